@@ -1,0 +1,1 @@
+"""Bandit experiments, from a Prolific link to fitted learning models."""

@@ -1,0 +1,1 @@
+"""The trial table: its columns, and reading people's files."""
