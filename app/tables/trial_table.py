@@ -22,7 +22,11 @@ COMMON_COLUMNS = [
 def trial_columns(tasks: Iterable[Task]) -> list[Column]:
     """The columns for a study, whose conditions may differ in their number of arms."""
     widest = max(tasks, key=lambda task: task.n_arms)
-    return [*COMMON_COLUMNS, *arm_columns("mean", widest.n_arms, "number", "its true mean"), *widest.columns()]
+    return [
+        *COMMON_COLUMNS,
+        *arm_columns("mean", widest.n_arms, "number", "its true mean"),
+        *widest.columns(),
+    ]
 
 
 def trial_cells(

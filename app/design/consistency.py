@@ -1,0 +1,85 @@
+"""Mistakes that show only when the parts of a design are held against each other."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from ..errors import PolyarmError
+from ..learners import find_learner
+from .mistakes import unknown
+from .presets import preset_values
+from .schema import CONDITION_SECTIONS, Design
+from .wording import BLANK, Wording
+
+
+def design_mistakes(design: Design) -> Iterator[str]:
+    yield from _analysis_mistakes(design)
+    yield from _text_mistakes(design)
+    for key, pages in (
+        ("instructions", design.instructions),
+        ("comprehension.questions", design.comprehension.questions),
+    ):
+        for number, page in enumerate(pages, 1):
+            for setting in set(page.only_if.split()) - set(type(design.task).model_fields):
+                yield unknown(f'{key}[{number}].only_if "{setting}"', setting, type(design.task).model_fields)
+    for name, count in Counter(question.name for question in design.questions).items():
+        if count > 1:
+            yield f'questions has {count} named "{name}"; give each its own name.'
+
+
+def condition_mistakes(overrides: dict[str, Any]) -> Iterator[str]:
+    for section, values in overrides.items():
+        if section not in CONDITION_SECTIONS:
+            yield f"{section} cannot differ by condition; only {', '.join(CONDITION_SECTIONS)} can."
+        elif section in ("task", "pay") and not isinstance(values, dict):
+            yield f"{section} is not a table; write {section}.SETTING = VALUE."
+        elif (shared := {"task": "kind", "pay": "currency"}.get(section)) and shared in values:
+            yield f"{section}.{shared} cannot differ by condition; remove it."
+
+
+def _analysis_mistakes(design: Design) -> Iterator[str]:
+    for model in design.analysis.models:
+        try:
+            find_learner(model)
+        except PolyarmError as error:
+            yield f"analysis.models: {error}"
+    blocks = [int(block) for block in re.findall(r"\d+", design.analysis.blocks)]
+    if blocks and min(blocks) > design.task.blocks:
+        yield (
+            f'analysis.blocks is "{design.analysis.blocks}", but task.blocks is {design.task.blocks}; '
+            'give blocks that are played, or "" for all.'
+        )
+
+
+def _text_mistakes(design: Design) -> Iterator[str]:
+    facts, preset = Wording(design).facts, preset_values(design.task.kind)
+    for key, text in _passages(design):
+        yield from _unknown_blanks(key, text, list(facts))
+    for section, texts in (("words", design.words), ("texts", design.texts)):
+        for name, text in texts.items():
+            if name in preset[section]:
+                # Blanks such as {bonus} are filled as the run goes, only in the text that is made for them.
+                yield from _unknown_blanks(
+                    f"{section}.{name}", text, [*facts, *BLANK.findall(preset[section][name])]
+                )
+            else:
+                yield unknown(f"{section}.{name}", name, preset[section])
+
+
+def _passages(design: Design) -> Iterator[tuple[str, str]]:
+    yield "consent", design.consent
+    for number, page in enumerate(design.instructions, 1):
+        yield f"instructions[{number}].text", page.text
+    for key, questions in (
+        ("comprehension.questions", design.comprehension.questions),
+        ("questions", design.questions),
+    ):
+        for number, question in enumerate(questions, 1):
+            yield f"{key}[{number}]", " ".join([question.text, *question.options])
+
+
+def _unknown_blanks(key: str, text: str, known: list[str]) -> Iterator[str]:
+    for blank in dict.fromkeys(BLANK.findall(text)):
+        if blank not in known:
+            yield unknown(f"{key}: {{{blank}}}", blank, known)

@@ -1,0 +1,43 @@
+"""What a study pays. A study file gives pounds or dollars; all arithmetic is in whole pennies."""
+
+from decimal import Decimal
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field
+
+from ..tasks.settings import Settings
+
+
+def pennies(amount: float) -> int:
+    return round(amount * 100)
+
+
+def _whole_pennies(amount: float) -> float:
+    if pennies(amount) / 100 != amount:
+        raise ValueError(f"is {amount}; give an amount with at most two decimals, such as 0.80")
+    return amount
+
+
+Money = Annotated[float, Field(ge=0, le=1000), AfterValidator(_whole_pennies)]
+
+
+class Pay(Settings):
+    currency: Literal["GBP", "USD"]
+    """That of the Prolific workspace."""
+    base: Money
+    """What Prolific pays on approval."""
+    bonus_step: Money
+    """The bonus grows by this much..."""
+    points_per_step: float = Field(ge=0.001, le=1e9)
+    """...for each full this many points..."""
+    bonus_max: Money
+    """...up to this."""
+    minutes: float = Field(gt=0, le=600)
+    """How long the study is expected to take."""
+    fee_share: float = Field(0.333, ge=0, le=2)
+    """Prolific's fees and VAT, as a share of pay. Used for estimates of cost alone."""
+
+    def bonus_pennies(self, points: float) -> int:
+        # In decimal, where 1.2 holds three full steps of 0.4.
+        steps = int(Decimal(str(max(points, 0))) // Decimal(str(self.points_per_step)))
+        return min(steps * pennies(self.bonus_step), pennies(self.bonus_max))

@@ -1,0 +1,142 @@
+"""All that a study file says."""
+
+from functools import cached_property
+from typing import Annotated, Any
+
+from babel import Locale, UnknownLocaleError
+from pydantic import Field, SerializeAsAny, field_validator
+
+from ..tasks import task_kinds
+from ..tasks.settings import Probability, Settings
+from ..tasks.task import Task
+from .pages import CheckQuestion, Comprehension, InstructionPage
+from .pay import Pay
+from .questions import Question
+
+PLACEHOLDER = "CHANGEME"
+CONDITION_SECTIONS = ("task", "pay", "consent", "instructions", "comprehension", "words", "texts")
+
+Code = Annotated[str, Field(pattern=r"^[A-Za-z0-9]{4,32}$")]
+ConditionName = Annotated[str, Field(pattern=r"^\w[\w-]{0,39}$")]
+
+
+class Codes(Settings):
+    """The completion codes, as set up on Prolific."""
+
+    finished: Code = PLACEHOLDER
+    """For those who reach the end."""
+    declined: Code = PLACEHOLDER
+    """For those who do not consent."""
+    failed_check: Code = PLACEHOLDER
+    """For those who fail the comprehension check."""
+    unsuitable_device: Code = PLACEHOLDER
+    """For phones, where they are turned away."""
+
+
+class Enrolment(Settings):
+    places: int = Field(0, ge=0, le=1_000_000)
+    """How many may take part, or 0 to leave the counting to Prolific."""
+    allow_phones: bool = True
+    """Whether a phone may take part."""
+    idle_minutes: int = Field(30, ge=1, le=10_000)
+    """After this long in silence a run counts as left, and gives back its place."""
+    signed_links_workspace: str = Field("", pattern=r"^([0-9a-f]{24})?$")
+    """The ID of a Prolific workspace. If given, only links that Prolific signed for it get in."""
+
+
+class Analysis(Settings):
+    models: list[str] = Field(["rw"], min_length=1, max_length=30)
+    """The learners to fit."""
+    blocks: str = Field("", pattern=r"^(\d{1,3}(-\d{1,3})?(, ?\d{1,3}(-\d{1,3})?)*)?$")
+    """The blocks to fit, as in "2-4", or "" for all."""
+    constants: dict[str, float] = {}
+    """Values of the learners' constants, for fits, simulations and bots alike."""
+    min_clicks_per_trial: float = Field(0, ge=0, le=100)
+    """A run with fewer is excluded as `low_effort`."""
+    max_timeout_share: Probability = 1
+    """A run with a greater share of time-outs is excluded as `timeouts`."""
+    max_failed_attention_checks: int = Field(1, ge=0, le=100)
+    """A run that fails more is excluded as `inattentive`."""
+
+
+class Design(Settings):
+    title: str = Field(min_length=1, max_length=200)
+    """What participants see the study called."""
+    language: str = "en"
+    """The language of the texts, as in "de" or "pt-BR". It sets how numbers and money are written."""
+    contact: str = PLACEHOLDER
+    """Whom participants can write to."""
+    consent: str
+    """The consent page, in Markdown."""
+    task: SerializeAsAny[Task]
+    conditions: dict[ConditionName, dict[str, Any]] = Field({}, max_length=32)
+    """Groups of participants, each with the settings in which it differs."""
+    pay: Pay
+    codes: Codes = Codes()
+    enrolment: Enrolment = Enrolment()
+    analysis: Analysis
+    instructions: list[InstructionPage] = Field(min_length=1, max_length=50)
+    comprehension: Comprehension
+    questions: list[Question] = Field([], max_length=100)
+    words: dict[str, str]
+    """The short texts of this kind of task."""
+    texts: dict[str, str]
+    """The texts that every study has."""
+
+    @field_validator("task", mode="before")
+    @classmethod
+    def _of_its_kind(cls, settings: dict[str, Any]) -> Task:
+        return task_kinds()[settings["kind"]].model_validate(settings)
+
+    @field_validator("language")
+    @classmethod
+    def _is_known(cls, language: str) -> str:
+        try:
+            Locale.parse(language, sep="-")
+        except (UnknownLocaleError, ValueError):
+            raise ValueError(f'is "{language}"; give a language code, such as "en" or "de"') from None
+        return language
+
+    @property
+    def locale(self) -> Locale:
+        return Locale.parse(self.language, sep="-")
+
+    @property
+    def condition_names(self) -> list[str]:
+        """A study without conditions has one, named ""."""
+        return list(self.conditions) or [""]
+
+    def under(self, condition: str) -> "Design":
+        """The design as a run in that condition meets it."""
+        if condition and condition not in self._variants:
+            overrides = self.conditions[condition]
+            values = overlay(self.model_dump(exclude={"conditions"}), overrides)
+            self._variants[condition] = Design.model_validate(values)
+        return self._variants.get(condition, self)
+
+    @cached_property
+    def _variants(self) -> dict[str, "Design"]:
+        return {}
+
+    @property
+    def tasks(self) -> dict[str, Task]:
+        """The task of each condition."""
+        return {name: self.under(name).task for name in self.condition_names}
+
+    @property
+    def instruction_pages(self) -> list[InstructionPage]:
+        return [page for page in self.instructions if page.applies_to(self.task)]
+
+    @property
+    def check_questions(self) -> list[CheckQuestion]:
+        return [question for question in self.comprehension.questions if question.applies_to(self.task)]
+
+
+def overlay(below: dict[str, Any], above: dict[str, Any]) -> dict[str, Any]:
+    """Merge tables key by key. Any other value of `above`, a list too, replaces the one below."""
+    return below | {
+        key: overlay(below[key], value)
+        if isinstance(value, dict) and isinstance(below.get(key), dict)
+        else value
+        for key, value in above.items()
+    }
