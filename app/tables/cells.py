@@ -1,0 +1,110 @@
+"""From a column's cells to numbers, flags or text, in the spellings of people and spreadsheets."""
+
+import math
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..errors import PolyarmError
+
+MISSING = {"", "na", "nan", "n/a", "#n/a", "<na>", "null", "none", ".", "-", "–", "—"}
+FLAGS = {"true": 1, "false": 0, "yes": 1, "no": 0, "wahr": 1, "falsch": 0, "vrai": 1, "faux": 0}
+SPELLINGS = {
+    mark: re.compile(
+        rf"[+-]?((\d+|[1-9]\d{{0,2}}([{group} ']\d{{3}})+)([{mark}]\d*)?|[{mark}]\d+)(e[+-]?\d+)?", re.ASCII
+    )
+    for mark, group in (".,", ",.")
+}
+TYPOGRAPHY = str.maketrans("−–’\u00a0\u202f", "--'  ")
+
+
+def readings(text: str) -> dict[str, float]:
+    """The number that the text is under each decimal mark that allows it: `1,234` is two."""
+    text = text.lower().translate(TYPOGRAPHY)
+    return {
+        mark: float(re.sub(rf"[^-+e\d{mark}]", "", text).replace(mark, "."))
+        for mark, spelling in SPELLINGS.items()
+        if spelling.fullmatch(text)
+    }
+
+
+def decimal_mark(columns: Iterable[pd.Series], separator: str) -> str | None:
+    """The mark that the file's own numbers show it to use, or None if they leave it open."""
+    shown = set()
+    for column in columns:
+        if not pd.api.types.is_numeric_dtype(column):
+            marked = (text for text in map(str, column.unique()) if "." in text or "," in text)
+            shown |= {next(iter(found)) for found in map(readings, marked) if len(found) == 1}
+    if len(shown) == 1:
+        return shown.pop()
+    return "." if separator == "," and not shown else None
+
+
+def as_text(column: pd.Series) -> pd.Series:
+    """Spelled as given, except that a whole number which pandas holds as 7.0 is 7."""
+    codes, values = pd.factorize(column)
+    texts = [
+        f"{value:.0f}" if isinstance(value, float) and value % 1 == 0 else str(value) for value in values
+    ]
+    return pd.Series(np.array([*map(str.strip, texts), ""], dtype=object)[codes], column.index, dtype="str")
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where a table came from. The table's index holds the row numbers that its owner sees."""
+
+    name: str
+    decimal_mark: str | None
+
+    def refuse(self, faulty: pd.Series, problem: str, values: pd.Series | None = None) -> None:
+        """Raise for the first faulty row, if any. Its value takes the place of `{}` in the problem."""
+        if faulty.any():
+            row = faulty.idxmax()
+            value = "" if values is None else as_text(values.loc[[row]]).iloc[0][:40]
+            raise PolyarmError(f"{self.name}, row {row}: {problem.replace('{}', value)}")
+
+    def numbers(self, column: pd.Series) -> pd.Series:
+        """Floats, with NaN for a missing value."""
+        if pd.api.types.is_numeric_dtype(column):
+            numbers = column.astype(float)
+        else:
+            codes, values = pd.factorize(column)
+            parsed = []
+            for code, value in enumerate(values):
+                try:
+                    parsed.append(self._number(str(value).strip().lower()))
+                except ValueError as error:
+                    faulty = pd.Series(codes == code, column.index)
+                    self.refuse(faulty, f'{column.name} is "{{}}", which {error}.', column)
+            numbers = pd.Series(np.array([*parsed, math.nan])[codes], column.index, name=column.name)
+        self.refuse(numbers.abs() > 1e15, f'{column.name} is "{{}}", which is too large.', column)
+        return numbers
+
+    def whole_numbers(self, column: pd.Series) -> pd.Series:
+        numbers = self.numbers(column)
+        self.refuse(numbers.isna(), f"{column.name} is empty; fill it in, or delete the row.")
+        self.refuse(numbers % 1 != 0, f'{column.name} is "{{}}", which is not a whole number.', column)
+        return numbers.astype(int)
+
+    def flags(self, column: pd.Series) -> pd.Series:
+        numbers = self.numbers(column)
+        self.refuse(numbers.notna() & ~numbers.isin([0, 1]), f'{column.name} is "{{}}"; give 0 or 1.', column)
+        return numbers
+
+    def _number(self, text: str) -> float:
+        if text in MISSING or text in FLAGS:
+            return FLAGS.get(text, math.nan)
+        found = readings(text)
+        if not found:
+            raise ValueError("is not a number")
+        if self.decimal_mark in found:
+            return found[self.decimal_mark]
+        if len(set(found.values())) > 1:
+            raise ValueError(
+                f"could be {min(found.values(), key=abs):g} or {max(found.values(), key=abs):g}; "
+                "save the file with commas between cells, decimal points and no thousands separators"
+            )
+        return next(iter(found.values()))
