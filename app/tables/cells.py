@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -47,7 +48,8 @@ def as_text(column: pd.Series) -> pd.Series:
     """Spelled as given, except that a whole number which pandas holds as 7.0 is 7."""
     codes, values = pd.factorize(column)
     texts = [
-        f"{value:.0f}" if isinstance(value, float) and value % 1 == 0 else str(value) for value in values
+        f"{value:.0f}" if isinstance(value, float) and value % 1 == 0 else normalize("NFC", str(value))
+        for value in values
     ]
     return pd.Series(np.array([*map(str.strip, texts), ""], dtype=object)[codes], column.index, dtype="str")
 

@@ -45,7 +45,7 @@ def _check_subsets(answered: pd.DataFrame, chosen: list[str], source: Source) ->
 
 
 def _read_single_choices(trials: pd.DataFrame, source: Source) -> pd.DataFrame:
-    labels = as_text(trials["choice"]).str.casefold()
+    labels = as_text(trials["choice"]).str.normalize("NFKC").str.casefold().str.rstrip(".")
     labels = labels.mask(labels.isin(MISSED))
     names = sorted(labels.dropna().unique())
     arms = max(len(per_arm(trials, prefix)) for prefix in ("mean", "x1"))

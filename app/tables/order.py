@@ -5,6 +5,7 @@ import pandas as pd
 from ..errors import PolyarmError
 from .cells import Source
 
+SUMMARY_ROW = r"(grand )?(totals?|sum|summe|gesamt|mean|average):?"
 OWN_ID = "If two people share the ID, name a column that tells them apart with --column participant=NAME"
 
 
@@ -12,6 +13,11 @@ def put_in_order(trials: pd.DataFrame, source: Source) -> pd.DataFrame:
     """Give every row a block and a trial, and sort by participant, block and trial."""
     who = trials["participant"]
     source.refuse(who == "", "participant is empty; fill it in on every row, or delete the row.")
+    source.refuse(
+        who.str.fullmatch(SUMMARY_ROW, case=False) & ~who.duplicated(keep=False),
+        'participant is "{}", which looks like a summary of the other rows; delete the row.',
+        who,
+    )
     source.refuse(
         trials["condition"] != trials.groupby("participant")["condition"].transform("first"),
         f'participant "{{}}" is in a second condition. {OWN_ID}; '
