@@ -1,0 +1,88 @@
+"""Reading a user's learner, and trying it in plain Python, where a mistake has a line and does no harm."""
+
+from inspect import isfunction
+from keyword import iskeyword
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import PolyarmError
+from ..tasks.task import ChoiceRule
+from .addons import NO_HABITS
+from .contract import NUMBER, PER_ARM, PER_PAIR_OF_ARMS, Parameter
+from .learner import NEEDS, Learner
+from .plausible import draw_parameters
+from .player import Player
+
+SIGNATURES = {
+    "logit": "state, params, offer, arm",
+    "learn": "state, params, offer, outcome",
+    "start": "state, params",
+    "empty_logit": "state, params",
+}
+# Parameters become columns beside these, and beside the add-ons' own.
+TAKEN_NAMES = {"participant", "condition", "model", "nll", "aic", "bic", "n_trials", "n_params", *NO_HABITS}
+
+
+def read_learner(path: str) -> Learner:
+    try:
+        source = Path(path).expanduser().read_text(encoding="utf-8-sig", errors="replace")
+    except OSError as error:
+        raise PolyarmError(f"{path}: {error.strerror}.") from error
+    learner = Learner(Path(path).stem, path=path, source=source)
+    _check_functions(learner)
+    _check_declarations(learner)
+    rule: ChoiceRule = "subset" if "subset" in learner.needs else "one"
+    _try_out(learner, rule)
+    return learner
+
+
+def _check_functions(learner: Learner) -> None:
+    for name, arguments in SIGNATURES.items():
+        function = getattr(learner.equations, name, None)
+        if function is None and name not in ("logit", "learn"):
+            continue
+        if not isfunction(function):
+            raise PolyarmError(f"{learner.path} lacks a function; add `def {name}({arguments}):`.")
+        if function.__code__.co_argcount != len(arguments.split()):
+            line = function.__code__.co_firstlineno
+            raise PolyarmError(f"{learner.path}, line {line}: write `def {name}({arguments}):`.")
+
+
+def _check_declarations(learner: Learner) -> None:
+    def require(declaration: str, holds: bool, cure: str) -> None:
+        if not holds:
+            lines = enumerate(learner.source.splitlines(), 1)
+            line = next((number for number, text in lines if text.startswith(declaration)), 1)
+            raise PolyarmError(f"{learner.path}, line {line}: {declaration} must {cure}.")
+
+    parameters, state, needs = (
+        getattr(learner.equations, name, {}) for name in ("PARAMETERS", "STATE", "NEEDS")
+    )
+    for declaration, names in ("PARAMETERS", parameters), ("STATE", state):
+        require(declaration, isinstance(names, dict), "be a dictionary")
+        require(declaration, all(map(_is_plain_name, names)), "have names such as alpha_gain")
+    all_parameters = all(isinstance(each, Parameter) for each in parameters.values())
+    require("PARAMETERS", all_parameters, "give each name a Parameter(low, high, plausible)")
+    require(
+        "PARAMETERS", not TAKEN_NAMES & set(parameters), f"avoid the names {', '.join(sorted(TAKEN_NAMES))}"
+    )
+    shapes = [NUMBER, PER_ARM, PER_PAIR_OF_ARMS, *range(1, 1001)]
+    known_shapes = all(shape in shapes for shape in state.values())
+    require("STATE", known_shapes, "give each name NUMBER, PER_ARM, PER_PAIR_OF_ARMS or a length up to 1000")
+    known_needs = isinstance(needs, set | list | tuple | dict) and all(need in NEEDS for need in needs)
+    require("NEEDS", known_needs, f"be a set drawn from {', '.join(NEEDS)}")
+
+
+def _is_plain_name(name: object) -> bool:
+    return isinstance(name, str) and name.isidentifier() and not iskeyword(name) and not name.startswith("_")
+
+
+def _try_out(learner: Learner, rule: ChoiceRule) -> None:
+    rng = np.random.default_rng(0)
+    player = Player(learner, rule, draw_parameters(learner, 1, rng), rng)
+    for _ in range(20):
+        player.observe(
+            {"arms": 4, "initial": [1, 0, 0, 1], "features": rng.random((4, 2))}, [rng.integers(1, 5)]
+        )
+        player.learn(rng.normal())
