@@ -55,7 +55,8 @@ class Parameter:
     def __post_init__(self) -> None:
         if not -np.inf < self.low < self.high < np.inf:
             raise ValueError("a parameter needs finite bounds, the lower one first")
-        if not self.low <= self.plausible[0] < self.plausible[1] <= self.high:
+        low, high = self.plausible_for(1) if self.reward_power else self.plausible
+        if not self.low <= low < high <= self.high:
             raise ValueError("a plausible range lies within the bounds, its lower end first")
 
     def plausible_for(self, reward_scale: float) -> tuple[float, float]:
