@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, islice
@@ -19,7 +20,8 @@ MAX_CELLS = 100_000_000
 MAX_COLUMNS = 2000
 HEADER_WITHIN_ROWS = 50
 SEPARATORS = ",;\t|"
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+"""What Excel writes. Where the bytes allow several, the first is taken."""
 
 
 class Row(NamedTuple):
@@ -77,7 +79,8 @@ def _best_likeness(rows: Iterable[Row], keys: set[str]) -> tuple[int, int]:
 
 
 def _text_rows(content: bytes, name: str, keys: set[str]) -> tuple[str, Iterator[Row]]:
-    text = from_bytes(content, cp_isolation=ENCODINGS, threshold=1, preemptive_behaviour=False).best()
+    possible = from_bytes(content, cp_isolation=ENCODINGS, threshold=math.inf)
+    text = min(possible, key=lambda match: ENCODINGS.index(match.encoding), default=None)
     if text is None or "\0" in str(text):
         raise PolyarmError(f"{name} is neither text nor an .xlsx workbook; save it as CSV (UTF-8).")
     lines = io.StringIO(str(text), newline="").readlines()
