@@ -1,0 +1,1 @@
+"""A trial table in; fits, comparisons, statistics and figures out."""

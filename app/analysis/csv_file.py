@@ -1,0 +1,16 @@
+"""A table of results as a CSV file."""
+
+import pandas as pd
+
+# A spreadsheet runs text that begins like this, unless it is only a signed number.
+FORMULA = r"^(?![+-]?[\d.]+$)(?=\s*[=+\-@]|[\t\r])"
+
+
+def csv_bytes(table: pd.DataFrame) -> bytes:
+    """Numbers are in full precision, and text is as spelled but for an apostrophe before a formula."""
+    texts = table.select_dtypes(["object", "str"]).astype(object).replace(FORMULA, "'", regex=True)
+    numbers = table.select_dtypes(float)
+    whole = numbers.loc[:, ((numbers % 1 == 0) & (numbers.abs() < 1e15) | numbers.isna()).all()]
+    written = table.assign(**texts, **whole.astype("Int64"))
+    content: bytes = written.to_csv(index=False, lineterminator="\n").encode()
+    return content
