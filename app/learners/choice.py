@@ -17,7 +17,7 @@ def pick_one(logits: Floats, chosen: Floats, probabilities: Floats) -> tuple[flo
     for arm in range(len(logits)):
         highest = max(highest, logits[arm])
     for arm in range(len(logits)):
-        probabilities[arm] = np.exp(logits[arm] - highest)
+        probabilities[arm] = exp_minus(highest - logits[arm])
         normaliser += probabilities[arm]
         gap += chosen[arm] * (highest - logits[arm])
     for arm in range(len(logits)):
@@ -29,10 +29,11 @@ def any_subset(logits: Floats, chosen: Floats, probabilities: Floats) -> tuple[f
     """A softmax over all subsets, scored by their summed logits, which is a logistic choice for each arm."""
     gap, normaliser = 0.0, 1.0
     for arm in range(len(logits)):
-        odds = np.exp(-abs(logits[arm]))
+        odds = exp_minus(abs(logits[arm]))
         probabilities[arm] = (1.0 if logits[arm] > 0 else odds) / (1 + odds)
         normaliser *= 1 + odds
-        gap += max(logits[arm], 0.0) - chosen[arm] * logits[arm]
+        against = (1 - 2 * chosen[arm]) * logits[arm]
+        gap += 0.0 if against < 0 else against
     return gap, normaliser
 
 
@@ -40,25 +41,38 @@ def any_subset_or_default(
     logits: Floats, empty_logit: float, chosen: Floats, probabilities: Floats
 ) -> tuple[float, float]:
     """The same, where the empty action scores `empty_logit` and not 0."""
-    score, taken, log_all, log_some = 0.0, 0.0, 0.0, -np.inf
+    gap, normaliser = any_subset(logits, chosen, probabilities)
+    highest, gains = logits[0], 0.0
     for arm in range(len(logits)):
-        # log_all sums over the subsets of the arms so far, and log_some over those that are not empty.
-        log_some = np.logaddexp(log_some, log_all + logits[arm])
-        either = np.logaddexp(0.0, logits[arm])
-        log_all += either
-        probabilities[arm] = logits[arm] - either
-        score += chosen[arm] * logits[arm]
-        taken += chosen[arm]
-    log_total = np.logaddexp(log_some, empty_logit)
+        highest, gains = max(highest, logits[arm]), gains + max(logits[arm], 0.0)
+    # Weigh the empty action against all the others together, both relative to the best of the others.
+    shift = min(highest, 0.0)
+    lead = empty_logit - gains - shift
+    others, none_so_far = 0.0, 1.0
     for arm in range(len(logits)):
-        probabilities[arm] = np.exp(probabilities[arm] + log_all - log_total)
-    return log_total - (score if taken else empty_logit), 1.0
+        share = probabilities[arm]
+        if shift < 0:
+            probabilities[arm] = exp_minus(shift - logits[arm]) * (1 - share)
+        others += probabilities[arm] * none_so_far
+        none_so_far *= 1 - share
+    odds = exp_minus(abs(lead))
+    discount = odds if lead > 0 else 1.0
+    total = others * discount + (1.0 if lead > 0 else odds) / normaliser
+    for arm in range(len(logits)):
+        probabilities[arm] *= discount / total
+    gap = max(gap + shift, 0.0) + max(lead, 0.0) if chosen.sum() else max(-lead, 0.0)
+    return gap if np.isfinite(lead) else np.inf, normaliser * total
 
 
 def with_lapse(gap: float, normaliser: float, lapse: float, actions: float) -> tuple[float, float]:
     """With probability `lapse`, the action is drawn evenly from all actions."""
-    return -np.log((1 - lapse) * np.exp(-gap) / normaliser + lapse / actions), 1.0
+    return -np.log((1 - lapse) * exp_minus(gap) / normaliser + lapse / actions), 1.0
 
 
 def count_actions(rule: ChoiceRule, arms: int) -> float:
     return float(arms if rule == "one" else 2**arms)
+
+
+def exp_minus(x: float) -> float:
+    """exp(-x), for x of 0 or more. Compiled loops use a faster equal of it, in compiled.py."""
+    return float(np.exp(-x))

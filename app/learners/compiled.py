@@ -3,15 +3,14 @@
 import re
 from collections.abc import Callable
 from functools import cache
-from inspect import isfunction, ismodule
+from math import factorial
 from threading import Lock
-from types import ModuleType
 from typing import Any
 
 import numpy as np
 from numba import njit, types
 from numba.core.errors import NumbaError
-from numba.extending import register_jitable
+from numba.extending import overload, register_jitable
 
 from ..errors import PolyarmError
 from ..tasks.task import ChoiceRule
@@ -27,6 +26,7 @@ SIGNATURE = types.float64(types.float64[::1], types.float64[::1], types.float64)
 # Of the fast-math flags, those that leave infinity and NaN their meaning.
 OPTIONS = {"error_model": "numpy", "fastmath": {"contract", "reassoc", "arcp", "nsz"}}
 TRIALS_PER_LOGARITHM = 8
+TAYLOR = np.array([1 / factorial(power) for power in range(12)])
 
 _compiling = Lock()
 
@@ -49,8 +49,9 @@ def likelihood(learner: Learner, rule: ChoiceRule, arms: int) -> Likelihood:
 
 @cache
 def _compile(learner: Learner, rule: ChoiceRule, arms: int) -> Likelihood:
-    for module in learner.equations, addons, choice:
-        _make_callable_when_compiled(module)
+    rules = choice.pick_one, choice.any_subset, choice.any_subset_or_default, choice.with_lapse
+    for function in *learner.functions, *rules, addons.habit:
+        _make_callable_when_compiled(function)
     loop = _loop(learner, rule, arms)
     # Numba's disk cache notices an edit to this file alone, so the loop is named after all the sources.
     # A user's file may depend on anything, so it is never cached.
@@ -121,17 +122,25 @@ def _nothing(state: State, params: Params) -> float:
     return 0.0
 
 
-@cache
-def _make_callable_when_compiled(equations: ModuleType) -> None:
-    for member in vars(equations).values():
-        if isfunction(member):
-            _register(member)
-        elif ismodule(member) and member.__name__.startswith(f"{__package__}.models."):
-            _make_callable_when_compiled(member)
+@overload(choice.exp_minus, jit_options={"forceinline": True, **OPTIONS})
+def _exp_minus(x):  # type: ignore[no-untyped-def]  # Numba compares the two signatures
+    """A call into the C library takes one arm at a time. This takes several at once, to 14 digits."""
+
+    def by_series(x):  # type: ignore[no-untyped-def]
+        halvings = np.floor(min(x, 700.0) / np.log(2.0) + 0.5)
+        rest = halvings * np.log(2.0) - x
+        even, odd = 0.0, 0.0
+        for power in range(10, -1, -2):
+            even = even * rest**2 + TAYLOR[power]
+            odd = odd * rest**2 + TAYLOR[power + 1]
+        halved = np.int64((1023 - np.int64(halvings)) << 52).view(np.float64)
+        return 0.0 if x > 700 else (even + rest * odd) * halved
+
+    return by_series
 
 
 @cache
-def _register(function: Callable[..., Any]) -> None:
+def _make_callable_when_compiled(function: Callable[..., Any]) -> None:
     register_jitable(forceinline=True, **OPTIONS)(function)
 
 

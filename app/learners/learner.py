@@ -1,13 +1,15 @@
 """A learner: the equations of one file, and any add-ons."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib import import_module
+from inspect import isfunction, ismodule
 from pathlib import Path
 from traceback import extract_tb
 from types import ModuleType
+from typing import Any
 
 from ..errors import PolyarmError
 from .addons import ADD_ONS
@@ -65,6 +67,20 @@ class Learner:
         needs = set(getattr(self.equations, "NEEDS", ()))
         needs |= {"subset"} if hasattr(self.equations, "empty_logit") else set()
         return needs | {"initial"} if "panel" in self.add_ons else needs
+
+    @cached_property
+    def functions(self) -> list[Callable[..., Any]]:
+        """Those of its file, and of the built-in learners that the file imports."""
+        members = list(vars(self.equations).values())
+        for member in members:
+            if ismodule(member) and member.__name__.startswith(f"{__package__}.models."):
+                members += vars(member).values()
+        return [member for member in members if isfunction(member)]
+
+    @property
+    def feeds_back(self) -> bool:
+        """Whether it learns from its own choice probabilities, which gives its likelihood many peaks."""
+        return any("probabilities" in function.__code__.co_names for function in self.functions)
 
     def state_shapes(self, arms: int) -> dict[str, tuple[int, ...]]:
         shapes = {NUMBER: (), PER_ARM: (arms,), PER_PAIR_OF_ARMS: (arms, arms)}

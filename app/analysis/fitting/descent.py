@@ -52,12 +52,8 @@ def screen(
     return scores
 
 
-@njit(
-    types.float64(_NLL, _VECTOR, _VECTOR, _MATRIX, _VECTOR, types.float64, types.float64),
-    cache=True,
-    nogil=True,
-)
-def descend(
+@njit(cache=True)
+def _descend(
     nll: Likelihood,
     trials: Floats,
     values: Floats,
@@ -111,3 +107,13 @@ def descend(
     for axis in range(size):
         point[axis] = corners[scores.argmin(), axis]
     return float(scores.min())
+
+
+@njit(_VECTOR(_NLL, _VECTOR, _VECTOR, _MATRIX, _MATRIX, types.float64, types.float64), cache=True, nogil=True)
+def descend(
+    nll: Likelihood, trials: Floats, values: Floats, axes: Floats, points: Floats, step: float, tolerance: float
+) -> Floats:
+    scores = np.empty(len(points))
+    for index in range(len(points)):
+        scores[index] = _descend(nll, trials, values, axes, points[index], step, tolerance)
+    return scores

@@ -103,7 +103,7 @@ def _is_pinned_down(name: str, model: Model, run: Run, estimate: Estimate) -> bo
         if parameter.low <= value <= parameter.high:
             profile = Landscape(model.fixing({name: value}), run)
             nll, _ = profile.descend(profile.point_of(estimate.values), step=0.05, tolerance=0.02)
-            if not nll > estimate.nll + INDISTINGUISHABLE:
+            if not nll[0] > estimate.nll + INDISTINGUISHABLE:
                 return False
     return True
 

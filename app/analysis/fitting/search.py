@@ -7,7 +7,7 @@ import numpy as np
 
 from ...learners.contract import Floats
 from .landscape import Landscape
-from .model import Model
+from .model import Model, Sources
 from .runs import Run
 
 
@@ -30,14 +30,72 @@ class Search:
         return self._found[key]
 
     def _search(self, landscape: Landscape) -> Estimate:
-        size = len(landscape.free)
-        if not size:
-            return Estimate(landscape.nll({}), dict(landscape.model.fixed))
-        points = spread_points(1024 * size, size)
-        starts = list(points[np.argsort(landscape.screen(points, 8))[:8]])
-        _, point = min((landscape.descend(start, 0.02, 1e-6) for start in starts), key=lambda found: found[0])
-        values = landscape.values_at(point)
-        return Estimate(landscape.nll(values), values)
+        model = landscape.model
+        if not model.free:
+            return Estimate(landscape.nll({}), dict(model.fixed))
+        seeds = [self._seed(model, simpler, sources) for simpler, sources in model.simpler_models()]
+        point = _lowest_point(landscape, [landscape.point_of(seed) for seed in seeds])
+        candidates = [Estimate(landscape.nll(each), each) for each in [*seeds, _settle(landscape, point)]]
+        return min(candidates, key=lambda estimate: estimate.nll)
+
+    def _seed(self, model: Model, simpler: Model, sources: Sources) -> dict[str, float]:
+        """The values at which the model behaves as the simpler one's best fit does."""
+        theirs, seed = self.best(simpler).values, {}
+        for name, parameter in model.learner.declared.items():
+            source = sources.get(name, name)
+            idle = sum(parameter.plausible_for(self._run.reward_scale)) / 2
+            seed[name] = theirs.get(source, idle) if isinstance(source, str) else source
+        return {**seed, **model.fixed}
+
+
+T = dict(n=128, rug=8, keep=16, starts=3, radius=1.5, step=0.5, tol=3e-3, zoom=256, g=2, rs=2)
+
+
+def _lowest_point(landscape: Landscape, seeds: list[Floats]) -> Floats:
+    size, rugged = len(landscape.free), landscape.model.learner.feeds_back
+    count = int(T["n"] * T["g"] ** min(size - 1, 5) * (T["rug"] if rugged else 1))
+    spacing = count ** (-1 / size)
+    points = spread_points(count, size)
+    walks = T["starts"] * max(size - 1, 1) * (T["rs"] if rugged else 1)
+    scores = landscape.screen(points, keep=T["keep"] * walks // 3)
+    starts = _apart(points[np.argsort(scores)[: T["keep"] * walks // 3]], T["radius"] * spacing)[:walks]
+    scores, points = landscape.descend(np.array([*starts, *seeds]), min(T["step"] * spacing, 0.1), T["tol"])
+    if rugged:
+        for radius in 0.1, 0.03, 0.01:
+            cloud = points[0] + radius * (2 * spread_points(T["zoom"], size) - 1)
+            s2, p2 = landscape.descend(cloud[np.argsort(landscape.screen(cloud, 2))[:2]], radius / 8, T["tol"])
+            if s2[0] < scores[0]:
+                scores, points = s2, p2
+    scores, points = landscape.descend(np.array(_apart(points[scores <= scores[0] + 0.5], 0.02)[:size]), 0.01, 1e-7)
+    for _ in range(10 * (size > 2)):
+        before = scores[0]
+        scores, points = landscape.descend(points[0], 0.05, 1e-7)
+        if not scores[0] < before - 1e-4:
+            break
+    return points[0]
+
+
+def _apart(points: Floats, radius: float) -> list[Floats]:
+    """The points, less each that lies within the radius of an earlier one that is kept."""
+    near = ((points[:, None] - points) ** 2).sum(axis=2) < radius**2
+    kept, covered = [], np.zeros(len(points), bool)
+    for index in range(len(points)):
+        if not covered[index]:
+            kept.append(points[index])
+            covered |= near[index]
+    return kept
+
+
+def _settle(landscape: Landscape, point: Floats) -> dict[str, float]:
+    """A walk only nears a bound, so step onto any that fits as well."""
+    values = landscape.values_at(point)
+    limit = landscape.nll(values) + 1e-6
+    for name, position in zip(landscape.free, point, strict=True):
+        parameter = landscape.model.learner.declared[name]
+        on_bound = values | {name: float(parameter.low if position < 0.5 else parameter.high)}
+        if landscape.nll(on_bound) <= limit:
+            values = on_bound
+    return values
 
 
 @cache
