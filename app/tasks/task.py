@@ -131,7 +131,7 @@ class Task(Settings, ABC):
 
     def numbers(self) -> dict[str, float]:
         """What a study's texts can quote, as in `{time_limit_s}`."""
-        settings = {name: value for name, value in self if isinstance(value, int | float)}
+        settings = {name: value for name, value in self if type(value) in (int, float)}
         derived = {"arms": self.n_arms, "all_trials": self.n_trials, "timeout_loss": -self.timeout_reward}
         return settings | derived
 
