@@ -1,18 +1,18 @@
 """Closing questions, and what counts as an answer to one."""
 
 import math
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
 from ..tasks.settings import Settings
 
-MAX_ANSWER_LENGTH = 5000
-
 Answer = str | float | None
 
 
 class Question(Settings):
+    max_length: ClassVar[int] = 5000
+
     name: str = Field(pattern=r"^[a-z][a-z0-9_]{0,39}$")
     """Names its column in the export."""
     kind: Literal["scale", "choice", "number", "text"]
@@ -56,10 +56,10 @@ class Question(Settings):
 
     def read(self, entered: str) -> Answer:
         """The answer to store for a form's field, in which options go by number. Raises ValueError."""
-        entered = entered.strip()
+        entered = entered.replace("\0", "").strip()
         if not entered and not self.required:
             return None
-        if self.kind == "text" and 0 < len(entered) <= MAX_ANSWER_LENGTH:
+        if self.kind == "text" and 0 < len(entered) <= self.max_length:
             return entered
         if (
             self.kind == "number"

@@ -17,7 +17,7 @@ PLACEHOLDER = "CHANGEME"
 CONDITION_SECTIONS = ("task", "pay", "consent", "instructions", "comprehension", "words", "texts")
 
 Code = Annotated[str, Field(pattern=r"^[A-Za-z0-9]{4,32}$")]
-ConditionName = Annotated[str, Field(pattern=r"^\w[\w-]{0,39}$")]
+ConditionName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,39}$")]
 
 
 class Codes(Settings):

@@ -33,6 +33,7 @@ class Contextual(Task):
     feedback, each of which earns the chosen arm's mean.
     """
 
+    feedback_ms: int = Field(0, ge=0, le=10_000)
     arms: int = Field(20, ge=TEST_ARMS, le=30)
     """Arms in training."""
     weights: list[Annotated[float, Field(ge=-1000, le=1000)]] = Field([2, 1], min_length=2, max_length=2)

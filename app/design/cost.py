@@ -1,0 +1,33 @@
+"""What a study is expected to pay and to cost, in pennies."""
+
+from statistics import mean
+from typing import NamedTuple
+
+from .pay import pennies
+from .schema import Design
+
+PROLIFIC_MINIMUM_AN_HOUR = {"GBP": 600, "USD": 800}
+
+
+class Cost(NamedTuple):
+    """With Prolific's fees, for no bonus at all and for the greatest."""
+
+    least: float
+    most: float
+
+
+def cost(design: Design, participants: int) -> Cost:
+    pays = [design.under(name).pay for name in design.condition_names]
+    least = mean(pennies(pay.base) * (1 + pay.fee_share) for pay in pays)
+    most = mean((pennies(pay.base) + pennies(pay.bonus_max)) * (1 + pay.fee_share) for pay in pays)
+    return Cost(least * participants, most * participants)
+
+
+def hourly_rate(design: Design, real_minutes: float | None = None) -> float:
+    """Base pay an hour in the worst-paid condition, by the expected time if the real one is unknown."""
+    pays = [design.under(name).pay for name in design.condition_names]
+    return min(pennies(pay.base) * 60 / (real_minutes or pay.minutes) for pay in pays)
+
+
+def is_underpaid(design: Design, real_minutes: float | None = None) -> bool:
+    return hourly_rate(design, real_minutes) < PROLIFIC_MINIMUM_AN_HOUR[design.pay.currency]

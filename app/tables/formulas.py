@@ -1,0 +1,11 @@
+"""Keeping a spreadsheet from running people's text."""
+
+import re
+
+# A spreadsheet runs text that begins like this, unless it is only a signed number.
+FORMULA = re.compile(r"^(?![+-]?[\d.]+$)(?=\s*[=+\-@]|[\t\r])")
+
+
+def as_text(text: str) -> str:
+    """As spelled, but for an apostrophe before a formula."""
+    return FORMULA.sub("'", text)
