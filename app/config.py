@@ -1,0 +1,85 @@
+"""A server's settings, read from the environment, and the private folder that it keeps."""
+
+import os
+import secrets
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from urllib.parse import urlsplit
+
+from .errors import PolyarmError
+
+DEFAULT_ADDRESS = "http://127.0.0.1:8000"
+DATABASE_FILE = "polyarm.sqlite3"
+SECRET_KEY_FILE = "secret-key"
+
+
+def _variable(name: str, default: str = "") -> str:
+    return os.environ.get(name, "").strip() or default
+
+
+@dataclass(frozen=True)
+class Config:
+    data: Path
+    database_url: str = field(default="", repr=False)
+    public_url: str = ""
+    given_secret_key: str = field(default="", repr=False)
+    prolific_token: str = field(default="", repr=False)
+    prolific_url: str = "https://api.prolific.com"
+
+    @classmethod
+    def from_environment(cls) -> "Config":
+        return cls(
+            data=Path(_variable("POLYARM_DATA", "polyarm-data")).expanduser().resolve(),
+            database_url=_variable("DATABASE_URL"),
+            public_url=_variable("POLYARM_URL").rstrip("/"),
+            given_secret_key=_variable("POLYARM_SECRET_KEY"),
+            prolific_token=_variable("PROLIFIC_API_TOKEN"),
+            prolific_url=_variable("PROLIFIC_API_URL", cls.prolific_url).rstrip("/"),
+        )
+
+    def environment(self) -> dict[str, str]:
+        """What another process needs to reach the same database."""
+        return {"POLYARM_DATA": str(self.data), "DATABASE_URL": self.database_url}
+
+    def __post_init__(self) -> None:
+        url = urlsplit(self.public_url)
+        if self.public_url and (url.scheme not in ("http", "https") or not url.netloc or url.query):
+            raise PolyarmError(f"POLYARM_URL is {self.public_url}; give one such as https://lab.example.org/bandit.")
+        if 0 < len(self.given_secret_key) < 16:
+            raise PolyarmError("POLYARM_SECRET_KEY is short enough to guess; give at least 16 random characters.")
+
+    def file(self, name: str) -> Path:
+        """A path in the data folder, which only its owner can open."""
+        self.data.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if os.name == "posix" and self.data.stat().st_mode & 0o077:
+            held = {path.name for path in self.data.iterdir()}
+            if held and not held & {DATABASE_FILE, SECRET_KEY_FILE}:
+                raise PolyarmError(
+                    f"{self.data} is open to other users and holds other files; "
+                    "set POLYARM_DATA to a folder of its own."
+                )
+            self.data.chmod(0o700)
+        return self.data / name
+
+    def secret_key(self) -> str:
+        if self.given_secret_key:
+            return self.given_secret_key
+        path = self.file(SECRET_KEY_FILE)
+        if not path.exists():
+            # Linked into place whole, so that workers which start together all read the same key.
+            with NamedTemporaryFile("w", dir=self.data) as draft, suppress(FileExistsError):
+                draft.write(secrets.token_hex(32))
+                draft.flush()
+                os.fsync(draft.fileno())
+                path.hardlink_to(draft.name)
+        return path.read_text()
+
+    def address(self) -> str:
+        """Where links point: the public address, else the one last served from this data folder."""
+        served = self.data / "address"
+        return self.public_url or (served.read_text() if served.exists() else DEFAULT_ADDRESS)
+
+    def remember_address(self, address: str) -> None:
+        self.file("address").write_text(address)

@@ -1,0 +1,43 @@
+"""Experimenters' accounts, and what guards the way in."""
+
+import secrets
+from datetime import datetime
+
+from sqlalchemy.orm import Mapped, mapped_column
+
+from .base import Record, now
+
+
+def new_sign_in_key() -> str:
+    return secrets.token_hex(16)
+
+
+class Account(Record):
+    __tablename__ = "account"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    name: Mapped[str] = mapped_column(unique=True)
+    password_hash: Mapped[str]
+    sign_in_key: Mapped[str] = mapped_column(unique=True, default=new_sign_in_key)
+    """What a signed-in browser holds. A new password replaces it, which signs every browser out."""
+    created_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class Invitation(Record):
+    __tablename__ = "invitation"
+
+    token_hash: Mapped[str] = mapped_column(primary_key=True)
+    invited_by: Mapped[str | None]
+    """None on the link for the first account."""
+    expires_at: Mapped[datetime]
+
+
+class SignInAttempt(Record):
+    """One that has not succeeded."""
+
+    __tablename__ = "sign_in_attempt"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    name_hash: Mapped[str]
+    """Hashed, since people sometimes type their password as their name."""
+    at: Mapped[datetime] = mapped_column(default=now)

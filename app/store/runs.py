@@ -1,0 +1,194 @@
+"""Runs, their schedules, and all that happened in them."""
+
+import secrets
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import ColumnElement, ForeignKey, Index, UniqueConstraint, and_, or_
+from sqlalchemy.ext.hybrid import hybrid_property
+from sqlalchemy.orm import Mapped, mapped_column
+
+from .base import Record, now
+
+
+class Stage(StrEnum):
+    """A run's way through a study, in order, and then the two early endings."""
+
+    CONSENT = "consent"
+    INSTRUCTIONS = "instructions"
+    PRACTICE = "practice"
+    CHECK = "check"
+    TASK = "task"
+    QUESTIONS = "questions"
+    FINISHED = "finished"
+    DECLINED = "declined"
+    FAILED_CHECK = "failed_check"
+
+
+ENDINGS = (Stage.FINISHED, Stage.DECLINED, Stage.FAILED_CHECK)
+
+
+class Hold(StrEnum):
+    """Why a run waits for reconciliation, or the experimenter's word, before it is paid."""
+
+    NONE = ""
+    PREVIEW = "preview"
+    """Its submission ID is not a real one. It is kept out of analyses too."""
+    UNCONFIRMED = "unconfirmed"
+    """Its link lacked Prolific's IDs."""
+
+
+class Run(Record):
+    __tablename__ = "run"
+    __table_args__ = (
+        UniqueConstraint("study_id", "rehearsal", "number"),
+        UniqueConstraint("study_id", "rehearsal", "identity"),
+        Index(None, "study_id", "rehearsal", "stage", "condition", "hold", "prolific_status"),
+        Index(None, "study_id", "rehearsal", "stage", "ended_at"),
+        Index(None, "study_id", "rehearsal", "stage", "duration_s"),
+        {"sqlite_autoincrement": True},
+    )
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    study_id: Mapped[int] = mapped_column(ForeignKey("study.id", ondelete="CASCADE"))
+    rehearsal: Mapped[bool]
+    number: Mapped[int]
+    revision_id: Mapped[str] = mapped_column(ForeignKey("revision.id"), index=True)
+    condition: Mapped[str]
+
+    # Who it is.
+    prolific_pid: Mapped[str]
+    prolific_study_id: Mapped[str]
+    session_id: Mapped[str]
+    """Prolific's submission ID, or "" if the link had none."""
+    identity: Mapped[str]
+    """What takes part only once: the Prolific ID, or for a preview that and its submission ID."""
+    hold: Mapped[str]
+    device: Mapped[str]
+    secret: Mapped[str] = mapped_column(default=lambda: secrets.token_hex(16), unique=True)
+    """The cookie that resumes the run."""
+    tab: Mapped[str]
+    """The token of the one tab that may play it."""
+    openings: Mapped[int] = mapped_column(default=1)
+
+    # How far it has come.
+    stage: Mapped[str] = mapped_column(default=Stage.CONSENT)
+    schedule_id: Mapped[int | None] = mapped_column(ForeignKey("schedule.id"), index=True)
+    position: Mapped[int] = mapped_column(default=0)
+    """Trials answered, practice included, and so the position of the one that is due."""
+    task_state: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    reloads: Mapped[int] = mapped_column(default=0)
+    """Of the trial that is due."""
+    check_answers: Mapped[list[Any]] = mapped_column(default=list)
+    """The options picked in each try of the comprehension check."""
+    answers: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    arrived_at: Mapped[datetime] = mapped_column(default=now)
+    consented_at: Mapped[datetime | None]
+    last_seen_at: Mapped[datetime] = mapped_column(default=now)
+    ended_at: Mapped[datetime | None]
+    duration_s: Mapped[float | None]
+
+    # Its sums, practice left out.
+    trials: Mapped[int] = mapped_column(default=0)
+    timeouts: Mapped[int] = mapped_column(default=0)
+    clicks: Mapped[int] = mapped_column(default=0)
+    total_reward: Mapped[float] = mapped_column(default=0)
+    shown_reward: Mapped[float] = mapped_column(default=0)
+    """The total without what trials that give no feedback have earned."""
+    failed_attention_checks: Mapped[int] = mapped_column(default=0)
+    bonus_pennies: Mapped[int] = mapped_column(default=0)
+    """Fixed when the run finishes."""
+
+    # What the experimenter and Prolific have said of it.
+    overruled_as: Mapped[str] = mapped_column(default="")
+    """included or excluded, whatever the rules say; or ""."""
+    overrule_reason: Mapped[str] = mapped_column(default="")
+    prolific_status: Mapped[str] = mapped_column(default="")
+    consent_revoked: Mapped[bool] = mapped_column(default=False)
+    demographics: Mapped[dict[str, Any]] = mapped_column(default=dict)
+
+    @property
+    def pseudonym(self) -> str:
+        return f"p{self.number:04d}"
+
+    @property
+    def label(self) -> str:
+        """The pseudonym, for places that name live runs and rehearsals side by side."""
+        return f"rehearsal {self.pseudonym}" if self.rehearsal else self.pseudonym
+
+    @hybrid_property
+    def withheld(self) -> bool:
+        """Whether the person may have withdrawn, which keeps the run out of analyses and exports."""
+        return self.consent_revoked or self.prolific_status == "RETURNED"
+
+    @withheld.inplace.expression
+    @classmethod
+    def _withheld(cls) -> ColumnElement[bool]:
+        return or_(cls.consent_revoked, cls.prolific_status == "RETURNED")
+
+    @classmethod
+    def of(cls, study_id: int, rehearsal: bool) -> ColumnElement[bool]:
+        """Every query of runs starts here, so that live runs and rehearsals are never mixed."""
+        return and_(cls.study_id == study_id, cls.rehearsal == rehearsal)
+
+
+class Schedule(Record):
+    __tablename__ = "schedule"
+    __table_args__ = (UniqueConstraint("study_id", "yoke"),)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    study_id: Mapped[int] = mapped_column(ForeignKey("study.id", ondelete="CASCADE"))
+    yoke: Mapped[str | None]
+    """Set on a schedule that yoked runs share."""
+
+
+class Deal(Record):
+    """The random draws of one trial of a schedule."""
+
+    __tablename__ = "deal"
+    __table_args__ = ({"sqlite_with_rowid": False},)
+
+    schedule_id: Mapped[int] = mapped_column(ForeignKey("schedule.id", ondelete="CASCADE"), primary_key=True)
+    position: Mapped[int] = mapped_column(primary_key=True)
+    block: Mapped[int]
+    trial: Mapped[int]
+    draws: Mapped[dict[str, Any]]
+
+
+class Trial(Record):
+    """An answered trial. It never changes."""
+
+    __tablename__ = "trial"
+    __table_args__ = ({"sqlite_with_rowid": False},)
+
+    run_id: Mapped[int] = mapped_column(ForeignKey("run.id", ondelete="CASCADE"), primary_key=True)
+    position: Mapped[int] = mapped_column(primary_key=True)
+    block: Mapped[int]
+    trial: Mapped[int]
+    state: Mapped[dict[str, Any]]
+    """The task's state as the trial began."""
+    action: Mapped[list[Any] | None]
+    rt_ms: Mapped[float | None]
+    clicks: Mapped[list[Any]]
+    """Each click's arm, and its milliseconds since the offer was painted."""
+    reloads: Mapped[int]
+    reward: Mapped[float | None]
+    expected_reward: Mapped[float]
+    answered_at: Mapped[datetime]
+
+
+class Event(Record):
+    """A reload, a hidden tab, a pause or a lost connection."""
+
+    __tablename__ = "event"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    run_id: Mapped[int] = mapped_column(ForeignKey("run.id", ondelete="CASCADE"), index=True)
+    position: Mapped[int]
+    """The trial that was due."""
+    stage: Mapped[str]
+    kind: Mapped[str]
+    ms: Mapped[float | None]
+    """Since that trial's offer was painted; negative if it came before."""
+    recorded_at: Mapped[datetime] = mapped_column(default=now)

@@ -1,0 +1,57 @@
+"""Studies, the revisions of their designs, and the log of what experimenters did."""
+
+import secrets
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ForeignKey, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column
+
+from .base import Record, now
+
+
+class Study(Record):
+    __tablename__ = "study"
+    __table_args__ = ({"sqlite_autoincrement": True},)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    name: Mapped[str] = mapped_column(unique=True)
+    status: Mapped[str] = mapped_column(default="draft")
+    """draft, open or closed."""
+    secret: Mapped[str] = mapped_column(default=lambda: secrets.token_hex(16))
+    """Admits rehearsals."""
+    yoke_seed: Mapped[str] = mapped_column(default=lambda: secrets.token_hex(16))
+    live_arrivals: Mapped[int] = mapped_column(default=0)
+    """With `rehearsal_arrivals`, numbers the pseudonyms. Neither ever falls, so none is given twice."""
+    rehearsal_arrivals: Mapped[int] = mapped_column(default=0)
+    created_at: Mapped[datetime] = mapped_column(default=now)
+    changed_at: Mapped[datetime] = mapped_column(default=now)
+    """When an experimenter last did something that changes the trial table or its analysis."""
+
+
+class Revision(Record):
+    """One version of a design. It never changes, and its random ID is never reused, so it can be cached."""
+
+    __tablename__ = "revision"
+    __table_args__ = (UniqueConstraint("study_id", "number"),)
+
+    id: Mapped[str] = mapped_column(primary_key=True, default=lambda: secrets.token_hex(8))
+    study_id: Mapped[int] = mapped_column(ForeignKey("study.id", ondelete="CASCADE"))
+    number: Mapped[int]
+    source: Mapped[str]
+    """The study file as written."""
+    settings: Mapped[dict[str, Any]]
+    """The same with every default filled in, which keeps the wording even if a later release's changes."""
+    created_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class LogEntry(Record):
+    """Names its study and account as text, so that it outlives both."""
+
+    __tablename__ = "log_entry"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    at: Mapped[datetime] = mapped_column(default=now)
+    who: Mapped[str]
+    study: Mapped[str]
+    action: Mapped[str]

@@ -1,0 +1,1 @@
+"""Alembic's scripts. `polyarm.store.migration` runs them whenever the database is opened."""
