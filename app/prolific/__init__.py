@@ -1,0 +1,1 @@
+"""Prolific's links, files and API. Nothing here knows of tasks."""

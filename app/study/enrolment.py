@@ -1,0 +1,157 @@
+"""Arriving: a tab asks for a run, and resumes its own or starts a new one."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from hmac import compare_digest
+
+from sqlalchemy import select
+
+from ..design.schema import Design
+from ..prolific.links import Ids
+from ..prolific.signed_links import is_signed
+from ..store.base import db, now
+from ..store.engine import current_config
+from ..store.runs import ENDINGS, Event, Hold, Run, Stage
+from ..store.studies import Study
+from .places import next_condition, places_taken
+from .refusals import RefusalError
+from .revisions import current_design, current_revision_id, revision_design, run_design
+from .studies import lock
+
+MAX_ARRIVALS_A_MINUTE = 6000
+MAX_LOGGED_RELOADS = 1000
+
+
+@dataclass(frozen=True)
+class Arrival:
+    ids: Ids
+    tab: str
+    rehearsal: bool
+    cookie: str = ""
+    device: str = "computer"
+    signed_token: str = ""
+    address: str = ""
+
+    @property
+    def identity(self) -> str:
+        """An experimenter may preview many times; a participant takes part once."""
+        return f"{self.ids.participant}:{self.ids.submission}" if self.ids.is_preview else self.ids.participant
+
+    @property
+    def hold(self) -> Hold:
+        if self.ids.is_preview:
+            return Hold.PREVIEW
+        return Hold.NONE if all(self.ids) else Hold.UNCONFIRMED
+
+
+def is_rehearsal(study: Study, secret: str) -> bool:
+    if secret and not compare_digest(secret.encode(), study.secret.encode()):
+        raise RefusalError("unknown")
+    return bool(secret)
+
+
+def join(study: Study, arrival: Arrival) -> Run:
+    """Give the arrival's tab its run. Safe to repeat."""
+    run = _own_run(study, arrival)
+    if run is None:
+        _admit(study, arrival)
+        lock(study)  # one at a time, so that places and conditions are counted right
+        run = _own_run(study, arrival) or _start(study, arrival)
+    if run.tab != arrival.tab:
+        _claim(run, arrival)
+    db.session.commit()
+    return run
+
+
+def _own_run(study: Study, arrival: Arrival) -> Run | None:
+    runs = select(Run).where(Run.of(study.id, arrival.rehearsal))
+    if not arrival.ids.participant:
+        return db.session.scalar(runs.filter_by(secret=arrival.cookie))
+    run = db.session.scalar(runs.where(Run.identity.in_({arrival.ids.participant, arrival.identity})))
+    if run is None:
+        return None
+    proofs = (run.secret, arrival.cookie), (run.tab, arrival.tab), (run.session_id, arrival.ids.submission)
+    if not any(stored and compare_digest(stored, given) for stored, given in proofs):
+        raise RefusalError("already_taken")
+    return run
+
+
+def _admit(study: Study, arrival: Arrival) -> None:
+    """The checks that need no lock, one of which may ask Prolific."""
+    design = current_design(study)
+    _check_open(study, arrival)
+    _check_device(design, arrival)
+    workspace = "" if arrival.rehearsal else design.enrolment.signed_links_workspace
+    if workspace and not is_signed(
+        arrival.signed_token,
+        arrival.ids,
+        workspace=workspace,
+        address=arrival.address,
+        prolific_url=current_config().prolific_url,
+    ):
+        raise RefusalError("bad_link")
+    if not arrival.ids.participant:
+        raise RefusalError("ask_id")
+
+
+def _check_open(study: Study, arrival: Arrival) -> None:
+    if study.status != "open" and not arrival.rehearsal:
+        raise RefusalError("closed")
+
+
+def _check_device(design: Design, arrival: Arrival) -> None:
+    if arrival.device == "phone" and not design.enrolment.allow_phones:
+        raise RefusalError("unsuitable_device")
+
+
+def _start(study: Study, arrival: Arrival) -> Run:
+    _check_open(study, arrival)
+    revision_id = current_revision_id(study)
+    design = revision_design(revision_id)
+    taken = places_taken(study, arrival.rehearsal, design)
+    if not arrival.rehearsal and 0 < design.enrolment.places <= taken.total():
+        raise RefusalError("full")
+    run = Run(
+        study_id=study.id,
+        rehearsal=arrival.rehearsal,
+        number=_next_number(study, arrival.rehearsal),
+        revision_id=revision_id,
+        condition=next_condition(design, taken),
+        prolific_pid=arrival.ids.participant,
+        prolific_study_id=arrival.ids.study,
+        session_id=arrival.ids.submission,
+        identity=arrival.identity,
+        hold=arrival.hold,
+        device=arrival.device,
+        tab=arrival.tab,
+    )
+    db.session.add(run)
+    return run
+
+
+def _next_number(study: Study, rehearsal: bool) -> int:
+    counter = "rehearsal_arrivals" if rehearsal else "live_arrivals"
+    number: int = getattr(study, counter) + 1
+    if number > MAX_ARRIVALS_A_MINUTE:
+        earlier = select(Run.arrived_at).where(Run.of(study.id, rehearsal), Run.number == number - MAX_ARRIVALS_A_MINUTE)
+        if (arrived_at := db.session.scalar(earlier)) and now() - arrived_at < timedelta(minutes=1):
+            raise RefusalError("busy")
+    setattr(study, counter, number)
+    return number
+
+
+def _claim(run: Run, arrival: Arrival) -> None:
+    """The newest tab wins."""
+    if run.stage not in ENDINGS:
+        _check_device(run_design(run), arrival)
+    run.tab = arrival.tab
+    db.session.flush()  # from here on the older tab can answer nothing, so what is read next stays true
+    db.session.refresh(run)
+    if run.stage in ENDINGS:
+        return
+    run.openings += 1
+    run.last_seen_at = now()
+    if run.stage in (Stage.PRACTICE, Stage.TASK):
+        run.reloads += 1
+    if run.openings <= MAX_LOGGED_RELOADS:
+        db.session.add(Event(run_id=run.id, position=run.position, stage=run.stage, kind="reload"))

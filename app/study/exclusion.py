@@ -1,0 +1,45 @@
+"""Which runs are left out of analyses. No exclusion touches what a run is paid."""
+
+from ..design.schema import Analysis
+from ..errors import PolyarmError
+from ..store.base import db, now
+from ..store.runs import Hold, Run, Stage
+from ..store.studies import Study
+from .audit import log
+
+MAX_REASON_LENGTH = 500
+
+
+def exclusion_by_rule(run: Run, analysis: Analysis) -> str:
+    """The first reason that applies, or ""."""
+    if run.hold == Hold.PREVIEW:
+        return "preview"
+    if run.stage != Stage.FINISHED:
+        return "unfinished"
+    if run.clicks / run.trials < analysis.min_clicks_per_trial:
+        return "low_effort"
+    if run.timeouts / run.trials > analysis.max_timeout_share:
+        return "timeouts"
+    if run.failed_attention_checks > analysis.max_failed_attention_checks:
+        return "inattentive"
+    return ""
+
+
+def exclusion(run: Run, analysis: Analysis) -> str:
+    if run.overruled_as:
+        return "experimenter" if run.overruled_as == "excluded" else ""
+    return exclusion_by_rule(run, analysis)
+
+
+def overrule(study: Study, run: Run, verdict: str, reason: str, who: str) -> None:
+    """Have the run `included` or `excluded` whatever the rules say, or with "" follow them again."""
+    reason = " ".join(reason.replace("\0", "").split())
+    if verdict not in ("included", "excluded", ""):
+        raise PolyarmError("A run can be included, excluded, or left to the rules.")
+    if verdict and not 0 < len(reason) <= MAX_REASON_LENGTH:
+        raise PolyarmError(f"Give a reason for overruling the rules, in up to {MAX_REASON_LENGTH} characters.")
+    run.overruled_as, run.overrule_reason = verdict, reason if verdict else ""
+    study.changed_at = now()
+    action = f"{verdict} {run.label}: {reason}" if verdict else f"left {run.label} to the rules"
+    log(who, study, action)
+    db.session.commit()

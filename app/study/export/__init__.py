@@ -1,0 +1,21 @@
+"""A study's data as files. Each is made as it is read, so that no size of study fills the memory."""
+
+from collections.abc import Iterable
+
+from ...store.studies import Study
+from .codebook import codebook
+from .designs import design_files
+from .events import event_table
+from .participants import participant_table
+from .snapshot import take_snapshot
+from .trials import trial_table
+
+
+def export_files(study: Study, rehearsal: bool, for_publication: bool = False) -> dict[str, Iterable[bytes]]:
+    snapshot = take_snapshot(study, rehearsal, for_publication)
+    tables = [participant_table(snapshot), trial_table(snapshot), event_table(snapshot)]
+    return {
+        **{f"{table.name}.csv": table.csv() for table in tables},
+        **{name: [source.encode()] for name, source in design_files(snapshot).items()},
+        "datapackage.json": [codebook(snapshot, tables).encode()],
+    }

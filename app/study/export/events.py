@@ -1,0 +1,49 @@
+"""`events.csv`: every click, reload, hidden tab, pause and lost connection."""
+
+from collections.abc import Iterator
+
+from sqlalchemy import and_, select
+
+from ...store.runs import Deal, Event, Run, Stage, Trial
+from ...tasks.task import PRACTICE_BLOCK, Cells, Column
+from .snapshot import Snapshot, fetch
+from .table import Table
+
+COLUMNS = [
+    Column("participant", "string", "The pseudonym"),
+    Column("stage", "string", "Where in the study it happened"),
+    Column("block", "integer", "The block of the trial that was due; empty outside the task"),
+    Column("trial", "integer", "That trial"),
+    Column("kind", "string", "click, reload, hidden, visible, paused, offline or online"),
+    Column("arm", "integer", "The clicked arm"),
+    Column("ms", "number", "Milliseconds since that trial's offer was painted; negative before it"),
+]
+EXACT_TIME = Column("recorded_at", "datetime", "When the server stored it")
+
+
+def event_table(snapshot: Snapshot) -> Table:
+    columns = COLUMNS if snapshot.for_publication else [*COLUMNS, EXACT_TIME]
+    rows = (row for run in snapshot.runs for row in sorted([*_events(run), *_clicks(run)], key=_moment))
+    return Table("events", "One row a click or interruption, in the order of each run", columns, rows)
+
+
+def _moment(row: Cells) -> tuple[int, float]:
+    return row["position"], float("-inf") if row["ms"] is None else row["ms"]
+
+
+def _events(run: Run) -> Iterator[Cells]:
+    due = and_(Deal.schedule_id == run.schedule_id, Deal.position == Event.position, Event.stage == Stage.TASK)
+    events = (
+        select(Event.__table__, Deal.block, Deal.trial)
+        .outerjoin(Deal, due)
+        .where(Event.run_id == run.id, Event.position <= run.position)
+        .order_by(Event.id)
+    )
+    return ({"participant": run.pseudonym, **event._asdict()} for event in fetch(events))
+
+
+def _clicks(run: Run) -> Iterator[Cells]:
+    trials = select(Trial.position, Trial.block, Trial.trial, Trial.answered_at.label("recorded_at"), Trial.clicks)
+    for trial in fetch(trials.where(Trial.run_id == run.id, Trial.position < run.position, Trial.block != PRACTICE_BLOCK)):
+        click = {"participant": run.pseudonym, "stage": Stage.TASK, "kind": "click", **trial._asdict()}
+        yield from (click | {"arm": arm, "ms": ms} for arm, ms in trial.clicks)

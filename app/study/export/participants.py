@@ -1,0 +1,90 @@
+"""`participants.csv`: one row a run."""
+
+from collections import defaultdict
+from decimal import Decimal
+
+from ...design.questions import Question
+from ...store.runs import Run
+from ...tasks.task import Cells, Column
+from ..exclusion import exclusion
+from ..places import status
+from ..revisions import revision_design
+from .snapshot import Snapshot, give_way
+from .table import Table
+
+COLUMNS = [
+    Column("participant", "string", "The pseudonym"),
+    Column("prolific_pid", "string", "The Prolific ID"),
+    Column("study_id", "string", "The ID of the Prolific study"),
+    Column("session_id", "string", "The ID of the Prolific submission"),
+    Column("condition", "string", "The run's condition; empty if the study has none"),
+    Column("status", "string", "finished, playing, left, declined or failed_check"),
+    Column("stage", "string", "How far the run came"),
+    Column("revision", "integer", "The revision of the design that the run saw, consent text included"),
+    Column("device", "string", "computer or phone"),
+    Column("arrived_at", "datetime", "When the link was first opened"),
+    Column("consented_at", "datetime", "When consent was given"),
+    Column("ended_at", "datetime", "When the run reached an ending"),
+    Column("duration_s", "integer", "Seconds from arrival to the ending; for publication, to the nearest minute"),
+    Column("check_tries", "integer", "Tries at the comprehension check"),
+    Column("trials", "integer", "Trials answered or timed out, without the practice"),
+    Column("timeouts", "integer", "Those that timed out"),
+    Column("total_reward", "number", "All that the run earned, in the task's points"),
+    Column("clicks_per_trial", "number", "The mean number of clicks on arms"),
+    Column("failed_attention_checks", "integer", "Closing questions without their expected answer"),
+    Column("excluded", "string", "Why the run is left out of analyses; else empty"),
+    Column("overrule_reason", "string", "Why an experimenter overruled the rules of exclusion"),
+    Column("bonus", "number", "The bonus earned, in the study's currency"),
+    Column("bonus_owed", "number", "What of it is in no batch of payments yet"),
+    Column("prolific_status", "string", "The submission's status, as Prolific last reported it"),
+]
+PRIVATE = {
+    *("prolific_pid", "study_id", "session_id", "arrived_at", "consented_at", "ended_at"),
+    *("overrule_reason", "bonus_owed", "prolific_status"),
+}
+
+
+def participant_table(snapshot: Snapshot) -> Table:
+    columns = [*COLUMNS, *_answer_columns(snapshot)]
+    if snapshot.for_publication:
+        columns = [column for column in columns if column.name not in PRIVATE]
+    else:
+        names = dict.fromkeys(name for run in snapshot.runs for name in run.demographics)
+        columns += [Column(f"demographic_{name}", "string", "From Prolific's demographic export") for name in names]
+    rows = (_row(give_way(run), snapshot) for run in snapshot.runs)
+    return Table("participants", "One row a run", columns, rows, ("participant",), holds_any_language=True)
+
+
+def _answer_columns(snapshot: Snapshot) -> list[Column]:
+    """A column for each question that any revision asked."""
+    asked: dict[str, list[Question]] = defaultdict(list)
+    for revision_id in snapshot.revisions:
+        for question in revision_design(revision_id).questions:
+            asked[question.name].append(question)
+    columns = []
+    for name, versions in asked.items():
+        kinds, latest = {question.kind for question in versions}, versions[-1]
+        points = [f"{point} = {label}" for point, label in enumerate(latest.options, 1) if latest.kind == "scale"]
+        meaning = f"{latest.text} ({', '.join(points)})" if points else latest.text
+        if not (snapshot.for_publication and "text" in kinds):
+            columns.append(Column(f"answer_{name}", "number" if kinds <= {"scale", "number"} else "string", meaning))
+    return columns
+
+
+def _row(run: Run, snapshot: Snapshot) -> Cells:
+    grain_s = 60 if snapshot.for_publication else 1
+    return {
+        **{column.name: getattr(run, column.name, None) for column in COLUMNS},
+        "participant": run.pseudonym,
+        "study_id": run.prolific_study_id,
+        "status": status(run, snapshot.design),
+        "revision": snapshot.revisions[run.revision_id].number,
+        "duration_s": run.duration_s and round(run.duration_s / grain_s) * grain_s,
+        "check_tries": len(run.check_answers),
+        "clicks_per_trial": run.clicks / run.trials if run.trials else None,
+        "excluded": exclusion(run, snapshot.design.analysis),
+        "bonus": Decimal(run.bonus_pennies).scaleb(-2),
+        "bonus_owed": Decimal(snapshot.owed.get(run.id, 0)).scaleb(-2),
+        **{f"answer_{name}": answer for name, answer in run.answers.items()},
+        **{f"demographic_{name}": value for name, value in run.demographics.items()},
+    }

@@ -1,0 +1,44 @@
+"""`trials.csv`: the trial table."""
+
+from collections.abc import Iterator
+
+from sqlalchemy import and_, select
+
+from ...store.runs import Deal, Run, Trial
+from ...tables.trial_table import trial_cells, trial_columns
+from ...tasks.task import PRACTICE_BLOCK, Cells, Outcome, ScheduledTrial
+from ..exclusion import exclusion
+from ..revisions import run_design
+from .snapshot import Snapshot, fetch
+from .table import Table
+
+
+def trial_table(snapshot: Snapshot) -> Table:
+    columns = trial_columns(snapshot.design.tasks.values())
+    return Table("trials", "One row a trial, without the practice", columns, _rows(snapshot), ("participant", "block", "trial"))
+
+
+def _rows(snapshot: Snapshot) -> Iterator[Cells]:
+    for run in snapshot.runs:
+        who = {
+            "participant": run.pseudonym,
+            "condition": run.condition,
+            "excluded": exclusion(run, snapshot.design.analysis),
+            "overruled": int(bool(run.overruled_as)),
+        }
+        yield from (who | cells for cells in _trials(run))
+
+
+def _trials(run: Run) -> Iterator[Cells]:
+    task = run_design(run).task
+    stored = (
+        select(Trial.__table__, Deal.draws)
+        .join(Deal, and_(Deal.schedule_id == run.schedule_id, Deal.position == Trial.position))
+        .where(Trial.run_id == run.id, Trial.position < run.position, Trial.block != PRACTICE_BLOCK)
+        .order_by(Trial.position)
+    )
+    for trial in fetch(stored):
+        scheduled = ScheduledTrial(trial.block, trial.trial, trial.draws)
+        outcome = Outcome(trial.reward, trial.expected_reward, {})
+        cells = trial_cells(task, scheduled, trial.state, trial.action, outcome, len(trial.clicks))
+        yield cells | {"rt_ms": trial.rt_ms, "reloads": trial.reloads}

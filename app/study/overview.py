@@ -1,0 +1,87 @@
+"""How a study is going."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+
+from sqlalchemy import ColumnElement, func, select
+
+from ..design.schema import Design
+from ..store.base import db
+from ..store.runs import ENDINGS, Run, Stage, Trial
+from ..store.studies import Study
+from ..tasks.task import PRACTICE_BLOCK
+from .places import has_left, is_playing
+from .stages import stages
+
+RUNS_IN_CURVE = 50
+
+
+@dataclass(frozen=True)
+class Overview:
+    statuses: dict[str, Counter[str]]
+    """For each condition, how many runs have each status."""
+    dropouts: dict[str, int]
+    """How many stopped at each place, in the order of a run."""
+    median_duration_s: float | None
+    curves: dict[str, list[tuple[int, float]]]
+    """For each condition, the mean reward on each trial of a block."""
+
+    @property
+    def totals(self) -> Counter[str]:
+        return sum(self.statuses.values(), Counter())
+
+
+def overview(study: Study, rehearsal: bool, design: Design) -> Overview:
+    runs = Run.of(study.id, rehearsal)
+    statuses = _statuses(runs, design)
+    finished = sum(counts[Stage.FINISHED] for counts in statuses.values())
+    return Overview(statuses, _dropouts(runs, design), _median_duration_s(runs, finished), _curves(runs))
+
+
+def _statuses(runs: ColumnElement[bool], design: Design) -> dict[str, Counter[str]]:
+    statuses: dict[str, Counter[str]] = {name: Counter() for name in design.condition_names}
+    having = {"playing": is_playing(design), "left": has_left(design)} | {end: Run.stage == end for end in ENDINGS}
+    for status, has_it in having.items():
+        counts = select(Run.condition, func.count()).where(runs, has_it).group_by(Run.condition)
+        for condition, count in db.session.execute(counts):
+            statuses[condition][status] = count
+    return statuses
+
+
+def _dropouts(runs: ColumnElement[bool], design: Design) -> dict[str, int]:
+    dropouts: Counter[str] = Counter()
+    place = Run.stage, Run.condition, Run.trials
+    for stage, condition, trials, count in db.session.execute(
+        select(*place, func.count()).where(runs, has_left(design)).group_by(*place)
+    ):
+        block = trials // design.under(condition).task.trials_per_block + 1
+        dropouts[f"block {block}" if stage == Stage.TASK else stage] += count
+    blocks = [f"block {block + 1}" for block in range(max(task.blocks for task in design.tasks.values()))]
+    way = [name for stage in Stage for name in (blocks if stage == Stage.TASK else [stage])]
+    return {name: dropouts[name] for name in way if dropouts[name] or name in (*blocks, *stages(design)[:-1])}
+
+
+def _median_duration_s(runs: ColumnElement[bool], finished: int) -> float | None:
+    durations = select(Run.duration_s).where(runs, Run.stage == Stage.FINISHED).order_by(Run.duration_s)
+    middle = durations.offset(max(finished - 1, 0) // 2).limit(2 - finished % 2).subquery()
+    median: float | None = db.session.scalar(select(func.avg(middle.c.duration_s)))
+    return median
+
+
+def _curves(runs: ColumnElement[bool]) -> dict[str, list[tuple[int, float]]]:
+    """Of the latest finished runs, and while those are few, of the earliest under way too."""
+    ids = select(Run.id).where(runs, ~Run.withheld).limit(RUNS_IN_CURVE)
+    finished = db.session.scalars(ids.where(Run.stage == Stage.FINISHED).order_by(Run.ended_at.desc()))
+    under_way = db.session.scalars(ids.where(Run.stage == Stage.TASK))
+    means = (
+        select(Run.condition, Trial.trial, func.avg(Trial.reward))
+        .join(Trial)
+        .where(Run.id.in_([*finished, *under_way][:RUNS_IN_CURVE]))
+        .where(Trial.block != PRACTICE_BLOCK, Trial.reward.is_not(None))
+        .group_by(Run.condition, Trial.trial)
+        .order_by(Run.condition, Trial.trial)
+    )
+    curves = defaultdict(list)
+    for condition, trial, mean in db.session.execute(means):
+        curves[condition].append((trial, mean))
+    return dict(curves)

@@ -1,0 +1,24 @@
+"""The ways in which a participant's request can be turned down. A refusal changes nothing stored."""
+
+from http import HTTPStatus
+
+REFUSALS = {
+    "malformed": (HTTPStatus.BAD_REQUEST, "The request does not have the expected form."),
+    "ask_id": (HTTPStatus.BAD_REQUEST, "A Prolific ID is needed."),
+    "unknown": (HTTPStatus.NOT_FOUND, "There is no such study, or the rehearsal link is wrong."),
+    "closed": (HTTPStatus.FORBIDDEN, "The study is not open."),
+    "full": (HTTPStatus.FORBIDDEN, "All the study's places are taken."),
+    "bad_link": (HTTPStatus.FORBIDDEN, "The link is not signed by Prolific, or has expired."),
+    "unsuitable_device": (HTTPStatus.FORBIDDEN, "The study does not take phones."),
+    "already_taken": (HTTPStatus.FORBIDDEN, "This Prolific ID has a run, and an ID alone does not resume it."),
+    "other_tab": (HTTPStatus.FORBIDDEN, "This tab does not hold that run."),
+    "out_of_order": (HTTPStatus.CONFLICT, "The run has not come that far."),
+    "busy": (HTTPStatus.TOO_MANY_REQUESTS, "Too many are arriving at once. Try again shortly."),
+}
+
+
+class RefusalError(Exception):
+    def __init__(self, reason: str, detail: str = "") -> None:
+        self.reason = reason
+        self.status, message = REFUSALS[reason]
+        super().__init__(detail or message)

@@ -1,0 +1,66 @@
+"""Finding runs, and all that happened in one."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+
+from sqlalchemy import ColumnElement, Select, or_, select
+
+from ..design.schema import Design
+from ..prolific.links import read_id
+from ..store.base import db
+from ..store.runs import ENDINGS, Event, Hold, Run, Trial
+from ..store.studies import Revision, Study
+from .places import has_left, is_playing
+
+
+@dataclass(frozen=True)
+class History:
+    revision: int
+    trials: list[Trial]
+    events: dict[int, list[Event]]
+    """By the position of the trial that was due."""
+
+
+def run_filters(design: Design) -> dict[str, ColumnElement[bool]]:
+    return {
+        "playing": is_playing(design),
+        "left": has_left(design),
+        **{ending: Run.stage == ending for ending in ENDINGS},
+        "on_hold": Run.hold != Hold.NONE,
+        "withheld": Run.withheld.expression,
+        "overruled": Run.overruled_as != "",
+    }
+
+
+def find_runs(study: Study, rehearsal: bool, design: Design, search: str = "", show: str = "", condition: str = "") -> Select[Run]:
+    """The newest first. `search` is a pseudonym, or the start of a Prolific ID or a submission's."""
+    runs = select(Run).where(Run.of(study.id, rehearsal)).order_by(Run.number.desc())
+    if (shown := run_filters(design).get(show)) is not None:
+        runs = runs.where(shown)
+    if condition in design.conditions:
+        runs = runs.filter_by(condition=condition)
+    search = read_id(search) or search.replace("\0", "").strip().lower()
+    if re.fullmatch(r"p[0-9]{1,9}", search):
+        return runs.filter_by(number=int(search[1:]))
+    if search:
+        return runs.where(or_(*(ids.startswith(search, autoescape=True) for ids in (Run.prolific_pid, Run.session_id))))
+    return runs
+
+
+def run_numbered(study: Study, rehearsal: bool, number: int) -> Run | None:
+    return db.session.scalar(select(Run).where(Run.of(study.id, rehearsal), Run.number == number))
+
+
+def history(run: Run) -> History:
+    events = defaultdict(list)
+    for event in db.session.scalars(select(Event).filter_by(run_id=run.id).order_by(Event.id)):
+        events[event.position].append(event)
+    trials = db.session.scalars(select(Trial).filter_by(run_id=run.id).order_by(Trial.position)).all()
+    return History(db.session.get_one(Revision, run.revision_id).number, list(trials), events)
+
+
+def participant_ids(study: Study) -> list[str]:
+    """Everyone who consented to the live study, and so may know the task."""
+    seen = Run.of(study.id, rehearsal=False), Run.consented_at.is_not(None), Run.hold != Hold.PREVIEW
+    return list(db.session.scalars(select(Run.prolific_pid).where(*seen).order_by(Run.number)))

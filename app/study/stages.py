@@ -1,0 +1,42 @@
+"""The order of a run's stages, and what entering one records."""
+
+from datetime import datetime
+from typing import Any
+
+from ..design.schema import Design
+from ..store.base import now
+from ..store.runs import ENDINGS, Stage
+
+
+def stages(design: Design) -> list[Stage]:
+    """The way to the finish, without the stages for which the design has nothing."""
+    content = {
+        Stage.CONSENT: True,
+        Stage.INSTRUCTIONS: True,
+        Stage.PRACTICE: design.task.practice_trials,
+        Stage.CHECK: design.check_questions,
+        Stage.TASK: True,
+        Stage.QUESTIONS: design.questions,
+        Stage.FINISHED: True,
+    }
+    return [stage for stage, present in content.items() if present]
+
+
+def stage_after(stage: str, design: Design) -> Stage:
+    way = stages(design)
+    return way[way.index(Stage(stage)) + 1]
+
+
+def has_reached(current: str, stage: Stage) -> bool:
+    return list(Stage).index(Stage(current)) >= list(Stage).index(stage)
+
+
+def entering(stage: Stage, design: Design, arrived_at: datetime, total_reward: float) -> dict[str, Any]:
+    """The changes to a run that enters the stage."""
+    changes: dict[str, Any] = {"stage": stage}
+    if stage in ENDINGS:
+        ended_at = now()
+        changes |= {"ended_at": ended_at, "duration_s": (ended_at - arrived_at).total_seconds()}
+    if stage == Stage.FINISHED:
+        changes["bonus_pennies"] = design.pay.bonus_pennies(total_reward)
+    return changes

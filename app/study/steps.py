@@ -1,0 +1,87 @@
+"""The steps around the trials: consent, instructions, comprehension check and closing questions.
+
+Each is safe to repeat: once a run has moved on, the same request changes nothing.
+"""
+
+from collections.abc import Mapping, Sequence
+from hmac import compare_digest
+from typing import Any
+
+from sqlalchemy import update
+
+from ..store.base import db, now
+from ..store.runs import Run, Stage
+from .refusals import RefusalError
+from .revisions import run_design
+from .schedules import deal_schedule
+from .stages import entering, has_reached, stage_after
+
+
+def held_run(run_id: int, tab: str) -> Run:
+    run = db.session.get(Run, run_id)
+    if run is None or not compare_digest(run.tab, tab):
+        raise RefusalError("other_tab")
+    return run
+
+
+def answer_consent(run: Run, agrees: bool) -> None:
+    if not _is_at(run, Stage.CONSENT):
+        return
+    if agrees:
+        schedule_id = deal_schedule(run, run_design(run).task)
+        _move(run, Stage.INSTRUCTIONS, consented_at=now(), schedule_id=schedule_id)
+    else:
+        _move(run, Stage.DECLINED)
+
+
+def finish_instructions(run: Run) -> None:
+    if _is_at(run, Stage.INSTRUCTIONS):
+        _move(run, stage_after(run.stage, run_design(run)))
+
+
+def answer_check(run: Run, attempt: int, picked: Sequence[int]) -> None:
+    """`attempt` counts from 1, so that a double click cannot use up two tries."""
+    if not _is_at(run, Stage.CHECK) or attempt <= len(run.check_answers):
+        return
+    if attempt > len(run.check_answers) + 1:
+        raise RefusalError("out_of_order")
+    design = run_design(run)
+    questions = design.check_questions
+    if len(picked) != len(questions) or any(
+        not 1 <= option <= len(question.options) for question, option in zip(questions, picked, strict=True)
+    ):
+        raise RefusalError("malformed", "Pick one of the options of each question.")
+    if list(picked) == [question.correct for question in questions]:
+        stage = Stage.TASK
+    else:
+        stage = Stage.CHECK if attempt < design.comprehension.tries else Stage.FAILED_CHECK
+    _move(run, stage, check_answers=[*run.check_answers, list(picked)])
+
+
+def answer_questions(run: Run, entered: Mapping[str, str]) -> None:
+    if not _is_at(run, Stage.QUESTIONS):
+        return
+    questions, answers = run_design(run).questions, {}
+    for question in questions:
+        try:
+            answers[question.name] = question.read(entered.get(question.name, ""))
+        except ValueError:
+            raise RefusalError("malformed", f"{question.name} has no valid answer.") from None
+    failed = sum(question.is_failed_by(answers[question.name]) for question in questions)
+    _move(run, Stage.FINISHED, answers=answers, failed_attention_checks=failed)
+
+
+def _is_at(run: Run, stage: Stage) -> bool:
+    if not has_reached(run.stage, stage):
+        raise RefusalError("out_of_order")
+    return run.stage == stage
+
+
+def _move(run: Run, stage: Stage, **changes: Any) -> None:
+    """Commit the step, unless another request has moved the run since this one read it."""
+    changes |= entering(stage, run_design(run), run.arrived_at, run.total_reward)
+    unmoved = update(Run).filter_by(id=run.id, tab=run.tab, stage=run.stage, last_seen_at=run.last_seen_at)
+    if db.session.scalar(unmoved.values(last_seen_at=now(), **changes).returning(Run.id)):
+        db.session.commit()
+    else:
+        db.session.rollback()

@@ -1,0 +1,161 @@
+"""One trial: resolve the choice, commit it, and only then tell the reward.
+
+This is the request that a study makes thousands of, so it uses prepared SQL in place of the ORM.
+"""
+
+from hmac import compare_digest
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+from sqlalchemy import Row, and_, bindparam, insert, select, update
+
+from ..design.schema import Design
+from ..store.base import db, now
+from ..store.runs import Deal, Event, Run, Stage, Trial
+from ..tasks.settings import Settings
+from ..tasks.task import PRACTICE_BLOCK, IllegalActionError, Outcome, State, Task
+from .refusals import RefusalError
+from .revisions import revision_design
+from .stages import entering, stage_after
+
+MAX_CLICKS = 1000
+MAX_EVENTS = 100
+
+Arm = Annotated[int, Field(ge=1, le=100)]
+Milliseconds = Annotated[float, Field(ge=0, le=1e10)]
+EventKind = Literal["hidden", "visible", "paused", "offline", "online"]
+Reply = dict[str, Any]
+
+
+class Choice(Settings):
+    """What the browser says of a trial. Times count from the frame that painted the offer."""
+
+    position: int = Field(ge=0, le=1_000_000)
+    action: list[Arm] | None = Field(max_length=100)
+    rt_ms: Milliseconds | None
+    clicks: list[tuple[Arm, Milliseconds]] = Field(max_length=MAX_CLICKS)
+    events: list[tuple[EventKind, Annotated[float, Field(ge=-1e10, le=1e10)]]] = Field([], max_length=MAX_EVENTS)
+
+
+_run, _due, _next = Run.__table__.c, Deal.__table__.alias("due"), Deal.__table__.alias("next")
+_READ_RUN = (
+    select(
+        _run["id", "tab", "revision_id", "condition", "stage", "position", "task_state", "reloads", "arrived_at"],
+        _run["trials", "timeouts", "clicks", "total_reward", "shown_reward"],
+        _due.c["block", "trial", "draws"],
+        *(_next.c[name].label(f"next_{name}") for name in ("block", "trial", "draws")),
+    )
+    .outerjoin(_due, and_(_due.c.schedule_id == _run.schedule_id, _due.c.position == _run.position))
+    .outerjoin(_next, and_(_next.c.schedule_id == _run.schedule_id, _next.c.position == _run.position + 1))
+    .where(_run.id == bindparam("run_id"))
+)
+_ADVANCE_RUN = update(Run).where(
+    _run.id == bindparam("run_id"), _run.position == bindparam("due"), _run.tab == bindparam("held_by")
+)
+_STORE_TRIAL, _STORE_EVENTS = insert(Trial), insert(Event)
+
+
+def due_trial(run_id: int) -> Reply | None:
+    """The trial that the run is to answer next, if it is in the practice or the task."""
+    run = db.session.connection().execute(_READ_RUN, {"run_id": run_id}).one()
+    if run.stage not in (Stage.PRACTICE, Stage.TASK):
+        return None
+    return _offer(_design(run).task, run.position, run.block, run.trial, run.draws, run.task_state)
+
+
+def answer_trial(run_id: int, tab: str, choice: Choice) -> Reply:
+    """Safe to repeat: a trial that is already stored gives its stored action and reward."""
+    # The read takes no lock. The write then holds only if the run is still as it was read.
+    connection = db.session.connection()
+    run = connection.execute(_READ_RUN, {"run_id": run_id}).one_or_none()
+    if run is None or not compare_digest(run.tab, tab):
+        raise RefusalError("other_tab")
+    if choice.position < run.position:
+        return _stored_reply(run, choice.position)
+    if choice.position > run.position or run.stage not in (Stage.PRACTICE, Stage.TASK):
+        raise RefusalError("out_of_order")
+
+    design = _design(run)
+    outcome = _resolve(design.task, run, choice)
+    changes = _changes_to_run(design, run, choice, outcome)
+    if not connection.execute(_ADVANCE_RUN, changes | {"run_id": run_id, "due": run.position, "held_by": tab}).rowcount:
+        db.session.rollback()
+        return answer_trial(run_id, tab, choice)  # another request was first: now a repeat, or another tab's
+    connection.execute(_STORE_TRIAL, _trial_row(run, choice, outcome))
+    if choice.events:
+        place = {"run_id": run_id, "position": run.position, "stage": run.stage}
+        connection.execute(_STORE_EVENTS, [place | {"kind": kind, "ms": ms} for kind, ms in choice.events])
+    db.session.commit()
+
+    upcoming = (run.position + 1, run.next_block, run.next_trial, run.next_draws, changes["task_state"])
+    return {
+        "action": choice.action,
+        "reward": outcome.reward,
+        "total": changes.get("shown_reward", 0),
+        "next": None if "stage" in changes else _offer(design.task, *upcoming),
+    }
+
+
+def _design(run: Row[Any]) -> Design:
+    return revision_design(run.revision_id).under(run.condition)
+
+
+def _offer(task: Task, position: int, block: int, trial: int, draws: dict[str, Any], state: State) -> Reply:
+    return {"position": position, "block": block, "trial": trial, "offer": task.offer(draws, state)}
+
+
+def _stored_reply(run: Row[Any], position: int) -> Reply:
+    trial = db.session.get_one(Trial, (run.id, position))
+    same_stage = (trial.block == PRACTICE_BLOCK) == (run.stage == Stage.PRACTICE)
+    upcoming = due_trial(run.id) if same_stage else None
+    return {"action": trial.action, "reward": trial.reward, "total": run.shown_reward, "next": upcoming}
+
+
+def _resolve(task: Task, run: Row[Any], choice: Choice) -> Outcome:
+    if (choice.rt_ms is None) != (choice.action is None):
+        raise RefusalError("malformed", "A choice has a response time, and a time-out has none.")
+    if 0 < task.time_limit_s * 1000 < (choice.rt_ms or 0):
+        raise RefusalError("malformed", "A choice after the time limit is a time-out.")
+    try:
+        task.check_clicks(run.draws, choice.action, [arm for arm, _ in choice.clicks])
+        return task.resolve(run.draws, run.task_state, choice.action)
+    except IllegalActionError as error:
+        raise RefusalError("malformed", str(error)) from None
+
+
+def _changes_to_run(design: Design, run: Row[Any], choice: Choice, outcome: Outcome) -> dict[str, Any]:
+    changes = {
+        "position": run.position + 1,
+        "task_state": outcome.state if run.next_block == run.block else {},
+        "reloads": 0,
+        "last_seen_at": now(),
+    }
+    if run.stage == Stage.TASK:
+        changes |= {
+            "trials": run.trials + 1,
+            "timeouts": run.timeouts + (choice.action is None),
+            "clicks": run.clicks + len(choice.clicks),
+            # Rounded, so that no drift of floating point can cost a penny.
+            "total_reward": round(run.total_reward + outcome.earned, 6),
+            "shown_reward": round(run.shown_reward + (outcome.reward or 0), 6),
+        }
+    if run.next_block is None or (run.block == PRACTICE_BLOCK != run.next_block):
+        changes |= entering(stage_after(run.stage, design), design, run.arrived_at, changes.get("total_reward", 0))
+    return changes
+
+
+def _trial_row(run: Row[Any], choice: Choice, outcome: Outcome) -> dict[str, Any]:
+    return {
+        "run_id": run.id,
+        "position": run.position,
+        "block": run.block,
+        "trial": run.trial,
+        "state": run.task_state,
+        "action": choice.action,
+        "rt_ms": choice.rt_ms,
+        "clicks": choice.clicks,
+        "reloads": run.reloads,
+        "reward": outcome.reward,
+        "expected_reward": outcome.expected_reward,
+        "answered_at": now(),
+    }
