@@ -1,0 +1,89 @@
+"""One bot's way through a study."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from numpy.random import default_rng
+
+from ..design.questions import Question
+from ..design.schema import Design
+from ..learners.player import Player
+from ..prolific.links import made_up_ids
+from ..tasks.task import PRACTICE_BLOCK, Offer, Task
+from .casting import Cast
+from .connection import Connection
+
+View = dict[str, Any]
+
+
+class Acknowledged(NamedTuple):
+    participant: str
+    block: int
+    trial: int
+    reward: float | None
+    latency_ms: float
+
+
+class Bot:
+    def __init__(self, connection: Connection, cast: Cast, think_ms: float, record: Callable[[Acknowledged], None]) -> None:
+        self._connection, self._cast, self._think_ms, self._record = connection, cast, think_ms, record
+        self._rng = default_rng()
+
+    async def take_part(self, study: str, secret: str) -> None:
+        request = self._connection.request
+        view = await request(f"/play/{study}/join", made_up_ids()._asdict() | {"rehearsal": secret})
+        run = f"/runs/{view['run']}"
+        role = await self._cast.role(view["rehearsal"]["design"], lambda: request(f"{run}/design"))
+        while view["page"] != "finished":
+            if view.get("next"):
+                await self._play(view, run, role.design.task, role.player(view["next"]["block"] == PRACTICE_BLOCK))
+                view = await request(run)
+            else:
+                view = await request(f"{run}/{view['page']}", _answer(view["page"], role.design))
+
+    async def _play(self, view: View, run: str, task: Task, player: Player) -> None:
+        due = view["next"]
+        while due:
+            if due["trial"] == 1:
+                player.start_block()
+            choice = self._choice(task, due["offer"], player.choose(due["offer"]))
+            # Spread around the mean, so that bots which started together do not stay in step.
+            await asyncio.sleep(self._think_ms * self._rng.uniform(0.5, 1.5) / 1000)
+            sent = time.perf_counter()
+            reply = await self._connection.request(f"{run}/trial", choice | {"position": due["position"]})
+            latency_ms = round((time.perf_counter() - sent) * 1000, 2)
+            if due["block"] != PRACTICE_BLOCK:
+                participant = view["rehearsal"]["participant"]
+                self._record(Acknowledged(participant, due["block"], due["trial"], reply["reward"], latency_ms))
+            player.learn(reply["reward"])
+            due = reply["next"]
+
+    def _choice(self, task: Task, offer: Offer, action: list[int]) -> dict[str, Any]:
+        """With the fewest clicks that lead to the action, and a made-up response time."""
+        rt_ms = round(self._rng.uniform(0.1, 0.5) * (task.time_limit_s or 4) * 1000, 1)
+        opened_on = {arm for arm, on in enumerate(offer.get("initial", ()), 1) if on}
+        arms = sorted(opened_on ^ set(action))
+        clicks = [(arm, round(rt_ms * number / len(arms), 1)) for number, arm in enumerate(arms, 1)]
+        return {"action": action, "rt_ms": rt_ms, "clicks": clicks}
+
+
+def _answer(page: str, design: Design) -> dict[str, Any]:
+    answers: dict[str, dict[str, Any]] = {
+        "consent": {"agrees": True},
+        "instructions": {},
+        "check": {"attempt": 1, "picked": [question.correct for question in design.check_questions]},
+        "questions": {"entered": {question.name: _entry(question) for question in design.questions}},
+    }
+    return answers[page]
+
+
+def _entry(question: Question) -> str:
+    """What passes an attention check, or else anything valid."""
+    if question.has_options:
+        points = map(str, range(1, len(question.options) + 1))
+        return next(point for point in points if not question.is_failed_by(question.read(point)))
+    if question.expected is not None:
+        return str(question.expected)
+    return "I am a bot." if question.kind == "text" else str(min(max(0, question.min), question.max))

@@ -1,0 +1,105 @@
+"""Many bots at once, and how the server bore them."""
+
+import asyncio
+import csv
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TextIO
+from urllib.parse import parse_qs
+
+import numpy as np
+from aiohttp import ClientError, ClientSession, ClientTimeout, DummyCookieJar, TCPConnector
+
+from ..errors import PolyarmError
+from .bot import Acknowledged, Bot
+from .casting import Cast
+from .connection import Connection
+
+PATIENCE_S = 12
+
+
+@dataclass
+class Summary:
+    runs: int = 0
+    repeats: int = 0
+    seconds: float = 0
+    learners: list[str] = field(default_factory=list)
+    latencies_ms: list[float] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        median, slow = np.percentile(self.latencies_ms, [50, 99])
+        return (
+            f"{self.runs:,} bots played {len(self.latencies_ms):,} trials as {', '.join(self.learners)}. "
+            f"Requests repeated: {self.repeats:,}.\n"
+            f"{len(self.latencies_ms) / self.seconds:.1f} trials a second; latency p50 {median:.1f} ms, p99 {slow:.1f} ms"
+        )
+
+
+def rehearse(
+    link: str,
+    participants: int,
+    *,
+    concurrency: int = 10,
+    think_ms: float = 0,
+    model: str | None = None,
+    log: TextIO | None = None,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> Summary:
+    """Without a `model`, the bots take turns to play those of the study's analysis."""
+    root, study, secret = _read_link(link)
+    summary, waiting = Summary(), iter(range(participants))
+
+    def write(row: tuple[object, ...]) -> None:
+        if log:
+            csv.writer(log, lineterminator="\n").writerow(row)
+            log.flush()
+
+    def record(trial: Acknowledged) -> None:
+        summary.latencies_ms.append(trial.latency_ms)
+        write(trial)
+
+    async def play_in_turn(session: ClientSession, cast: Cast) -> None:
+        for _ in waiting:
+            connection = Connection(session, root)
+            await Bot(connection, cast, think_ms, record).take_part(study, secret)
+            summary.runs += 1
+            summary.repeats += connection.repeats
+            progress(summary.runs, participants)
+
+    async def play() -> None:
+        cast, connector, timeout = Cast(model), TCPConnector(limit=0), ClientTimeout(PATIENCE_S)
+        async with ClientSession(connector=connector, timeout=timeout, cookie_jar=DummyCookieJar()) as session:
+            await _check_link(session, link)
+            started = time.perf_counter()
+            async with asyncio.TaskGroup() as group:
+                for _ in range(min(concurrency, participants)):
+                    group.create_task(play_in_turn(session, cast))
+            summary.seconds = time.perf_counter() - started
+        summary.learners = sorted({learner.name for role in cast.roles.values() for learner in role.learners})
+
+    write(Acknowledged._fields)
+    try:
+        asyncio.run(play())
+    except ExceptionGroup as errors:
+        raise errors.exceptions[0] from None
+    return summary
+
+
+def _read_link(link: str) -> tuple[str, str, str]:
+    address, _, query = link.strip().partition("?")
+    root, _, study = address.rpartition("/play/")
+    secret = parse_qs(query).get("rehearsal")
+    if not (root.startswith(("http://", "https://")) and secret):
+        raise PolyarmError("Bots take only a rehearsal link; get it with `polyarm study link NAME --rehearsal`.")
+    return root, study, secret[0]
+
+
+async def _check_link(session: ClientSession, link: str) -> None:
+    """A link that never worked is a mistake, and not an outage to wait out."""
+    try:
+        async with session.get(link.strip(), allow_redirects=False) as response:
+            if response.status != 200 and response.status < 500:
+                raise PolyarmError(f"The link is answered with {response.status}; check the study's name and secret.")
+    except (ClientError, TimeoutError):
+        raise PolyarmError(f"{link.partition('/play/')[0]} does not answer; is `polyarm serve` running?") from None

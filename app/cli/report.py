@@ -1,0 +1,55 @@
+"""`polyarm report`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from .options import read_selection, selection_options, worker_options
+from .output import write_files
+from .progress import progress_bar
+
+
+def as_examples(
+    context: click.Context, option: click.Parameter, texts: tuple[str, ...]
+) -> list[tuple[str, int]]:
+    pairs = [text.rpartition(":") for text in texts]
+    if not all(participant and block.isdecimal() for participant, _, block in pairs):
+        raise click.BadParameter("give a participant and a block, as in p0003:2.")
+    return [(participant, int(block)) for participant, _, block in pairs]
+
+
+@click.command()
+@selection_options
+@click.option("--cross-validate", is_flag=True, help="Also score each block from a fit to the others.")
+@click.option("--pool", is_flag=True, help="Also give estimates that share strength across participants.")
+@click.option(
+    "--example",
+    "examples",
+    multiple=True,
+    metavar="PARTICIPANT:BLOCK",
+    callback=as_examples,
+    help="Draw this block trial by trial.  [default: a typical one]",
+)
+@worker_options
+@click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="A folder.")
+def report(
+    out: Path,
+    cross_validate: bool,
+    pool: bool,
+    examples: list[tuple[str, int]],
+    jobs: int | None,
+    scheduler: str | None,
+    **options: Any,
+) -> None:
+    """Analyse a trial table, and write report.html with its figures and tables."""
+    from ..analysis.parallel import Workers
+    from ..analysis.report import Options, make_report
+
+    selection, design = read_selection(**options)
+    with progress_bar("Analysing") as progress:
+        files = make_report(
+            selection, design, Options(cross_validate, pool, examples, Workers(jobs, scheduler)), progress
+        )
+    write_files(out, files)
+    click.echo(f"Wrote {out / 'report.html'}, with its figures and tables beside it.")

@@ -1,0 +1,86 @@
+"""`polyarm serve`."""
+
+import os
+import socket
+import sys
+from contextlib import suppress
+from importlib.util import find_spec
+
+import click
+
+from ..config import Config
+from ..errors import PolyarmError
+from .study import WHO
+
+BACKLOG = 2048
+CONNECTIONS = 10_000
+KEEP_ALIVE_S = 75  # longer than a proxy's or a browser's, so that no request meets a closing connection
+
+
+@click.command()
+@click.option("--host", default="127.0.0.1", show_default=True)
+@click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
+@click.option("--workers", type=click.IntRange(1, 64), default=2, show_default=True, help="Processes of gunicorn.")
+@click.option("--server", type=click.Choice(["gunicorn", "waitress"]), help="[default: gunicorn, but not on Windows]")
+@click.option("--first-study", metavar="PRESET", help="Add this study if there is none.")
+def serve(host: str, port: int, workers: int, server: str | None, first_study: str | None) -> None:
+    """Bring the database up to date, and serve studies and the dashboard."""
+    config, listener = Config.from_environment(), _listen(host, port)
+    own_host = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
+    served_at = f"http://{own_host}:{listener.getsockname()[1]}"
+    config.secret_key()
+    config.remember_address(served_at)
+    _prepare(config, first_study)
+    if server == "waitress" or not (server or find_spec("gunicorn")):
+        _run_waitress(listener, served_at)
+    else:
+        _become_gunicorn(listener, served_at, workers)
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family, backlog=BACKLOG)
+    except OSError as error:
+        raise PolyarmError(f"Cannot serve on {host}:{port}: {error.strerror}. Try another --port.") from None
+
+
+def _prepare(config: Config, first_study: str | None) -> None:
+    """Migrate, and say where to go."""
+    from .. import accounts
+    from ..design.presets import preset_source
+    from ..store.engine import connected
+    from ..study.studies import add_study, all_studies
+
+    with connected(config):
+        if first_study and not all_studies():
+            add_study(first_study, preset_source(first_study), WHO)
+        click.echo(f"\nThe dashboard is at {config.address()}/admin/")
+        if not accounts.all_accounts():
+            click.echo(f"Make the first account at {accounts.invitation_link(config.address(), None)}")
+        click.echo("Press Ctrl+C to stop.\n")
+
+
+def _become_gunicorn(listener: socket.socket, served_at: str, workers: int) -> None:
+    """In a fresh interpreter, since gevent must patch the standard library before anything uses it."""
+    import resource
+
+    with suppress(ValueError):  # each connection is an open file
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(CONNECTIONS, hard)), hard))
+    listener.set_inheritable(True)
+    options = [
+        *("--bind", f"fd://{listener.fileno()}", "--workers", str(workers), "--worker-class", "gevent"),
+        *("--worker-connections", str(CONNECTIONS), "--keep-alive", str(KEEP_ALIVE_S), "--graceful-timeout", "5"),
+        *("--log-level", "warning", "--no-control-socket"),
+    ]
+    app = f"polyarm.web:create_app(served_at={served_at!r})"
+    os.execv(sys.executable, [sys.executable, "-P", "-m", "gunicorn", *options, app])
+
+
+def _run_waitress(listener: socket.socket, served_at: str) -> None:
+    import waitress
+
+    from ..web import create_app
+
+    waitress.serve(create_app(served_at=served_at), sockets=[listener], connection_limit=500, backlog=BACKLOG)

@@ -1,0 +1,86 @@
+"""`polyarm study`."""
+
+import click
+
+WHO = "command line"
+
+
+@click.group()
+def study() -> None:
+    """Add, change, open and close studies. DESIGN is a preset or a study file."""
+
+
+@study.command()
+@click.argument("preset")
+def template(preset: str) -> None:
+    """Print a commented study file."""
+    from ..design.presets import preset_source
+
+    click.echo(preset_source(preset).encode(), nl=False)
+
+
+@study.command()
+@click.argument("design")
+@click.option("--name", required=True, help="It becomes part of the link.")
+def add(design: str, name: str) -> None:
+    """Add a study, as a draft."""
+    from ..design.loading import read_source
+    from ..store.engine import connected
+    from ..study.studies import add_study
+
+    source = read_source(design)
+    with connected():
+        add_study(name, source, WHO, design)
+    click.echo(f"Added {name}. To try it: polyarm study link {name} --rehearsal")
+
+
+@study.command()
+@click.argument("design")
+@click.option("--name", required=True, help="The study to change.")
+def update(design: str, name: str) -> None:
+    """Give a study a new revision of its design."""
+    from ..design.loading import read_source
+    from ..store.engine import connected
+    from ..study.studies import find_study, revise
+
+    source = read_source(design)
+    with connected():
+        revise(find_study(name), source, WHO, design)
+    click.echo(f"Updated {name}.")
+
+
+@study.command()
+@click.argument("name")
+@click.option("--rehearsal", is_flag=True, help="The secret link for bots and your own tries.")
+def link(name: str, rehearsal: bool) -> None:
+    """Print the link to give Prolific."""
+    from ..store.engine import connected, current_config
+    from ..study.links import live_link, rehearsal_link
+    from ..study.studies import find_study
+
+    with connected():
+        click.echo((rehearsal_link if rehearsal else live_link)(current_config().address(), find_study(name)))
+
+
+@study.command("open")
+@click.argument("name")
+def open_(name: str) -> None:
+    """Let participants in."""
+    from ..store.engine import connected
+    from ..study.studies import find_study, open_study
+
+    with connected():
+        open_study(find_study(name), WHO)
+    click.echo(f"{name} is open.")
+
+
+@study.command()
+@click.argument("name")
+def close(name: str) -> None:
+    """Let nobody new in. Those under way can finish."""
+    from ..store.engine import connected
+    from ..study.studies import close_study, find_study
+
+    with connected():
+        close_study(find_study(name), WHO)
+    click.echo(f"{name} is closed.")

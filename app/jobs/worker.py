@@ -1,0 +1,39 @@
+"""The process that does a job's work, when nothing else wants the core. It only reads the database."""
+
+import logging
+import os
+from multiprocessing.connection import Connection
+from typing import NamedTuple
+
+from ..errors import PolyarmError
+from ..logs import scrub_logs
+from ..store.base import db
+from ..store.engine import connected
+from ..store.jobs import Job
+
+
+class Ending(NamedTuple):
+    status: str
+    message: str
+    files: dict[str, bytes]
+
+
+def work(job_id: int, to_supervisor: Connection) -> None:
+    """Sends percentages, and then an `Ending`."""
+    if os.name == "posix":
+        os.setpgrp()
+        os.nice(19)
+    scrub_logs()
+    from .kinds import KINDS  # slow to import, so not before the priority is low
+
+    try:
+        with connected():
+            job = db.session.get_one(Job, job_id)
+            message, files = KINDS[job.kind](job, lambda done, total: to_supervisor.send(100 * done // max(total, 1)))
+        ending = Ending("done", message, files)
+    except PolyarmError as error:
+        ending = Ending("failed", str(error), {})
+    except Exception:
+        logging.exception("A job failed.")
+        ending = Ending("failed", "A fault in Polyarm stopped the work. The server's log has the details.", {})
+    to_supervisor.send(ending)

@@ -1,0 +1,53 @@
+"""Thin views: each parses a request, calls one function of `study`, and renders."""
+
+from importlib.resources import files
+
+from flask import Flask, redirect, url_for
+from flask.typing import ResponseReturnValue
+from flask_wtf import CSRFProtect
+from jinja2 import StrictUndefined
+from sqlalchemy import select
+
+from ..config import Config
+from ..logs import scrub_logs
+from ..store.base import db
+from ..store.engine import attach_database
+from . import admin, failures, participant, security
+from .address import at_public_address
+
+MAX_REQUEST_BYTES = 2_000_000
+
+
+def create_app(config: Config | None = None, served_at: str = "") -> Flask:
+    """`served_at` is where this machine itself reaches the server, if that is not the public address."""
+    config = config or Config.from_environment()
+    scrub_logs()
+    app = Flask(
+        __name__,
+        template_folder=str(files("polyarm.templates")),
+        static_folder=str(files("polyarm.static")),
+        static_url_path="/static",
+    )
+    app.config.update(SERVED_AT=served_at, SECRET_KEY=config.secret_key(), MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES, MAX_FORM_MEMORY_SIZE=MAX_REQUEST_BYTES)
+    app.jinja_options = {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
+    attach_database(app, config)
+    security.protect(app)
+    failures.explain(app)
+    admin.register(app)
+    app.register_blueprint(participant.blueprint)
+    # A participant's requests carry the tab's own token, which no other site can know.
+    CSRFProtect(app).exempt(participant.blueprint)
+    app.add_url_rule("/", view_func=home)
+    app.add_url_rule("/healthz", view_func=health)
+    if config.public_url:
+        app.wsgi_app = at_public_address(app.wsgi_app, config.public_url)  # type: ignore[method-assign]
+    return app
+
+
+def home() -> ResponseReturnValue:
+    return redirect(url_for("admin.studies"))
+
+
+def health() -> ResponseReturnValue:
+    db.session.execute(select(1))
+    return {"status": "ok"}

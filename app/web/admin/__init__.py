@@ -1,0 +1,16 @@
+"""The dashboard. Each module is one page, or a few that belong together."""
+
+from flask import Flask
+
+from . import accounts, analysis, data, design, entrance, filters, launch, results, runs, studies, watch
+from .blueprints import admin, study_pages
+
+# Importing a module adds its pages to the blueprints.
+__all__ = ["accounts", "analysis", "data", "design", "launch", "results", "runs", "studies", "watch"]
+
+
+def register(app: Flask) -> None:
+    entrance.login_manager.init_app(app, add_context_processor=False)
+    app.jinja_env.filters.update(filters.FILTERS)
+    for blueprint in (entrance.blueprint, admin, study_pages):
+        app.register_blueprint(blueprint)

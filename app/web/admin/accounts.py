@@ -1,0 +1,55 @@
+"""Colleagues' accounts, and the log of what they did."""
+
+from flask import flash, g, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from flask_login import logout_user
+
+from ... import accounts
+from ...study.audit import log_entries
+from ..address import address
+from .blueprints import admin, done
+from .confirming import confirmation
+from .entrance import enter
+from .paging import paged
+
+
+@admin.get("/accounts")
+def colleagues() -> ResponseReturnValue:
+    return render_template("admin/accounts.html", accounts=accounts.all_accounts(), invitation=None)
+
+
+@admin.post("/accounts/invite")
+def invite() -> ResponseReturnValue:
+    link = accounts.invitation_link(address(), g.who)
+    return render_template("admin/accounts.html", accounts=accounts.all_accounts(), invitation=link)
+
+
+@admin.route("/accounts/remove", methods=["GET", "POST"])
+def remove_account() -> ResponseReturnValue:
+    name = request.args["account"]
+    if request.method == "GET":
+        consequence = "They are signed out at once. Their studies, and their lines in the log, stay."
+        return confirmation(f"Remove the account of {name}?", consequence, "Remove", url_for(".colleagues"))
+    accounts.remove_account(name, g.who)
+    return done(f"The account of {name} is removed.", ".colleagues")
+
+
+@admin.post("/accounts/password")
+def change_password() -> ResponseReturnValue:
+    account = accounts.authenticate(g.who, request.form["password"])
+    accounts.set_password(account.name, request.form["new_password"])
+    response = enter(account)
+    flash("Your password is changed.", "good")
+    return response
+
+
+@admin.post("/sign-out")
+def sign_out() -> ResponseReturnValue:
+    accounts.sign_out(g.who)
+    logout_user()
+    return redirect(url_for("entrance.sign_in"), 303)
+
+
+@admin.get("/log")
+def log() -> ResponseReturnValue:
+    return render_template("admin/log.html", entries=paged(log_entries()))

@@ -1,0 +1,77 @@
+"""Starting analyses: of a study's runs, of its design, or of a file from anywhere."""
+
+from pathlib import PureWindowsPath
+from typing import Any
+
+from flask import g, render_template, request
+from flask.typing import ResponseReturnValue
+from flask_login import current_user
+
+from ...errors import PolyarmError
+from ...jobs.queue import recent_jobs, start_job
+from ...learners import ADD_ONS, BUILT_IN
+from .blueprints import admin, done, study_pages
+from .forms import text, whole_number
+
+MAX_UPLOAD_BYTES = 200_000_000
+MAX_SIMULATED = 1000
+STARTED = "The work has begun. You can leave this page and come back."
+LEARNERS = f"From {', '.join(BUILT_IN)}; each can add +{', +'.join(ADD_ONS)}."
+
+
+@study_pages.get("/analysis")
+def analysis() -> ResponseReturnValue:
+    jobs = recent_jobs(g.study, g.rehearsal, ["report"])
+    return render_template("admin/analysis.html", jobs=jobs, learners=LEARNERS)
+
+
+@study_pages.post("/analysis")
+def fit_study() -> ResponseReturnValue:
+    start_job("report", _fit_options(), g.study, g.rehearsal)
+    return done(STARTED, ".analysis")
+
+
+@study_pages.get("/plan")
+def plan() -> ResponseReturnValue:
+    jobs = recent_jobs(g.study, rehearsal=False, kinds=["recovery", "power"])
+    return render_template("admin/plan.html", jobs=jobs, learners=LEARNERS, max_simulated=MAX_SIMULATED)
+
+
+@study_pages.post("/plan/recovery")
+def recover() -> ResponseReturnValue:
+    options = {"models": text("models"), "generate": text("generate")}
+    start_job("recovery", options | {"participants": whole_number("participants", 3, MAX_SIMULATED)}, g.study)
+    return done(STARTED, ".plan")
+
+
+@study_pages.post("/plan/power")
+def power() -> ResponseReturnValue:
+    start_job("power", {name: text(name) for name in ("models", "participants", "trials", "difference")}, g.study)
+    return done(STARTED, ".plan")
+
+
+@admin.url_value_preprocessor
+def allow_large_upload(endpoint: str | None, values: dict[str, Any] | None) -> None:
+    """Runs before the CSRF check reads the body."""
+    if endpoint == "admin.fit_upload" and current_user.is_authenticated:
+        request.max_content_length = MAX_UPLOAD_BYTES
+
+
+@admin.get("/uploads")
+def uploads() -> ResponseReturnValue:
+    jobs = recent_jobs(None, rehearsal=False, kinds=["upload"])
+    return render_template("admin/uploads.html", jobs=jobs, learners=LEARNERS)
+
+
+@admin.post("/uploads")
+def fit_upload() -> ResponseReturnValue:
+    if not (upload := request.files.get("file")):
+        raise PolyarmError("Choose a file with one row a trial.")
+    name = PureWindowsPath(str(upload.filename).replace("\0", "")).name[-100:]
+    start_job("upload", {"file": name, "columns": text("columns"), **_fit_options()}, upload=upload.read())
+    return done(STARTED, ".uploads")
+
+
+def _fit_options() -> dict[str, Any]:
+    checked = {name: name in request.form for name in ("pool", "cross_validate")}
+    return {"models": text("models"), "blocks": text("blocks"), "fix": text("fix"), **checked}

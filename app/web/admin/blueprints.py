@@ -1,0 +1,61 @@
+"""The two families of pages that need a sign-in, and what every page of a family shares."""
+
+from typing import Any
+
+from flask import Blueprint, abort, flash, g, redirect, request, url_for
+from flask.typing import ResponseReturnValue
+from flask_login import current_user, login_required
+
+from ...errors import PolyarmError
+from ...store.base import db
+from ...study.revisions import current_design
+from ...study.studies import study_named
+from ..address import address
+from ..failures import failure
+
+admin = Blueprint("admin", __name__, url_prefix="/admin")
+study_pages = Blueprint("study", __name__, url_prefix="/admin/studies/<name>/<any(live, rehearsal):mode>")
+"""Its views find `g.study`, `g.design` and `g.rehearsal` ready, and `url_for` stays with them."""
+
+
+@admin.before_request
+@study_pages.before_request
+@login_required  # type: ignore[untyped-decorator]
+def require_sign_in() -> None:
+    g.who = current_user.name
+
+
+@study_pages.url_value_preprocessor
+def read_place(endpoint: str | None, values: dict[str, Any] | None) -> None:
+    assert values is not None
+    g.place = {"name": values.pop("name"), "mode": values.pop("mode")}
+
+
+@study_pages.url_defaults
+def keep_place(endpoint: str, values: dict[str, Any]) -> None:
+    values.update(g.get("place", {}) | values)
+
+
+@study_pages.before_request
+def find_study() -> None:
+    g.study = study_named(g.place["name"]) or abort(404, "There is no such study. It may have been deleted.")
+    g.design = current_design(g.study)
+    g.rehearsal = g.place["mode"] == "rehearsal"
+
+
+@admin.errorhandler(PolyarmError)
+@study_pages.errorhandler(PolyarmError)
+def explain(error: PolyarmError) -> ResponseReturnValue:
+    """A change that was refused leads back to its page, with the reason."""
+    db.session.rollback()
+    if request.method != "POST":
+        return failure(400, str(error))
+    flash(str(error)[:1500], "bad")  # it travels in a cookie
+    came_from = request.referrer or ""
+    return redirect(came_from if came_from.startswith(f"{address()}/admin") else url_for("admin.studies"), 303)
+
+
+def done(message: str, endpoint: str, **values: Any) -> ResponseReturnValue:
+    """End a change by saying what happened, on a page that is safe to reload."""
+    flash(message, "good")
+    return redirect(url_for(endpoint, **values), 303)

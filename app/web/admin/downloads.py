@@ -1,0 +1,47 @@
+"""Sending files to the experimenter's browser."""
+
+import io
+from collections.abc import Iterable, Iterator, Mapping
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
+
+from flask import Response, send_file, stream_with_context
+
+from ...store.base import now
+
+
+def download(name: str, content: bytes) -> Response:
+    return send_file(io.BytesIO(content), as_attachment=True, download_name=name)
+
+
+def download_zip(name: str, files: Mapping[str, Iterable[bytes]]) -> Response:
+    response = Response(stream_with_context(_zipped(files)), mimetype="application/zip")
+    response.headers.set("Content-Disposition", "attachment", filename=name)
+    return response
+
+
+class _Outbox(io.RawIOBase):
+    """A stream that cannot seek, so that each part of a zip can be sent as soon as it is written."""
+
+    def __init__(self) -> None:
+        self.parts: list[bytes] = []
+
+    def write(self, part: bytes) -> int:  # type: ignore[override]
+        self.parts.append(bytes(part))
+        return len(part)
+
+    def take(self) -> bytes:
+        taken, self.parts = self.parts, []
+        return b"".join(taken)
+
+
+def _zipped(files: Mapping[str, Iterable[bytes]]) -> Iterator[bytes]:
+    outbox = _Outbox()
+    with ZipFile(outbox, "w") as archive:
+        for name, chunks in files.items():
+            entry = ZipInfo(name, now().timetuple()[:6])
+            entry.compress_type = ZIP_DEFLATED
+            with archive.open(entry, "w", force_zip64=True) as file:
+                for chunk in chunks:
+                    file.write(chunk)
+                    yield outbox.take()
+    yield outbox.take()

@@ -1,0 +1,31 @@
+"""How the dashboard writes money, times and names."""
+
+from datetime import datetime
+
+from babel.numbers import format_currency
+from flask import g
+
+
+def money(pennies: float, currency: str = "") -> str:
+    return format_currency(round(pennies) / 100, currency or g.design.pay.currency, locale="en")
+
+
+def when(time: datetime | None) -> str:
+    return f"{time:%Y-%m-%d %H:%M} UTC" if time else "–"
+
+
+def duration(seconds: float | None) -> str:
+    return "–" if seconds is None else "{} min {:02} s".format(*divmod(round(seconds), 60))
+
+
+def number(value: float | None, decimals: int = 2) -> str:
+    if value is None:
+        return "–"
+    return f"{round(value, decimals) + 0:,}".removesuffix(".0").replace("-", "−")
+
+
+def words(name: str) -> str:
+    return name.replace("_", " ")
+
+
+FILTERS = {each.__name__: each for each in (money, when, duration, number, words)}

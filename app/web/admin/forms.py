@@ -1,0 +1,16 @@
+"""Reading a posted form."""
+
+from flask import request
+
+from ...errors import PolyarmError
+
+
+def whole_number(name: str, least: int, most: int) -> int:
+    number = request.form.get(name, type=int)
+    if number is None or not least <= number <= most:
+        raise PolyarmError(f"For {name}, give a whole number from {least} to {most:,}.")
+    return number
+
+
+def text(name: str) -> str:
+    return request.form.get(name, "").replace("\0", "").strip()

@@ -1,0 +1,45 @@
+"""The list of runs, and the page of one."""
+
+from flask import abort, g, render_template, request
+from flask.typing import ResponseReturnValue
+
+from ...store.runs import Run
+from ...study.exclusion import exclusion, exclusion_by_rule, overrule
+from ...study.places import status
+from ...study.revisions import run_design
+from ...study.runs import find_runs, history, run_filters, run_numbered
+from .blueprints import done, study_pages
+from .paging import paged
+
+RUN = "/runs/<int(max=2147483647):number>"
+
+
+def find_run(number: int) -> Run:
+    return run_numbered(g.study, g.rehearsal, number) or abort(404, "There is no such run. It may have been deleted.")
+
+
+@study_pages.get("/runs")
+def runs() -> ResponseReturnValue:
+    asked = {name: request.args.get(name, "") for name in ("search", "show", "condition")}
+    page = paged(find_runs(g.study, g.rehearsal, g.design, **asked))
+    rows = [(run, status(run, g.design), exclusion(run, g.design.analysis)) for run in page.items]
+    return render_template("admin/runs.html", page=page, rows=rows, asked=asked, filters=run_filters(g.design))
+
+
+@study_pages.get(RUN)
+def run(number: int) -> ResponseReturnValue:
+    run = find_run(number)
+    return render_template(
+        "admin/run.html",
+        run=run,
+        design=run_design(run),
+        status=status(run, g.design),
+        history=history(run),
+        by_rule=exclusion_by_rule(run, g.design.analysis),
+    )
+
+
+@study_pages.post(f"{RUN}/overrule")
+def overrule_run(number: int) -> ResponseReturnValue:
+    overrule(g.study, find_run(number), request.form["verdict"], request.form["reason"], g.who)
+    return done("Saved. It changes no payment.", ".run", number=number)

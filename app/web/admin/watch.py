@@ -1,0 +1,48 @@
+"""A study's first page: how it is going, and what to do next."""
+
+from flask import current_app, g, redirect, render_template
+from flask.typing import ResponseReturnValue
+
+from ...design.cost import hourly_rate, is_underpaid
+from ...jobs.queue import recent_jobs, start_job
+from ...prolific.links import made_up_ids
+from ...study.links import live_link, rehearsal_link
+from ...study.overview import RUNS_IN_CURVE, overview
+from ...study.payments import total_owed
+from ..address import address
+from .blueprints import done, study_pages
+from .curve import plot
+from .forms import whole_number
+
+MAX_BOTS = 500
+
+
+@study_pages.get("/")
+def watch() -> ResponseReturnValue:
+    seen = overview(g.study, g.rehearsal, g.design)
+    minutes = seen.median_duration_s and seen.median_duration_s / 60
+    return render_template(
+        "admin/watch.html",
+        overview=seen,
+        curve=plot(seen.curves) if seen.curves else None,
+        runs_in_curve=RUNS_IN_CURVE,
+        hourly_rate=minutes and hourly_rate(g.design, minutes),
+        underpaid=minutes and is_underpaid(g.design, minutes),
+        owed=total_owed(g.study, g.rehearsal),
+        link=(rehearsal_link if g.rehearsal else live_link)(address(), g.study),
+        bots=recent_jobs(g.study, g.rehearsal, ["bots"])[:1],
+        max_bots=MAX_BOTS,
+    )
+
+
+@study_pages.get("/try")
+def try_it() -> ResponseReturnValue:
+    return redirect(rehearsal_link(address(), g.study, made_up_ids()))
+
+
+@study_pages.post("/bots")
+def rehearse() -> ResponseReturnValue:
+    link = rehearsal_link(current_app.config["SERVED_AT"] or address(), g.study)
+    options = {"link": link, "participants": whole_number("participants", 1, MAX_BOTS)}
+    start_job("bots", options, g.study, rehearsal=True)
+    return done("The bots are on their way.", ".watch", mode="rehearsal")

@@ -1,0 +1,33 @@
+"""What a request gets when it cannot be served: JSON for a script, a page for a person."""
+
+from http import HTTPStatus
+
+from flask import Flask, current_app, render_template, request
+from flask.typing import ResponseReturnValue
+from sqlalchemy.exc import OperationalError, TimeoutError
+from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
+
+
+def explain(app: Flask) -> None:
+    app.register_error_handler(HTTPException, _http_failure)
+    for outage in (OperationalError, TimeoutError, ConnectionError):
+        app.register_error_handler(outage, _outage)
+
+
+def failure(status: int, message: str) -> ResponseReturnValue:
+    title = HTTPStatus(status).phrase
+    if request.is_json:
+        return {"error": HTTPStatus(status).name.lower(), "message": message}, status
+    return render_template("failure.html", title=title, message=message), status
+
+
+def _http_failure(error: HTTPException) -> ResponseReturnValue:
+    if isinstance(error, RequestEntityTooLarge):
+        return failure(413, f"At most {(request.max_content_length or 0) / 1e6:g} MB can be sent here.")
+    return failure(error.code or 500, error.description or "")
+
+
+def _outage(error: Exception) -> ResponseReturnValue:
+    """The database is locked, restarting or full, or Prolific is out of reach. Browsers try again."""
+    current_app.logger.error("A request was put off: %s", getattr(error, "orig", error))
+    return failure(503, "The server cannot do this just now. Try again in a moment.")

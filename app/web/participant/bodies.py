@@ -1,0 +1,56 @@
+"""The JSON bodies of a participant's requests. A trial's is `study.trials.Choice`."""
+
+import re
+from typing import Annotated, Literal, TypeVar
+
+from flask import request
+from pydantic import Field, ValidationError
+
+from ...design.questions import Question
+from ...study.refusals import RefusalError
+from ...tasks.settings import Settings
+
+MAX_BODY_BYTES = 256_000
+TAB = re.compile(r"Bearer ([0-9a-f]{32})")
+
+Body = TypeVar("Body", bound=Settings)
+Parameter = Annotated[str, Field(max_length=500)]
+
+
+class Joining(Settings):
+    participant: Parameter = ""
+    study: Parameter = ""
+    submission: Parameter = ""
+    rehearsal: Parameter = ""
+    signed_token: str = Field("", max_length=8000)
+    device: Literal["computer", "phone"] = "computer"
+
+
+class Consent(Settings):
+    agrees: bool
+
+
+class CheckAnswers(Settings):
+    attempt: int = Field(ge=1)
+    picked: list[int] = Field(max_length=100)
+
+
+class ClosingAnswers(Settings):
+    entered: dict[str, Annotated[str, Field(max_length=Question.max_length)]] = Field(max_length=100)
+
+
+def body(kind: type[Body]) -> Body:
+    request.max_content_length = MAX_BODY_BYTES
+    try:
+        return kind.model_validate_json(request.get_data())
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"])) or "body"
+        raise RefusalError("malformed", f"{place[:100]}: {first['msg']}.") from None
+
+
+def tab() -> str:
+    """The random token by which a tab holds its run. It needs no cookie or storage."""
+    if found := TAB.fullmatch(request.headers.get("Authorization", "")):
+        return found[1]
+    raise RefusalError("malformed", "Send the tab's token as `Authorization: Bearer` and 32 hex digits.")

@@ -1,0 +1,76 @@
+"""What a participant's browser is given to show. The dashboard's preview uses the same."""
+
+from typing import Any
+
+from flask import render_template
+from numpy.random import default_rng
+
+from ...design.schema import Design
+from ...design.wording import Wording
+from ...prolific.links import completion_url, made_up_ids
+from ...store.runs import Run, Stage
+from ...study.revisions import run_design
+from ...study.trials import due_trial
+
+REHEARSAL_CODE = "REHEARSAL"
+# The texts that the script shows by itself. The others reach it inside a page.
+SCRIPT_TEXTS = (
+    "practice_intro", "task_intro", "rest", "resume", "paused", "other_tab", "problem", "start", "continue",
+    "practice", "block", "round", "total", "time_left", "too_slow", "square",
+)  # fmt: skip
+TEMPLATES = {
+    **{page: page for page in ("ask_id", "consent", "instructions", "check", "questions")},
+    **dict.fromkeys(("finished", "declined", "failed_check", "unsuitable_device"), "ending"),
+    **dict.fromkeys(("closed", "full", "already_taken", "bad_link"), "notice"),
+}
+
+View = dict[str, Any]
+
+
+def shell(design: Design, *, rehearsal: bool, preview: View | None = None) -> str:
+    """The one HTML page. It is the same for everyone, so opening it changes and reveals nothing."""
+    wording = Wording(design)
+    texts = {name: wording.say(name) for name in ("problem", "continue")}
+    return render_template(
+        "participant/shell.html", design=design, say=wording.say, texts=texts, rehearsal=rehearsal, preview=preview
+    )
+
+
+def run_view(run: Run) -> View:
+    view = page_view(run_design(run), run.stage, run) | {"run": run.id}
+    if run.stage in (Stage.PRACTICE, Stage.TASK):
+        view |= {"next": due_trial(run.id), "total": run.shown_reward, "resumed": run.reloads > 0}
+    if run.rehearsal:
+        view["rehearsal"] = {"participant": run.pseudonym, "design": f"{run.revision_id} {run.condition}"}
+    return view
+
+
+def page_view(design: Design, page: str, run: Run) -> View:
+    wording, task = Wording(design), design.task
+    shown = ("choice_rule", "time_limit_s", "feedback_ms", "blocks", "trials", "trials_per_block", "practice_trials")
+    view = {
+        "page": page,
+        "texts": {name: wording.say(name) for name in (*SCRIPT_TEXTS, *design.words)},
+        "task": {name: getattr(task, name) for name in shown},
+    }
+    if page in (Stage.INSTRUCTIONS, Stage.CHECK):
+        view["example"] = example_offer(design)
+    if page in TEMPLATES:
+        context = {"design": design, "wording": wording, "say": wording.say, "page": page, "run": run}
+        view["html"] = render_template(f"participant/{TEMPLATES[page]}.html", **context, **_leaving(design, page, run))
+    return view
+
+
+def example_offer(design: Design) -> dict[str, Any]:
+    """For illustrations. It has nothing to do with any run's schedule."""
+    task = design.task.model_copy(update={"trials": 1, "blocks": 1, "practice_trials": 0})
+    return task.offer(task.deal(default_rng(0))[0].draws, {})
+
+
+def _leaving(design: Design, page: str, run: Run) -> dict[str, Any]:
+    if run.rehearsal:
+        return {"code": REHEARSAL_CODE, "new_ids": made_up_ids()}
+    if TEMPLATES[page] != "ending":
+        return {}
+    code = getattr(design.codes, page)
+    return {"code": code, "way_back": completion_url(code)}

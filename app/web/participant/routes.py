@@ -1,0 +1,121 @@
+"""A participant's requests, in the order of a run."""
+
+import re
+from datetime import timedelta
+
+from flask import Blueprint, jsonify, request, url_for
+from flask.typing import ResponseReturnValue
+
+from ...prolific.links import read_ids
+from ...store.base import db
+from ...store.runs import Run
+from ...store.studies import Study
+from ...study import enrolment, steps, trials
+from ...study.refusals import RefusalError
+from ...study.revisions import current_design, run_design
+from ...study.studies import study_named
+from ..address import address
+from ..failures import failure
+from . import bodies, pages
+from .bodies import body, tab
+
+RUN = "/runs/<int(max=2147483647):run_id>"
+COOKIE = re.compile(r"[0-9a-f]{32}")
+COOKIE_LIFE = timedelta(days=30)
+
+blueprint = Blueprint("participant", __name__)
+
+
+@blueprint.get("/play/<name>")
+def shell(name: str) -> ResponseReturnValue:
+    study = _study(name)
+    rehearsal = enrolment.is_rehearsal(study, request.args.get("rehearsal", ""))
+    return pages.shell(current_design(study), rehearsal=rehearsal)
+
+
+@blueprint.post("/play/<name>/join")
+def join(name: str) -> ResponseReturnValue:
+    joining = body(bodies.Joining)  # first, so that a slow sender holds no connection to the database
+    study = _study(name)
+    rehearsal = enrolment.is_rehearsal(study, joining.rehearsal)
+    cookie_name = "rehearsal" if rehearsal else "run"
+    cookie = request.cookies.get(cookie_name, "")
+    arrival = enrolment.Arrival(
+        read_ids(joining.participant, joining.study, joining.submission),
+        tab=tab(),
+        rehearsal=rehearsal,
+        cookie=cookie if COOKIE.fullmatch(cookie) else "",
+        device=joining.device,
+        signed_token=joining.signed_token,
+        address=address(),
+    )
+    try:
+        run = enrolment.join(study, arrival)
+    except RefusalError as refusal:
+        db.session.rollback()
+        view = pages.page_view(current_design(study), refusal.reason, Run(rehearsal=rehearsal))
+        return view | {"error": refusal.reason, "message": str(refusal)}, refusal.status
+    response = jsonify(pages.run_view(run))
+    # The cookie's path keeps two studies in one browser apart.
+    path, secure = url_for(".shell", name=name), request.is_secure
+    response.set_cookie(cookie_name, run.secret, COOKIE_LIFE, path=path, secure=secure, httponly=True, samesite="Lax")
+    return response
+
+
+@blueprint.get(RUN)
+def view(run_id: int) -> ResponseReturnValue:
+    return pages.run_view(steps.held_run(run_id, tab()))
+
+
+@blueprint.post(f"{RUN}/consent")
+def consent(run_id: int) -> ResponseReturnValue:
+    agrees = body(bodies.Consent).agrees
+    steps.answer_consent(steps.held_run(run_id, tab()), agrees)
+    return view(run_id)
+
+
+@blueprint.post(f"{RUN}/instructions")
+def instructions(run_id: int) -> ResponseReturnValue:
+    steps.finish_instructions(steps.held_run(run_id, tab()))
+    return view(run_id)
+
+
+@blueprint.post(f"{RUN}/check")
+def check(run_id: int) -> ResponseReturnValue:
+    answers = body(bodies.CheckAnswers)
+    steps.answer_check(steps.held_run(run_id, tab()), answers.attempt, answers.picked)
+    return view(run_id)
+
+
+@blueprint.post(f"{RUN}/trial")
+def trial(run_id: int) -> ResponseReturnValue:
+    return trials.answer_trial(run_id, tab(), body(trials.Choice))
+
+
+@blueprint.post(f"{RUN}/questions")
+def questions(run_id: int) -> ResponseReturnValue:
+    entered = body(bodies.ClosingAnswers).entered
+    steps.answer_questions(steps.held_run(run_id, tab()), entered)
+    return view(run_id)
+
+
+@blueprint.get(f"{RUN}/design")
+def design(run_id: int) -> ResponseReturnValue:
+    """Tells a bot how to pass the check and which learners to play."""
+    run = steps.held_run(run_id, tab())
+    if not run.rehearsal:
+        raise RefusalError("unknown", "Only a rehearsal can read the design.")
+    return run_design(run).model_dump(exclude={"codes", "enrolment", "conditions"})
+
+
+@blueprint.errorhandler(RefusalError)
+def refuse(refusal: RefusalError) -> ResponseReturnValue:
+    if request.endpoint == "participant.shell":
+        return failure(refusal.status, str(refusal))
+    return {"error": refusal.reason, "message": str(refusal)}, refusal.status
+
+
+def _study(name: str) -> Study:
+    if study := study_named(name):
+        return study
+    raise RefusalError("unknown")

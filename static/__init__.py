@@ -1,0 +1,1 @@
+"""Scripts and styles, served as they are."""

@@ -1,0 +1,58 @@
+// Building elements, and putting the study's texts in them.
+
+const texts = JSON.parse(document.body.dataset.texts);
+
+export function element(tag, attributes = {}, ...children) {
+  const made = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+  made.append(...children);
+  return made;
+}
+
+export function learnTexts(newer) {
+  Object.assign(texts, newer);
+}
+
+export function hasText(name) {
+  return name in texts;
+}
+
+/** One of the study's texts, which the server has made into safe HTML, with its blanks filled. */
+export function say(name, values = {}) {
+  const template = element("template");
+  template.innerHTML = texts[name].replace(/\{(\w+)\}/g, (blank, key) =>
+    key in values ? element("span", {}, formatted(values[key])).innerHTML : blank,
+  );
+  return template.content;
+}
+
+export function formatted(value, options = {}) {
+  if (typeof value !== "number") return value;
+  const language = document.documentElement.lang;
+  return value.toLocaleString(language, { maximumFractionDigits: 2, ...options }).replace("-", "−");
+}
+
+/** Replace what the participant sees, and tell a screen reader where to begin. */
+export function showScreen(screen) {
+  document.querySelector("main").replaceChildren(screen);
+  startReadingAt(screen);
+}
+
+export function startReadingAt(section) {
+  const heading = section.querySelector("h1") ?? section;
+  heading.tabIndex = -1;
+  heading.focus({ preventScroll: true });
+  scrollTo(0, 0);
+}
+
+/** Show a passage until its button is pressed. */
+export function interlude(passage, label) {
+  const button = element("button", { class: "primary", "aria-describedby": "passage" }, say(label));
+  showScreen(element("div", { class: "card interlude" }, element("div", { id: "passage" }, passage), button));
+  button.focus();
+  return new Promise((resolve) => button.addEventListener("click", resolve));
+}
+
+export function sleep(ms) {
+  return new Promise((resolve) => setTimeout(resolve, ms));
+}

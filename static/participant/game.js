@@ -1,0 +1,104 @@
+// The trials of the practice or the task, with their rests and pauses.
+
+import { element, formatted, hasText, interlude, say, showScreen } from "./dom.js";
+import { bar } from "./parts.js";
+import { Trial } from "./trial.js";
+
+const PRACTICE_BLOCK = 0;
+const TIMEOUTS_BEFORE_PAUSE = 3;
+const MAX_EVENTS = 100; // as many as the server takes with one trial
+
+export async function playTrials(view, task, connection, url) {
+  const attention = new Attention(connection);
+  let { next: due, total } = view;
+  let previous = null;
+  try {
+    while (due) {
+      await breakBefore(due, previous, view.resumed, attention);
+      const trial = new Trial(task, view.task, due.offer);
+      const status = () => statusLine(view.task, task, due, total);
+      const choice = await trial.ask((parts) => showGame(status(), parts));
+      attention.timeouts = choice.action ? 0 : attention.timeouts + 1;
+
+      const events = attention.takeEvents(trial.paintedAt);
+      const reply = await connection.request(url, { position: due.position, ...choice, events });
+      total = reply.total;
+      document.querySelector(".status").replaceWith(status());
+      await trial.reveal(reply);
+      [previous, due] = [due, reply.next];
+    }
+  } finally {
+    attention.watching.abort();
+  }
+}
+
+export function previewTrial(view, task) {
+  showGame(statusLine(view.task, task, view.next, 0), new Trial(task, view.task, view.next.offer).parts);
+}
+
+function showGame(status, parts) {
+  showScreen(element("div", { class: "game" }, status, ...parts));
+}
+
+/** Wait for the participant wherever the next trial should not simply follow. */
+async function breakBefore(due, previous, resumed, attention) {
+  const phaseIntro = `${due.offer.phase}_intro`;
+  if (!previous && resumed) {
+    await interlude(say("resume"), "continue");
+  } else if (!previous) {
+    await interlude(say(due.block === PRACTICE_BLOCK ? "practice_intro" : "task_intro"), "start");
+  } else if (due.block !== previous.block) {
+    await interlude(say("rest", { blocks_done: previous.block }), "start");
+  } else if (due.offer.phase !== previous.offer.phase && hasText(phaseIntro)) {
+    await interlude(say(phaseIntro), "start");
+  } else if (attention.lapsed) {
+    attention.note("paused");
+    await interlude(say(attention.interruption === "offline" ? "resume" : "paused"), "continue");
+  } else {
+    return;
+  }
+  attention.regain();
+}
+
+function statusLine(settings, task, due, total) {
+  const practising = due.block === PRACTICE_BLOCK;
+  const inBlock = { round: due.trial, rounds: practising ? settings.practice_trials : settings.trials_per_block };
+  const count = practising ? inBlock : (task.count?.(due, settings) ?? inBlock);
+  const block = settings.blocks > 1 ? say("block", { block: due.block }) : "";
+  const title = element("h1", {}, element("small", {}, practising ? say("practice") : block), " ", say("round", count));
+  const sum = [element("small", {}, say("total")), element("strong", {}, formatted(total))];
+  const progress = bar((count.round - 1) / count.rounds);
+  return element("div", { class: "status" }, title, element("div", { class: "total" }, ...(practising ? [] : sum)), progress);
+}
+
+/** Notices when the participant may have stepped away, and keeps the events for the server. */
+class Attention {
+  timeouts = 0;
+  interruption = null;
+  events = [];
+  watching = new AbortController();
+
+  constructor(connection) {
+    const options = { signal: this.watching.signal };
+    document.addEventListener("visibilitychange", () => this.note(document.hidden ? "hidden" : "visible"), options);
+    for (const kind of ["offline", "online"]) connection.addEventListener(kind, () => this.note(kind), options);
+  }
+
+  get lapsed() {
+    return this.interruption !== null || this.timeouts >= TIMEOUTS_BEFORE_PAUSE;
+  }
+
+  note(kind) {
+    if (kind === "hidden" || kind === "offline") this.interruption = kind;
+    if (this.events.length < MAX_EVENTS) this.events.push([kind, performance.now()]);
+  }
+
+  regain() {
+    this.timeouts = 0;
+    this.interruption = null;
+  }
+
+  takeEvents(paintedAt) {
+    return this.events.splice(0).map(([kind, at]) => [kind, Math.round(at - paintedAt)]);
+  }
+}
