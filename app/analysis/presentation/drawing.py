@@ -1,0 +1,158 @@
+"""The look that all figures share."""
+
+import io
+import math
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, Literal
+
+import matplotlib.style
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+INK = "#1c2333"
+MUTED = "#566074"
+BORDER = "#dde1ea"
+CELL = "#cfd5e2"
+BLUE = "#2f54c8"
+YELLOW = "#e69f00"
+COLOURS = [BLUE, YELLOW, "#009e73", "#cc79a7", "#56b4e9", "#d55e00", MUTED]
+"""Our blue, then Okabe and Ito's colours, which colour-blind readers can tell apart."""
+DASHES = ["-", "--", "-.", ":"]
+WIDTH_INCHES = 5.6
+
+STYLE = {
+    "font.size": 10,
+    "font.sans-serif": ["DejaVu Sans", "Helvetica", "Arial"],
+    "text.parse_math": False,  # a condition may be called "$1 bonus"
+    **dict.fromkeys(["text.color", "axes.labelcolor"], INK),
+    **dict.fromkeys(["axes.edgecolor", "xtick.color", "ytick.color"], MUTED),
+    **dict.fromkeys(["xtick.labelsize", "ytick.labelsize", "legend.fontsize"], 9),
+    **dict.fromkeys(["axes.titlesize", "figure.labelsize", "figure.titlesize"], 10),
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlelocation": "left",
+    **dict.fromkeys(["axes.titleweight", "figure.titleweight"], "bold"),
+    "legend.frameon": False,
+    "lines.linewidth": 1.6,
+    "lines.markersize": 4.5,
+    # Text stays text that a drawing program can edit, and the same results give the same files.
+    "svg.fonttype": "none",
+    "pdf.fonttype": 42,
+    "svg.hashsalt": "polyarm",
+}
+
+
+@contextmanager
+def house_style() -> Iterator[None]:
+    with matplotlib.style.context(STYLE, after_reset=True), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")  # a browser has fonts for any script
+        yield
+
+
+class Chart(Figure):
+    """A matplotlib figure that a notebook shows even if pyplot was never imported."""
+
+    def _repr_svg_(self) -> str:
+        return as_file(self, "svg").decode()
+
+
+def as_file(figure: Figure, kind: Literal["svg", "pdf"]) -> bytes:
+    undated = {"Date" if kind == "svg" else "CreationDate": None}
+    with house_style():
+        figure.savefig(content := io.BytesIO(), format=kind, metadata=undated)
+    figure.set_layout_engine("none")  # laying it out is most of the work, and once is enough
+    return content.getvalue()
+
+
+def colour(number: int) -> str:
+    return COLOURS[number % len(COLOURS)]
+
+
+def line_style(number: int) -> dict[str, Any]:
+    """Lines differ in more than colour, for readers who print in grey."""
+    return {"color": colour(number), "linestyle": DASHES[number % len(DASHES)]}
+
+
+def new_figure(x_label: str, y_label: str, height: float = 3.2) -> tuple[Figure, Axes]:
+    figure = Chart((WIDTH_INCHES, height), layout="constrained")
+    return figure, figure.add_subplot(xlabel=x_label, ylabel=y_label)
+
+
+def new_panels(
+    titles: Sequence[str],
+    x_label: str = "",
+    y_label: str = "",
+    columns: int = 1,
+    height: float = 2.4,
+    sharey: bool = False,
+) -> tuple[Figure, list[Axes]]:
+    """A panel for each title, under one pair of axis labels."""
+    if len(titles) == 1:
+        figure, axes = new_figure(x_label, y_label, max(3.2, height))
+        axes.set_title(titles[0])
+        return figure, [axes]
+    rows = math.ceil(len(titles) / columns)
+    figure = Chart((WIDTH_INCHES, rows * height + 0.5), layout="constrained")
+    panels = [figure.add_subplot(rows, columns, place, title=title) for place, title in enumerate(titles, 1)]
+    for axes in panels[-columns:]:
+        axes.set_xlabel(x_label)
+    for axes in panels[1:] if sharey else []:
+        axes.sharey(panels[0])
+    if y_label:
+        figure.supylabel(y_label)
+    return figure, panels
+
+
+def add_legend(figure: Figure, columns: int = 3) -> None:
+    """One legend above all panels, so that it never hides data."""
+    entries = {
+        label: handle
+        for axes in figure.axes
+        for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
+    }
+    if entries:
+        figure.legend(list(entries.values()), list(entries), loc="outside upper center", ncols=columns)
+
+
+def count_along_x(axes: Axes) -> None:
+    axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
+
+
+def draw_curve(axes: Axes, curve: pd.DataFrame, x: str, **style: Any) -> None:
+    """A line through `mean`, in a band of one `se` either side."""
+    (line,) = axes.plot(curve[x], curve["mean"], marker="o" if len(curve) <= 12 else "", **style)
+    low, high = curve["mean"] - curve["se"], curve["mean"] + curve["se"]
+    axes.fill_between(curve[x], low, high, color=line.get_color(), alpha=0.16, linewidth=0)
+    count_along_x(axes)
+
+
+def draw_conditions(axes: Axes, curves: pd.DataFrame, x: str) -> None:
+    for number, (condition, curve) in enumerate(curves.groupby("condition")):
+        draw_curve(axes, curve, x, label=condition, **line_style(number))
+
+
+def draw_level(axes: Axes, level: float, label: str, number: int = 0) -> None:
+    """A grey line to compare with, such as chance."""
+    axes.axhline(level, color=MUTED, linewidth=1, linestyle=DASHES[::-1][number], label=label, zorder=1)
+
+
+def draw_people(axes: Axes, place: float, values: pd.Series, shade: str) -> None:
+    """A dot for each value, spread sideways, with a bar at their median."""
+    golden_ratio = (1 + math.sqrt(5)) / 2
+    sideways = [place + ((number * golden_ratio + 0.5) % 1 - 0.5) * 0.5 for number in range(len(values))]
+    axes.plot(sideways, values, "o", color=shade, alpha=0.55, markeredgewidth=0)
+    axes.plot([place - 0.33, place + 0.33], [values.median()] * 2, color=INK)
+
+
+def spread_out(axes: Axes, values: pd.Series) -> None:
+    """Where a few large values would flatten the rest, make the y axis logarithmic, though still reach 0."""
+    typical = values[values != 0].abs().median()
+    if values.abs().max() > 20 * typical:
+        axes.set_yscale("symlog", linthresh=10 ** math.floor(math.log10(typical)), linscale=0.7)
+        axes.yaxis.set_major_formatter("{x:g}")
+        axes.set_ylabel(f"{axes.get_ylabel()} (log scale)")
+        axes.autoscale_view()

@@ -1,0 +1,123 @@
+"""From sections to files: one self-contained page, each figure as SVG and PDF, and each table as CSV."""
+
+import base64
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+from importlib.resources import files
+from os import PathLike
+from pathlib import Path
+
+import pandas as pd
+from jinja2 import Environment, FunctionLoader, StrictUndefined
+from matplotlib.figure import Figure
+
+from ..csv_file import csv_bytes
+from ..parallel import Progress, no_progress
+from .drawing import as_file
+from .parts import Part, Plot, Section, Table
+
+TEMPLATES = files("polyarm.templates") / "report"
+MAX_ROWS_SHOWN = 60
+SHARES = {"pxp", "frequency", "se"}
+"""Too small a value of these is as good as 0. A parameter's keeps two figures."""
+HEADINGS = {
+    "n": "participants",
+    "n_participants": "participants",
+    **{name: name.upper() for name in ("nll", "aic", "bic", "pxp", "sd", "se", "rmse")},
+    "pseudo_r2": "pseudo-R²",
+    "test_nll": "test NLL",
+    "cv_nll": "held-out NLL",
+    "ibic": "iBIC",
+    "se_clustered": "clustered SE",
+    "p_clustered": "clustered p",
+    "median_delta_aic": "median ΔAIC",
+    "summed_delta_aic": "summed ΔAIC",
+}
+
+
+@dataclass(frozen=True, repr=False)
+class Page:
+    """Results, as the Python API gives them and as commands and the dashboard save them."""
+
+    title: str
+    lead: str
+    sections: Sequence[Section]
+    results: Mapping[str, pd.DataFrame]
+    """The main tables, which are saved beside the page as NAME.csv."""
+
+    @property
+    def figures(self) -> dict[str, Figure]:
+        return {part.name: part.figure for part in self._parts() if isinstance(part, Plot)}
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {part.name: part.rows for part in self._parts() if isinstance(part, Table)} | {**self.results}
+
+    def files(self, progress: Progress = no_progress) -> dict[str, bytes]:
+        """The content of each file, by its path. `report.html` has no script and loads nothing."""
+        written = {self._path(name): csv_bytes(rows) for name, rows in self.tables.items()}
+        for done, (name, figure) in enumerate(self.figures.items(), 1):
+            written[f"figures/{name}.svg"] = as_file(figure, "svg")
+            written[f"figures/{name}.pdf"] = as_file(figure, "pdf")
+            progress(done, len(self.figures))
+        return {"report.html": self._html(written).encode()} | written
+
+    def save(self, folder: str | PathLike[str]) -> None:
+        for name, content in self.files().items():
+            Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
+            Path(folder, name).write_bytes(content)
+
+    def __repr__(self) -> str:
+        return f"{self.title}\n  .tables: {', '.join(self.tables)}\n  .figures: {', '.join(self.figures)}"
+
+    def _parts(self) -> list[Part]:
+        return [part for section in self.sections for part in section.parts]
+
+    def _path(self, table: str) -> str:
+        return f"{table}.csv" if table in self.results else f"tables/{table}.csv"
+
+    def _html(self, written: Mapping[str, bytes]) -> str:
+        templates = Environment(
+            loader=FunctionLoader(lambda name: (TEMPLATES / name).read_text("utf-8")),
+            autoescape=True,
+            undefined=StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+        )
+        templates.filters |= {
+            "kind": lambda part: type(part).__name__,
+            "shown": _as_shown,
+            "path": self._path,
+            "image": lambda plot: base64.b64encode(written[f"figures/{plot.name}.svg"]).decode(),
+        }
+        return templates.get_template("page.html").render(
+            page=self, version=version("polyarm"), max_rows=MAX_ROWS_SHOWN
+        )
+
+
+def _as_shown(table: Table) -> list[tuple[str, bool, list[str]]]:
+    """Each column that is not empty: its heading, whether it holds numbers, and its cells."""
+    columns = []
+    for name, values in table.rows.head(MAX_ROWS_SHOWN).items():
+        cells = _cells(name, values)
+        if any(cells):
+            heading = HEADINGS.get(name, name.replace("_", " "))
+            columns.append((heading, pd.api.types.is_numeric_dtype(values), cells))
+    return columns
+
+
+def _cells(name: str, values: pd.Series) -> list[str]:
+    if not pd.api.types.is_numeric_dtype(values):
+        return values.fillna("").astype(str).tolist()
+    size = values.abs().max()
+    decimals = 0 if (values.dropna() % 1 == 0).all() else 1 if size >= 100 else 2 if size >= 2 else 3
+
+    def written(value: float) -> str:
+        if name == "p" or name.startswith("p_"):
+            return "< 0.001" if value < 0.001 else f"{value:.3f}"
+        if decimals == 3 and 0.00001 < abs(value) < 0.01 and name not in SHARES:
+            return f"{value:.2g}".replace("-", "−")
+        return f"{value:z,.{decimals}f}".replace("-", "−")
+
+    return ["" if pd.isna(value) else written(value) for value in values]

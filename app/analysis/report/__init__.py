@@ -1,0 +1,9 @@
+"""The report: from a trial table to a paper's figures, tables and methods paragraph.
+
+files = make_report(select(trials, Settings.of(design)), design)
+"""
+
+from .contents import build_report, make_report
+from .results import Options
+
+__all__ = ["Options", "build_report", "make_report"]

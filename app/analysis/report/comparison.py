@@ -1,0 +1,107 @@
+"""Which learner fits best."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from ..presentation.drawing import BLUE, INK, YELLOW, add_legend, count_along_x, new_panels
+from ..presentation.parts import Part, Plot, Table, in_condition, listing
+from .results import Results, by_fit
+
+HELD_OUT = {
+    "test_nll": "Test NLL scores the test choices, which are predicted from the end of training.",
+    "cv_nll": "Held-out NLL scores each block from a fit to the others (cross-validation).",
+    "ibic": "iBIC is the integrated BIC of the pooled fit.",
+}
+
+
+def verdicts(results: Results) -> Iterator[str]:
+    for condition, rows in results.comparison.groupby("condition"):
+        best = rows[rows["best_for"] == rows["best_for"].max()]
+        if len(rows) > 1:
+            verb = "fits best" if len(best) == 1 else "each fit best"
+            yield (
+                f"By AIC, {listing(list(best['model']))} {verb} for {best['best_for'].max():.4g} of "
+                f"{best['n_participants'].max():,}{in_condition(condition)}."
+            )
+
+
+def models(results: Results) -> Iterator[Part]:
+    yield Table(
+        "comparison",
+        results.comparison.drop(columns=list(HELD_OUT), errors="ignore"),
+        "Lower is better for the summed NLL (negative log-likelihood), AIC and BIC. Higher is better for the "
+        "rest: the participants for whom a learner has the lowest AIC, its estimated frequency in the "
+        "population, the protected exceedance probability (PXP) that it is the most frequent, and "
+        "pseudo-R², which is 0 at chance and 1 for perfect prediction.",
+    )
+    yield from _differences(results)
+    if len(results.model_names) > 2:
+        yield _draw_winners(results.comparison)
+    if held_out := [name for name in HELD_OUT if name in results.comparison]:
+        scores = results.comparison[["condition", "model", *held_out]].dropna(subset=held_out, how="all")
+        yield Table(
+            "other-scores", scores, " ".join([*map(HELD_OUT.__getitem__, held_out), "Lower is better."])
+        )
+
+
+def leading_pair(results: Results, condition: str) -> list[str]:
+    """The two learners with the lowest summed AIC, in the order given. There may be only one."""
+    rows = results.comparison[results.comparison["condition"] == condition]
+    return list(rows.nsmallest(2, "aic").sort_index()["model"])
+
+
+def aic_differences(results: Results) -> pd.DataFrame:
+    """For each participant, how far the first of the leading pair is ahead. A lone learner meets chance."""
+    aic, tables = by_fit(results.fits), []
+    at_chance = 2 * by_fit(results.fits, "chance_nll").max(axis=1)
+    for condition, own in aic.groupby("condition"):
+        first, second, *_ = *leading_pair(results, condition), "chance"
+        ahead = (own.get(second, at_chance) - own[first]).dropna().sort_values(ascending=False)
+        tables.append(pd.DataFrame({"first": first, "second": second, "delta_aic": ahead}).reset_index())
+    return pd.concat(tables, ignore_index=True)
+
+
+def _differences(results: Results) -> Iterator[Part]:
+    differences = aic_differences(results)
+    conditions = differences.groupby("condition")
+    figure, panels = new_panels(list(conditions.groups), "Participants, sorted", height=2.6)
+    for axes, (_, rows) in zip(panels, conditions, strict=True):
+        first, second, delta = *rows[["first", "second"]].iloc[0], rows["delta_aic"].to_numpy()
+        places = np.arange(1, len(delta) + 1)
+        for name, wins, shade in (first, delta > 0, BLUE), (second, delta < 0, YELLOW):
+            axes.bar(places[wins], delta[wins], 0.8 if len(delta) <= 100 else 1, color=shade)
+            axes.fill([], [], color=shade, label=f"{name} fits better ({wins.sum():,})")
+        axes.axhline(0, color=INK, linewidth=0.8)
+        columns, gap = (2, " ") if len(first + second) < 12 else (1, "\n")
+        axes.set(ylabel=f"AIC({second}){gap}− AIC({first})", xlim=(0, len(delta) + 1))
+        count_along_x(axes)
+        axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=columns, borderaxespad=0)
+    pair = " The two learners are those with the lowest summed AIC." * (len(results.model_names) > 2)
+    yield Plot(
+        "delta-aic",
+        figure,
+        "A bar is a participant's difference in AIC. Blue bars, above 0, favour the learner that is "
+        "subtracted; yellow bars, below 0, favour the other. A difference under about 2 is weak evidence."
+        + pair,
+    )
+    yield Table("delta-aic", differences)
+
+
+def _draw_winners(comparison: pd.DataFrame) -> Plot:
+    conditions = comparison.groupby("condition")
+    height = 0.6 + 0.3 * conditions.size().max()
+    figure, panels = new_panels(list(conditions.groups), "Share of participants", height=height)
+    for axes, (_, rows) in zip(panels, conditions, strict=True):
+        share = rows["best_for"] / rows["n_participants"]
+        axes.barh(rows["model"], share, 0.6, color=BLUE, label="lowest AIC")
+        axes.plot(rows["frequency"], rows["model"], "D", color=YELLOW, label="estimated frequency")
+        axes.set(xlim=(0, 1), ylim=(len(rows) - 0.5, -0.5))
+    add_legend(figure)
+    return Plot(
+        "best-models",
+        figure,
+        "Bars give the share of participants whom a learner fits best by AIC. Diamonds give its frequency "
+        "by random-effects model selection, which uses the stricter BIC. Further right is better.",
+    )

@@ -1,0 +1,81 @@
+"""How far the contest of pg and rw depends on how the Rescorla-Wagner model is read."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from ...learners import find_learner
+from ..fitting import compare, fit
+from ..presentation.drawing import BLUE, YELLOW, add_legend, count_along_x, new_panels
+from ..presentation.parts import Part, Plot, Table, in_condition
+from .results import DoesNotApplyError, Results, by_fit
+
+
+def of_rw(results: Results) -> Iterator[Part]:
+    if not {"pg", "rw"} <= set(results.model_names):
+        raise DoesNotApplyError("pg and rw are not both among the models")
+    selection = results.selection
+    habits = "+panel+repeat" if selection.can_fit(find_learner("pg+panel")) else "+repeat"
+    pairs = [("pg", "rw"), ("pg", "rw-split"), ("pg", "rw-default"), (f"pg{habits}", f"rw{habits}")]
+    further = dict.fromkeys(name for pair in pairs for name in pair if name not in results.model_names)
+    more = fit(
+        selection.with_models(list(further)), workers=results.options.workers, progress=results.progress
+    )
+    fits = pd.concat([results.fits, more] if further else [results.fits], ignore_index=True)
+    contests = pd.DataFrame([row for pair in pairs for row in _contest(fits, *pair)])
+    contests = contests.sort_values("condition", kind="stable")
+    yield (
+        "Deng et al. give no equation for their Rescorla–Wagner model. In rw, each chosen arm learns from the "
+        "whole error; in rw-split the arms share it; rw-default also learns what choosing no arm is worth. "
+        "+panel adds a reluctance to click, and +repeat a tendency to choose an arm again."
+    )
+    for condition, rows in contests.groupby("condition"):
+        ahead = (rows["pg_better"] > rows["rw_better"]).sum()
+        behind = (rows["pg_better"] < rows["rw_better"]).sum()
+        holds = "does not depend" if len(rows) in (ahead, behind) else "depends"
+        yield (
+            f"The winner{in_condition(condition)} {holds} on the reading: of {len(rows)} contests, pg fits "
+            f"more participants better in {ahead}, and RW in {behind}."
+        )
+    yield _draw(contests)
+    yield Table(
+        "readings-of-rw",
+        contests,
+        "The participants for whom each side has the lower AIC. ΔAIC is RW's minus pg's, so above 0 favours "
+        "pg, as does a PXP above 0.5.",
+    )
+    yield Table("readings-of-rw-fits", fits)
+
+
+def _contest(fits: pd.DataFrame, pg: str, rw: str) -> Iterator[dict[str, object]]:
+    for condition, own in fits[fits["model"].isin([pg, rw])].groupby("condition"):
+        aic = by_fit(own)
+        delta = aic[rw] - aic[pg]
+        yield {
+            "condition": condition,
+            "reading": rw,
+            "against": pg,
+            "pg_better": (delta > 0).sum(),
+            "rw_better": (delta < 0).sum(),
+            "median_delta_aic": delta.median(),
+            "pxp": compare(own).set_index("model")["pxp"][pg],
+        }
+
+
+def _draw(contests: pd.DataFrame) -> Plot:
+    conditions = contests.groupby("condition")
+    figure, panels = new_panels(list(conditions.groups), "Participants", height=1.9)
+    for axes, (_, rows) in zip(panels, conditions, strict=True):
+        axes.barh(rows["reading"], rows["pg_better"], 0.6, color=BLUE, label="pg fits better")
+        axes.barh(
+            rows["reading"], rows["rw_better"], 0.6, rows["pg_better"], color=YELLOW, label="RW fits better"
+        )
+        axes.invert_yaxis()
+        count_along_x(axes)
+    add_legend(figure)
+    return Plot(
+        "readings-of-rw",
+        figure,
+        "Participants by the side with the lower AIC, for each reading. The longer part of a bar is the "
+        "winner. In the last contest both sides have the habits.",
+    )
