@@ -2,8 +2,7 @@
 
 import pandas as pd
 
-# A spreadsheet runs text that begins like this, unless it is only a signed number.
-FORMULA = r"^(?![+-]?[\d.]+$)(?=\s*[=+\-@]|[\t\r])"
+from ..tables.formulas import FORMULA
 
 
 def csv_bytes(table: pd.DataFrame) -> bytes:

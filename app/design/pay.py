@@ -3,9 +3,12 @@
 from decimal import Decimal
 from typing import Annotated, Literal
 
+from babel.numbers import format_currency
 from pydantic import AfterValidator, Field
 
 from ..tasks.settings import Settings
+
+MAX_AMOUNT = 1000
 
 
 def pennies(amount: float) -> int:
@@ -18,7 +21,7 @@ def _whole_pennies(amount: float) -> float:
     return amount
 
 
-Money = Annotated[float, Field(ge=0, le=1000), AfterValidator(_whole_pennies)]
+Money = Annotated[float, Field(ge=0, le=MAX_AMOUNT), AfterValidator(_whole_pennies)]
 
 
 class Pay(Settings):
@@ -36,6 +39,10 @@ class Pay(Settings):
     """How long the study is expected to take."""
     fee_share: float = Field(0.333, ge=0, le=2)
     """Prolific's fees and VAT, as a share of pay. Used for estimates of cost alone."""
+
+    def written(self, pennies: float) -> str:
+        """As an experimenter reads it: £1.20."""
+        return format_currency(round(pennies) / 100, self.currency, locale="en")
 
     def bonus_pennies(self, points: float) -> int:
         # In decimal, where 1.2 holds three full steps of 0.4.

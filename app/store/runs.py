@@ -47,6 +47,7 @@ class Run(Record):
         Index(None, "study_id", "rehearsal", "stage", "condition", "hold", "prolific_status"),
         Index(None, "study_id", "rehearsal", "stage", "ended_at"),
         Index(None, "study_id", "rehearsal", "stage", "duration_s"),
+        Index(None, "study_id", "rehearsal", "hold", "bonus_pennies", "granted_pennies", "entered_pennies"),
         {"sqlite_autoincrement": True},
     )
 
@@ -97,8 +98,16 @@ class Run(Record):
     shown_reward: Mapped[float] = mapped_column(default=0)
     """The total without what trials that give no feedback have earned."""
     failed_attention_checks: Mapped[int] = mapped_column(default=0)
+
+    # Its pay.
     bonus_pennies: Mapped[int] = mapped_column(default=0)
     """Fixed when the run finishes."""
+    granted_pennies: Mapped[int] = mapped_column(default=0)
+    """A bonus set by hand. The run is due this or the one that it earned, whichever is more."""
+    entered_pennies: Mapped[int] = mapped_column(default=0)
+    """The sum of its lines in the ledger."""
+    is_listed: Mapped[bool] = mapped_column(default=False)
+    """Whether the ledger has put it on an approval list."""
 
     # What the experimenter and Prolific have said of it.
     overruled_as: Mapped[str] = mapped_column(default="")

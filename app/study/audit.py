@@ -2,8 +2,18 @@
 
 from sqlalchemy import Select, select
 
+from ..errors import PolyarmError
 from ..store.base import db
 from ..store.studies import LogEntry, Study
+
+MAX_REASON_LENGTH = 500
+
+
+def read_reason(text: str) -> str:
+    reason = " ".join(text.replace("\0", "").split())
+    if not 0 < len(reason) <= MAX_REASON_LENGTH:
+        raise PolyarmError(f"Give a reason for the log, in up to {MAX_REASON_LENGTH} characters.")
+    return reason
 
 
 def log(who: str, study: Study, action: str) -> None:

@@ -5,9 +5,7 @@ from ..errors import PolyarmError
 from ..store.base import db, now
 from ..store.runs import Hold, Run, Stage
 from ..store.studies import Study
-from .audit import log
-
-MAX_REASON_LENGTH = 500
+from .audit import log, read_reason
 
 
 def exclusion_by_rule(run: Run, analysis: Analysis) -> str:
@@ -33,12 +31,10 @@ def exclusion(run: Run, analysis: Analysis) -> str:
 
 def overrule(study: Study, run: Run, verdict: str, reason: str, who: str) -> None:
     """Have the run `included` or `excluded` whatever the rules say, or with "" follow them again."""
-    reason = " ".join(reason.replace("\0", "").split())
     if verdict not in ("included", "excluded", ""):
         raise PolyarmError("A run can be included, excluded, or left to the rules.")
-    if verdict and not 0 < len(reason) <= MAX_REASON_LENGTH:
-        raise PolyarmError(f"Give a reason for overruling the rules, in up to {MAX_REASON_LENGTH} characters.")
-    run.overruled_as, run.overrule_reason = verdict, reason if verdict else ""
+    reason = read_reason(reason) if verdict else ""
+    run.overruled_as, run.overrule_reason = verdict, reason
     study.changed_at = now()
     action = f"{verdict} {run.label}: {reason}" if verdict else f"left {run.label} to the rules"
     log(who, study, action)

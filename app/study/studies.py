@@ -35,9 +35,9 @@ def find_study(name: str) -> Study:
 
 
 def lock(study: Study) -> None:
-    """Make others who lock this study wait until the transaction ends, and read it afresh."""
+    """Make others who lock this study wait until the transaction ends, and read all records afresh."""
     db.session.execute(update(Study).filter_by(id=study.id).values(name=Study.name))
-    db.session.expire(study)
+    db.session.expire_all()
 
 
 def has_runs(study: Study, rehearsal: bool) -> bool:

@@ -58,6 +58,49 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_table(
+        "batch",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("study_id", sa.Integer(), nullable=False),
+        sa.Column("rehearsal", sa.Boolean(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("part", sa.Integer(), nullable=False),
+        sa.Column("prolific_study_id", sa.Text(), nullable=False),
+        sa.Column("people", sa.Integer(), nullable=False),
+        sa.Column("pennies", sa.Integer(), nullable=False),
+        sa.Column("delivery", sa.Text(), nullable=False),
+        sa.Column("recorded_at", sa.DateTime(), nullable=False),
+        sa.Column("recorded_by", sa.Text(), nullable=False),
+        sa.Column("quote_id", sa.Text(), nullable=False),
+        sa.Column("quoted_pennies", sa.Double(), nullable=True),
+        sa.Column("earlier_bonuses", sa.JSON(none_as_null=True), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["study_id"], ["study.id"], name=op.f("fk_batch_study_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_batch")),
+        sa.UniqueConstraint(
+            "study_id", "rehearsal", "number", "part", name=op.f("uq_batch_study_id_rehearsal_number_part")
+        ),
+    )
+    op.create_table(
+        "finding",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("study_id", sa.Integer(), nullable=False),
+        sa.Column("rehearsal", sa.Boolean(), nullable=False),
+        sa.Column("session_id", sa.Text(), nullable=False),
+        sa.Column("prolific_pid", sa.Text(), nullable=False),
+        sa.Column("run_number", sa.Integer(), nullable=True),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("prolific_status", sa.Text(), nullable=False),
+        sa.Column("found_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["study_id"], ["study.id"], name=op.f("fk_finding_study_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_finding")),
+        sa.UniqueConstraint(
+            "study_id", "rehearsal", "session_id", name=op.f("uq_finding_study_id_rehearsal_session_id")
+        ),
+    )
+    op.create_table(
         "job",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("study_id", sa.Integer(), nullable=True),
@@ -121,6 +164,33 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("job_id", "name", name=op.f("pk_job_file")),
     )
     op.create_table(
+        "payment",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("study_id", sa.Integer(), nullable=False),
+        sa.Column("rehearsal", sa.Boolean(), nullable=False),
+        sa.Column("batch_id", sa.Integer(), nullable=True),
+        sa.Column("prolific_pid", sa.Text(), nullable=False),
+        sa.Column("prolific_study_id", sa.Text(), nullable=False),
+        sa.Column("session_id", sa.Text(), nullable=False),
+        sa.Column("pennies", sa.Integer(), nullable=False),
+        sa.Column("approves", sa.Boolean(), nullable=False),
+        sa.CheckConstraint("pennies >= 0", name=op.f("ck_payment_pennies")),
+        sa.ForeignKeyConstraint(
+            ["batch_id"], ["batch.id"], name=op.f("fk_payment_batch_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["study_id"], ["study.id"], name=op.f("fk_payment_study_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_payment")),
+    )
+    op.create_index(op.f("ix_payment_batch_id_study_id"), "payment", ["batch_id", "study_id"], unique=False)
+    op.create_index(
+        op.f("ix_payment_study_id_rehearsal_prolific_pid"),
+        "payment",
+        ["study_id", "rehearsal", "prolific_pid"],
+        unique=False,
+    )
+    op.create_table(
         "run",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("study_id", sa.Integer(), nullable=False),
@@ -156,6 +226,9 @@ def upgrade() -> None:
         sa.Column("shown_reward", sa.Double(), nullable=False),
         sa.Column("failed_attention_checks", sa.Integer(), nullable=False),
         sa.Column("bonus_pennies", sa.Integer(), nullable=False),
+        sa.Column("granted_pennies", sa.Integer(), nullable=False),
+        sa.Column("entered_pennies", sa.Integer(), nullable=False),
+        sa.Column("is_listed", sa.Boolean(), nullable=False),
         sa.Column("overruled_as", sa.Text(), nullable=False),
         sa.Column("overrule_reason", sa.Text(), nullable=False),
         sa.Column("prolific_status", sa.Text(), nullable=False),
@@ -174,6 +247,12 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_run_revision_id"), "run", ["revision_id"], unique=False)
     op.create_index(op.f("ix_run_schedule_id"), "run", ["schedule_id"], unique=False)
+    op.create_index(
+        op.f("ix_run_study_id_rehearsal_hold_bonus_pennies_granted_pennies_entered_pennies"),
+        "run",
+        ["study_id", "rehearsal", "hold", "bonus_pennies", "granted_pennies", "entered_pennies"],
+        unique=False,
+    )
     op.create_index(
         op.f("ix_run_study_id_rehearsal_stage_condition_hold_prolific_status"),
         "run",

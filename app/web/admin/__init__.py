@@ -2,11 +2,11 @@
 
 from flask import Flask
 
-from . import accounts, analysis, data, design, entrance, filters, launch, results, runs, studies, watch
+from . import accounts, analysis, data, deleting, design, entrance, filters, launch, payments, reconciling, results, runs, studies, transfers, watch
 from .blueprints import admin, study_pages
 
 # Importing a module adds its pages to the blueprints.
-__all__ = ["accounts", "analysis", "data", "design", "launch", "results", "runs", "studies", "watch"]
+__all__ = ["accounts", "analysis", "data", "deleting", "design", "launch", "payments", "reconciling", "results", "runs", "studies", "transfers", "watch"]
 
 
 def register(app: Flask) -> None:

@@ -10,8 +10,8 @@ from flask_login import current_user
 from ...errors import PolyarmError
 from ...jobs.queue import recent_jobs, start_job
 from ...learners import ADD_ONS, BUILT_IN
-from .blueprints import admin, done, study_pages
-from .forms import text, whole_number
+from .blueprints import admin, done, study_pages, takes_upload
+from .forms import text, uploaded, whole_number
 
 MAX_UPLOAD_BYTES = 200_000_000
 MAX_SIMULATED = 1000
@@ -50,13 +50,6 @@ def power() -> ResponseReturnValue:
     return done(STARTED, ".plan")
 
 
-@admin.url_value_preprocessor
-def allow_large_upload(endpoint: str | None, values: dict[str, Any] | None) -> None:
-    """Runs before the CSRF check reads the body."""
-    if endpoint == "admin.fit_upload" and current_user.is_authenticated:
-        request.max_content_length = MAX_UPLOAD_BYTES
-
-
 @admin.get("/uploads")
 def uploads() -> ResponseReturnValue:
     jobs = recent_jobs(None, rehearsal=False, kinds=["upload"])
@@ -64,11 +57,10 @@ def uploads() -> ResponseReturnValue:
 
 
 @admin.post("/uploads")
+@takes_upload(MAX_UPLOAD_BYTES)
 def fit_upload() -> ResponseReturnValue:
-    if not (upload := request.files.get("file")):
-        raise PolyarmError("Choose a file with one row a trial.")
-    name = PureWindowsPath(str(upload.filename).replace("\0", "")).name[-100:]
-    start_job("upload", {"file": name, "columns": text("columns"), **_fit_options()}, upload=upload.read())
+    name, content = uploaded("a file with one row a trial")
+    start_job("upload", {"file": name, "columns": text("columns"), **_fit_options()}, upload=content)
     return done(STARTED, ".uploads")
 
 

@@ -1,8 +1,9 @@
 """The two families of pages that need a sign-in, and what every page of a family shares."""
 
+from collections.abc import Callable
 from typing import Any
 
-from flask import Blueprint, abort, flash, g, redirect, request, url_for
+from flask import Blueprint, abort, current_app, flash, g, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_login import current_user, login_required
 
@@ -17,12 +18,34 @@ admin = Blueprint("admin", __name__, url_prefix="/admin")
 study_pages = Blueprint("study", __name__, url_prefix="/admin/studies/<name>/<any(live, rehearsal):mode>")
 """Its views find `g.study`, `g.design` and `g.rehearsal` ready, and `url_for` stays with them."""
 
+View = Callable[..., Any]
+_upload_limits: dict[View, int] = {}
+
 
 @admin.before_request
 @study_pages.before_request
 @login_required  # type: ignore[untyped-decorator]
 def require_sign_in() -> None:
     g.who = current_user.name
+
+
+def takes_upload(max_bytes: int) -> Callable[[View], View]:
+    """Lets someone who is signed in send this view more than other requests may hold."""
+
+    def mark(view: View) -> View:
+        _upload_limits[view] = max_bytes
+        return view
+
+    return mark
+
+
+@admin.url_value_preprocessor
+@study_pages.url_value_preprocessor
+def allow_upload(endpoint: str | None, values: dict[str, Any] | None) -> None:
+    """Runs before the CSRF check reads the body."""
+    limit = _upload_limits.get(current_app.view_functions[str(endpoint)])
+    if limit and current_user.is_authenticated:
+        request.max_content_length = limit
 
 
 @study_pages.url_value_preprocessor

@@ -2,12 +2,11 @@
 
 from datetime import datetime
 
-from babel.numbers import format_currency
 from flask import g
 
 
-def money(pennies: float, currency: str = "") -> str:
-    return format_currency(round(pennies) / 100, currency or g.design.pay.currency, locale="en")
+def money(pennies: float) -> str:
+    return str(g.design.pay.written(pennies))
 
 
 def when(time: datetime | None) -> str:

@@ -1,5 +1,7 @@
 """Reading a posted form."""
 
+from pathlib import PureWindowsPath
+
 from flask import request
 
 from ...errors import PolyarmError
@@ -14,3 +16,10 @@ def whole_number(name: str, least: int, most: int) -> int:
 
 def text(name: str) -> str:
     return request.form.get(name, "").replace("\0", "").strip()
+
+
+def uploaded(what: str) -> tuple[str, bytes]:
+    """The name and the content of the form's file."""
+    if not (upload := request.files.get("file")):
+        raise PolyarmError(f"Choose {what}.")
+    return PureWindowsPath(str(upload.filename).replace("\0", "")).name[-100:], upload.read()

@@ -18,6 +18,8 @@ PAGES = {"bots": "study.watch", "report": "study.analysis", "recovery": "study.p
 # A report is one file that holds its own styles and pictures. It can run no script.
 REPORT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'; form-action 'none'"
 
+admin.add_app_template_global(results, "results")
+
 
 @admin.get(f"{JOB}/files/<path:name>")
 def job_file(job_id: int, name: str) -> ResponseReturnValue:

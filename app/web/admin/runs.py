@@ -35,6 +35,7 @@ def run(number: int) -> ResponseReturnValue:
         design=run_design(run),
         status=status(run, g.design),
         history=history(run),
+        excluded=exclusion(run, g.design.analysis),
         by_rule=exclusion_by_rule(run, g.design.analysis),
     )
 

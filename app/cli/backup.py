@@ -1,0 +1,24 @@
+"""`polyarm backup`."""
+
+from pathlib import Path
+
+import click
+
+from ..errors import PolyarmError
+
+
+@click.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+def backup(file: Path) -> None:
+    """Copy all studies, accounts and results to one file. It is safe in mid-study."""
+    from ..store.backup import back_up
+    from ..store.base import db
+    from ..store.engine import connected
+    from ..study.studies import all_studies
+
+    with connected():
+        if not (studies := len(all_studies())):
+            raise PolyarmError("There is no study to back up; check POLYARM_DATA and DATABASE_URL.")
+        file.parent.mkdir(parents=True, exist_ok=True)
+        back_up(db.engine, file)
+    click.echo(f"Wrote {file}. Studies in it: {studies}. It holds Prolific IDs, so keep it private.")

@@ -1,0 +1,115 @@
+"""The few calls that Polyarm makes to Prolific. Replies hold addresses and birth dates, so none is kept."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import count
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+import httpx
+
+from ..errors import PolyarmError
+from .links import read_id
+from .submissions import Submission, read_status
+
+TIMEOUT_S = 30
+WAITS_S = (0.5, 1, 2, 4)
+PAGE_SIZE = 100
+APPROVALS_AT_ONCE = 1000
+
+
+class RefusedError(PolyarmError):
+    """Prolific said no, so the call had no effect."""
+
+    def __init__(self, message: str, status: int) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class UnansweredError(PolyarmError):
+    """The call may or may not have had its effect."""
+
+
+class Quote(NamedTuple):
+    """A bulk bonus that is set up and not paid. Amounts are pennies, which may be fractional."""
+
+    id: str
+    bonuses: float | None
+    total: float
+
+
+@dataclass(frozen=True)
+class Prolific:
+    url: str
+    token: str = field(repr=False)
+
+    def submissions(self, study: str) -> list[Submission]:
+        """By page number, so that the token goes to no address that a reply names."""
+        found: dict[str, Submission] = {}
+        for page in count(1):
+            try:
+                reply = self._repeatable("GET", "submissions/", params={"study": study, "page": page, "page_size": PAGE_SIZE})
+            except RefusedError as refusal:
+                if refusal.status == httpx.codes.NOT_FOUND and page > 1:
+                    break
+                raise
+            known = len(found)
+            for each in reply["results"]:
+                ids = read_id(each.get("id") or ""), read_id(each.get("participant_id") or "")
+                found[ids[0]] = Submission(*ids, read_status(each.get("status") or ""), each.get("study_code") or "", study)
+            if len(found) == known:
+                break
+        return [submission for submission in found.values() if submission.id and submission.participant]
+
+    def bonuses_paid(self, submissions: list[str]) -> dict[str, list[float]]:
+        def read(submission: str) -> list[float]:
+            return self._repeatable("GET", f"submissions/{submission}/").get("bonus_payments") or []
+
+        with ThreadPoolExecutor(4) as pool:
+            return dict(zip(submissions, pool.map(read, submissions), strict=True))
+
+    def approve(self, submissions: list[str]) -> None:
+        """Prolific carries it out later."""
+        for first in range(0, len(submissions), APPROVALS_AT_ONCE):
+            body = {"submission_ids": submissions[first : first + APPROVALS_AT_ONCE]}
+            self._repeatable("POST", "submissions/bulk-approve/", json=body)
+
+    def quote(self, study: str, bonus_lines: str) -> Quote:
+        body = {"study_id": study, "csv_bonuses": bonus_lines.strip()}
+        reply = self._repeatable("POST", "submissions/bonus-payments/", json=body)
+        return Quote(reply["id"], reply.get("amount"), reply["total_amount"])
+
+    def pay(self, quote_id: str) -> None:
+        """Prolific pays twice if it is asked twice, so this is tried once."""
+        self._call("POST", f"bulk-bonus-payments/{quote(quote_id, safe='')}/pay/")
+
+    def _repeatable(self, method: str, path: str, **options: Any) -> Any:
+        for wait_s in WAITS_S:
+            try:
+                return self._call(method, path, **options)
+            except (RefusedError, UnansweredError) as error:
+                if isinstance(error, RefusedError) and error.status != httpx.codes.TOO_MANY_REQUESTS:
+                    raise
+            time.sleep(wait_s)
+        return self._call(method, path, **options)
+
+    def _call(self, method: str, path: str, **options: Any) -> Any:
+        headers = {"Authorization": f"Token {self.token}"}
+        try:
+            reply = httpx.request(method, f"{self.url}/api/v1/{path}", headers=headers, timeout=TIMEOUT_S, **options)
+        except httpx.HTTPError as error:
+            raise UnansweredError(f"Prolific did not answer ({type(error).__name__}).") from None
+        if reply.is_client_error and reply.status_code != httpx.codes.REQUEST_TIMEOUT:
+            raise RefusedError(f"Prolific refused ({reply.status_code}): {self._reason(reply)}", reply.status_code)
+        if not reply.is_success:
+            raise UnansweredError(f"Prolific had a fault of its own ({reply.status_code}).")
+        with suppress(ValueError):  # an acknowledgement may have no body
+            return reply.json()
+
+    def _reason(self, reply: httpx.Response) -> str:
+        try:
+            return str(reply.json()["error"]["detail"]).replace(self.token, "…")[:300]
+        except (ValueError, LookupError, TypeError):
+            return reply.reason_phrase

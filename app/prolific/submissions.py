@@ -1,0 +1,86 @@
+"""What Prolific says of a submission, whether in its demographic export or through its API."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from ..errors import PolyarmError
+from .links import read_id
+
+STATUSES = (
+    *("APPROVED", "PARTIALLY APPROVED", "AWAITING REVIEW", "REJECTED", "RETURNED"),
+    *("TIMED-OUT", "SCREENED OUT", "ACTIVE", "RESERVED"),
+)
+REVOKED, EXPIRED = "CONSENT_REVOKED", "DATA_EXPIRED"
+HEADINGS = {
+    "id": ("submission_id", "session_id"),
+    "participant": ("participant_id",),
+    "status": ("status",),
+    "code": ("completion_code", "entered_code"),
+}
+"""As the new layout and the old one spell them."""
+BOOKKEEPING = re.compile(r".*_(at|date_?time)|time_taken|")
+
+
+@dataclass(frozen=True)
+class Submission:
+    id: str
+    participant: str
+    status: str
+    code: str = ""
+    study: str = ""
+    consent_revoked: bool = False
+    demographics: dict[str, str] = field(default_factory=dict)
+
+
+def read_status(text: str) -> str:
+    """As in `STATUSES` however it is spelled; one that is not among them stays as it came."""
+    known = {_key(status): status for status in STATUSES}
+    return known.get(_key(text), text.strip()[:40] or "UNKNOWN")
+
+
+def read_export(header: Sequence[str], rows: Iterable[tuple[int, list[str]]], name: str) -> list[Submission]:
+    """The rows of a demographic export, each with its number. Its times are not needed, and are not read."""
+    keys = [_key(heading) for heading in header]
+    places = {ours: _place(keys, theirs, name) for ours, theirs in HEADINGS.items()}
+    others = {key: place for place, key in enumerate(keys) if place not in places.values()}
+    submissions: dict[str, Submission] = {}
+    for number, cells in rows:
+        where, revoked = f"{name}, row {number}", REVOKED in map(str.upper, cells)
+        participant = cells[places["participant"]]
+        answers = {key: cells[place] for key, place in others.items() if not BOOKKEEPING.fullmatch(key)}
+        submission = Submission(
+            id=_id(cells[places["id"]], "submission", where),
+            participant="" if participant.upper() == REVOKED else _id(participant, "participant", where),
+            status=read_status(cells[places["status"]]),
+            code=cells[places["code"]],
+            consent_revoked=revoked,
+            demographics={key: text for key, text in answers.items() if text.upper() not in ("", EXPIRED)},
+        )
+        if submissions.setdefault(submission.id, submission) != submission:
+            raise PolyarmError(f"{where}: an earlier row says something else of this submission; keep one.")
+    return list(submissions.values())
+
+
+def _key(text: str) -> str:
+    return re.sub(r"[\W_]+", "_", text.casefold()).strip("_")
+
+
+def _place(keys: list[str], spellings: tuple[str, ...], name: str) -> int:
+    places = [place for place, key in enumerate(keys) if key in spellings]
+    if len(places) != 1:
+        heading = spellings[0].replace("_", " ").capitalize()
+        raise PolyarmError(
+            f'{name} has {"more than one" if places else "no"} column "{heading}"; '
+            'upload the file that Prolific gives under "Download demographic data".'
+        )
+    return places[0]
+
+
+def _id(text: str, of: str, where: str) -> str:
+    if found := read_id(text):
+        return found
+    raise PolyarmError(
+        f'{where}: the {of} ID is "{text[:40]}", and not 24 letters and digits. '
+        "A spreadsheet may have changed it; upload the file as Prolific gave it."
+    )

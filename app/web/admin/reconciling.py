@@ -1,0 +1,23 @@
+"""Prolific's record beside ours."""
+
+from flask import g, render_template
+from flask.typing import ResponseReturnValue
+
+from ...study.reconciliation import ADVICE, MAX_FILE_BYTES, findings, read_demographics, reconcile
+from .blueprints import done, study_pages, takes_upload
+from .forms import uploaded
+from .paging import paged
+
+
+@study_pages.get("/reconcile")
+def reconciliation() -> ResponseReturnValue:
+    return render_template("admin/reconcile.html", findings=paged(findings(g.study, g.rehearsal)), advice=ADVICE)
+
+
+@study_pages.post("/reconcile")
+@takes_upload(MAX_FILE_BYTES)
+def reconcile_file() -> ResponseReturnValue:
+    name, content = uploaded("Prolific's demographic export")
+    submissions = read_demographics(content, name)
+    matched = reconcile(g.study, g.rehearsal, submissions, g.who)
+    return done(f"Submissions read: {len(submissions):,}. Matched to a run: {matched:,}.", ".reconciliation")

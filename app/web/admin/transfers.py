@@ -1,0 +1,78 @@
+"""The buttons that use Prolific's API."""
+
+from flask import abort, flash, g, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from ...store.ledger import Batch
+from ...study import transfers
+from ...study.batches import parts_of
+from .blueprints import done, study_pages
+from .confirming import confirmation
+from .payments import BATCH, can_use_api
+
+PART = f"{BATCH}/parts/<int:part>"
+
+
+def _require_api() -> None:
+    if not can_use_api():
+        abort(404, "Prolific's API is for live runs, and needs PROLIFIC_API_TOKEN.")
+
+
+def _part(number: int, part: int) -> Batch:
+    found = {batch.part: batch for batch in parts_of(g.study, g.rehearsal, number)}
+    return found.get(part) or abort(404, "This batch has no such part.")
+
+
+@study_pages.post("/reconcile/api")
+def read_statuses() -> ResponseReturnValue:
+    _require_api()
+    matched = transfers.read_statuses(g.study, g.who)
+    return done(f"Prolific's statuses are read. Matched to a run: {matched:,}.", ".reconciliation")
+
+
+@study_pages.route("/approve", methods=["GET", "POST"])
+def approve() -> ResponseReturnValue:
+    _require_api()
+    if request.method == "GET":
+        question = f"Approve {len(transfers.awaiting_approval(g.study)):,} finished submissions?"
+        consequence = (
+            "These awaited review when the statuses were last read. Prolific pays each its base pay, "
+            "and that cannot be undone."
+        )
+        return confirmation(question, consequence, "Approve", url_for(".reconciliation"))
+    asked = transfers.approve_finishers(g.study, g.who)
+    return done(f"Approvals asked for: {asked:,}. Prolific may take some minutes over them.", ".reconciliation")
+
+
+@study_pages.post(f"{PART}/quote")
+def quote(number: int, part: int) -> ResponseReturnValue:
+    transfers.get_quote(g.study, _part(number, part))
+    return redirect(url_for(".confirm_payment", number=number, part=part), 303)
+
+
+@study_pages.get(f"{PART}/send")
+def confirm_payment(number: int, part: int) -> ResponseReturnValue:
+    batch = _part(number, part)
+    if not batch.quote_id:
+        return redirect(url_for(".batch", number=number), 303)
+    return render_template("admin/send.html", batch=batch)
+
+
+@study_pages.post(f"{PART}/send")
+def send(number: int, part: int) -> ResponseReturnValue:
+    transfers.send(g.study, _part(number, part), request.form["quote"], g.who, again="again" in request.form)
+    return done("Prolific has taken the payment. The money lands within minutes.", ".batch", number=number)
+
+
+@study_pages.post(f"{PART}/check")
+def check_payment(number: int, part: int) -> ResponseReturnValue:
+    if transfers.settle(g.study, _part(number, part), g.who):
+        return done("Prolific shows all these bonuses as paid.", ".batch", number=number)
+    flash("Prolific does not show all these bonuses yet. That does not prove that it will not pay them.", "warn")
+    return redirect(url_for(".batch", number=number), 303)
+
+
+@study_pages.post(f"{PART}/give-up")
+def give_up_sending(number: int, part: int) -> ResponseReturnValue:
+    transfers.give_up_sending(g.study, _part(number, part), request.form["was"], g.who)
+    return done("Saved. Polyarm will not send this batch.", ".batch", number=number)
