@@ -37,7 +37,9 @@ def account_with_key(sign_in_key: str) -> Account | None:
 def invitation_link(address: str, invited_by: str | None) -> str:
     """A link that makes one account. One that nobody sent works only while there is no account."""
     token = secrets.token_urlsafe(24)
-    db.session.add(Invitation(token_hash=_hash(token), invited_by=invited_by, expires_at=now() + INVITATION_LIFE))
+    db.session.add(
+        Invitation(token_hash=_hash(token), invited_by=invited_by, expires_at=now() + INVITATION_LIFE)
+    )
     db.session.commit()
     return f"{address}/admin/welcome?token={token}"
 
@@ -71,7 +73,9 @@ def authenticate(name: str, password: str) -> Account:
     _record_attempt(name_hash)
     account = _account_named(name)
     if account is None:
-        generate_password_hash(password)  # takes as long as a check, so the time tells nobody which names exist
+        generate_password_hash(
+            password
+        )  # takes as long as a check, so the time tells nobody which names exist
     if account is None or not check_password_hash(account.password_hash, password):
         raise PolyarmError("That name and password do not match.")
     db.session.execute(delete(SignInAttempt).filter_by(name_hash=name_hash))
@@ -112,7 +116,9 @@ def _record_attempt(name_hash: str) -> None:
     if for_name > MAX_ATTEMPTS_FOR_A_NAME or in_all > MAX_ATTEMPTS_IN_ALL:
         db.session.delete(attempt)
         db.session.commit()
-        raise ThrottledError("Too many failed sign-ins. Wait 15 minutes, or run `polyarm account password NAME`.")
+        raise ThrottledError(
+            "Too many failed sign-ins. Wait 15 minutes, or run `polyarm account password NAME`."
+        )
 
 
 def _account_named(name: str) -> Account | None:

@@ -46,9 +46,13 @@ class Config:
     def __post_init__(self) -> None:
         url = urlsplit(self.public_url)
         if self.public_url and (url.scheme not in ("http", "https") or not url.netloc or url.query):
-            raise PolyarmError(f"POLYARM_URL is {self.public_url}; give one such as https://lab.example.org/bandit.")
+            raise PolyarmError(
+                f"POLYARM_URL is {self.public_url}; give one such as https://lab.example.org/bandit."
+            )
         if 0 < len(self.given_secret_key) < 16:
-            raise PolyarmError("POLYARM_SECRET_KEY is short enough to guess; give at least 16 random characters.")
+            raise PolyarmError(
+                "POLYARM_SECRET_KEY is short enough to guess; give at least 16 random characters."
+            )
 
     def file(self, name: str) -> Path:
         """A path in the data folder, which only its owner can open."""

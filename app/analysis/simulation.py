@@ -34,11 +34,19 @@ def simulate(
     conditions that show features.
     """
     learner = _learner(model)
-    people = draw_participants(design, learner, parameters, participants, seed)
+    return play(
+        design, learner, draw_participants(design, learner, parameters, participants, seed), seed, progress
+    )
+
+
+def play(
+    design: Design, learner: Learner, people: pd.DataFrame, seed: int, progress: Progress = no_progress
+) -> pd.DataFrame:
+    """The trials of any rows of `draw_participants`. Each plays the same, whoever else is in the table."""
     columns = trial_columns(design.tasks.values())
     names = [column.name for column in columns]
     tables = []
-    for number, person in enumerate(people.to_dict("records"), 1):
+    for number, person in zip(people.index + 1, people.to_dict("records"), strict=True):
         identity = {"participant": person.pop("participant"), "condition": person.pop("condition")}
         task = design.under(identity["condition"]).task
         schedule = task.deal(np.random.default_rng([seed, 0 if task.yoked else number, 1]))
@@ -47,7 +55,7 @@ def simulate(
         numbers = [column.name for column in columns if column.type != "string" and column.name in played]
         played = played.astype(dict.fromkeys(numbers, float)).infer_objects()
         tables.append(played.assign(**identity, excluded="").reindex(columns=names))
-        progress(number, participants)
+        progress(len(tables), len(people))
     return pd.concat(tables, ignore_index=True).astype(dict.fromkeys(["block", "trial", "timed_out"], int))
 
 

@@ -27,7 +27,9 @@ class Acknowledged(NamedTuple):
 
 
 class Bot:
-    def __init__(self, connection: Connection, cast: Cast, think_ms: float, record: Callable[[Acknowledged], None]) -> None:
+    def __init__(
+        self, connection: Connection, cast: Cast, think_ms: float, record: Callable[[Acknowledged], None]
+    ) -> None:
         self._connection, self._cast, self._think_ms, self._record = connection, cast, think_ms, record
         self._rng = default_rng()
 
@@ -38,7 +40,9 @@ class Bot:
         role = await self._cast.role(view["rehearsal"]["design"], lambda: request(f"{run}/design"))
         while view["page"] != "finished":
             if view.get("next"):
-                await self._play(view, run, role.design.task, role.player(view["next"]["block"] == PRACTICE_BLOCK))
+                await self._play(
+                    view, run, role.design.task, role.player(view["next"]["block"] == PRACTICE_BLOCK)
+                )
                 view = await request(run)
             else:
                 view = await request(f"{run}/{view['page']}", _answer(view["page"], role.design))
@@ -56,7 +60,9 @@ class Bot:
             latency_ms = round((time.perf_counter() - sent) * 1000, 2)
             if due["block"] != PRACTICE_BLOCK:
                 participant = view["rehearsal"]["participant"]
-                self._record(Acknowledged(participant, due["block"], due["trial"], reply["reward"], latency_ms))
+                self._record(
+                    Acknowledged(participant, due["block"], due["trial"], reply["reward"], latency_ms)
+                )
             player.learn(reply["reward"])
             due = reply["next"]
 

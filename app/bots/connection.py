@@ -24,7 +24,9 @@ class Connection:
         started, wait = time.monotonic(), 0.25
         while (reply := await self._try_once(path, body)) is None:
             if time.monotonic() - started > GIVE_UP_AFTER_S:
-                raise PolyarmError(f"{self._root} has not answered for {GIVE_UP_AFTER_S} s, so the bots gave up.")
+                raise PolyarmError(
+                    f"{self._root} has not answered for {GIVE_UP_AFTER_S} s, so the bots gave up."
+                )
             self.repeats += 1
             await asyncio.sleep(wait * random.uniform(0.5, 1))
             wait = min(2 * wait, LONGEST_WAIT_S)
@@ -35,7 +37,9 @@ class Connection:
     async def _try_once(self, path: str, body: dict[str, Any] | None) -> dict[str, Any] | None:
         method, url = "GET" if body is None else "POST", self._root + path
         try:
-            async with self._session.request(method, url, json=body, headers=self._headers, allow_redirects=False) as response:
+            async with self._session.request(
+                method, url, json=body, headers=self._headers, allow_redirects=False
+            ) as response:
                 return None if response.status >= 500 or response.status == 429 else await response.json()
         except (ClientError, TimeoutError):
             return None

@@ -69,7 +69,9 @@ def rehearse(
 
     async def play() -> None:
         cast, connector, timeout = Cast(model), TCPConnector(limit=0), ClientTimeout(PATIENCE_S)
-        async with ClientSession(connector=connector, timeout=timeout, cookie_jar=DummyCookieJar()) as session:
+        async with ClientSession(
+            connector=connector, timeout=timeout, cookie_jar=DummyCookieJar()
+        ) as session:
             await _check_link(session, link)
             started = time.perf_counter()
             async with asyncio.TaskGroup() as group:
@@ -91,7 +93,9 @@ def _read_link(link: str) -> tuple[str, str, str]:
     root, _, study = address.rpartition("/play/")
     secret = parse_qs(query).get("rehearsal")
     if not (root.startswith(("http://", "https://")) and secret):
-        raise PolyarmError("Bots take only a rehearsal link; get it with `polyarm study link NAME --rehearsal`.")
+        raise PolyarmError(
+            "Bots take only a rehearsal link; get it with `polyarm study link NAME --rehearsal`."
+        )
     return root, study, secret[0]
 
 
@@ -100,6 +104,10 @@ async def _check_link(session: ClientSession, link: str) -> None:
     try:
         async with session.get(link.strip(), allow_redirects=False) as response:
             if response.status != 200 and response.status < 500:
-                raise PolyarmError(f"The link is answered with {response.status}; check the study's name and secret.")
+                raise PolyarmError(
+                    f"The link is answered with {response.status}; check the study's name and secret."
+                )
     except (ClientError, TimeoutError):
-        raise PolyarmError(f"{link.partition('/play/')[0]} does not answer; is `polyarm serve` running?") from None
+        raise PolyarmError(
+            f"{link.partition('/play/')[0]} does not answer; is `polyarm serve` running?"
+        ) from None

@@ -10,8 +10,12 @@ from .progress import progress_bar
 @click.command()
 @click.argument("link")
 @click.option("--participants", type=click.IntRange(1, 20_000), default=20, show_default=True)
-@click.option("--concurrency", type=click.IntRange(1, 5000), default=10, show_default=True, help="Bots at once.")
-@click.option("--think-ms", type=click.IntRange(0, 600_000), default=0, help="The mean wait before each choice.")
+@click.option(
+    "--concurrency", type=click.IntRange(1, 5000), default=10, show_default=True, help="Bots at once."
+)
+@click.option(
+    "--think-ms", type=click.IntRange(0, 600_000), default=0, help="The mean wait before each choice."
+)
 @click.option("--model", help="A learner, as in pg or ./mine.py.  [default: those of the study's analysis]")
 @click.option("--log", type=click.File("w"), help="A CSV file for every trial that the server acknowledged.")
 def bots(link: str, participants: int, **options: Any) -> None:

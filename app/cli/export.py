@@ -11,7 +11,9 @@ from .output import write_files
 @click.argument("name")
 @click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="A folder.")
 @click.option("--rehearsal", is_flag=True, help="Export the rehearsals in place of the live runs.")
-@click.option("--for-publication", is_flag=True, help="Leave out IDs, demographics, free text and exact times.")
+@click.option(
+    "--for-publication", is_flag=True, help="Leave out IDs, demographics, free text and exact times."
+)
 def export(name: str, out: Path, rehearsal: bool, for_publication: bool) -> None:
     """Write a study's data as CSV files, with a codebook."""
     from ..store.engine import connected

@@ -6,8 +6,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from ..typed_options import read_numbers, read_pairs
+
 if TYPE_CHECKING:
     from ..analysis.fitting import Selection
+    from ..analysis.planning import Plan
     from ..design.schema import Design
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -15,19 +18,11 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 
 def as_texts(context: click.Context, option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
     """The callback of an option that is repeated as NAME=VALUE."""
-    texts: dict[str, str] = {}
-    for pair in pairs:
-        name, equals, text = (part.strip() for part in pair.partition("="))
-        if not (name and equals):
-            raise click.BadParameter(f'"{pair}" is not of the form {option.metavar}.')
-        if texts.setdefault(name, text) != text:
-            raise click.BadParameter(f"{name} is given twice; keep one.")
-    return texts
+    return read_pairs(pairs)
 
 
 def as_numbers(context: click.Context, option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, float]:
-    texts = as_texts(context, option, pairs)
-    return {name: click.FLOAT.convert(text, option, context) for name, text in texts.items()}
+    return read_numbers(pairs)
 
 
 def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
@@ -47,12 +42,27 @@ def worker_options(command: Command) -> Command:
     )(command)
 
 
+def model_options(command: Command) -> Command:
+    """Adds `models`, `blocks`, `fix` and `free`, as `Settings.of` takes them."""
+    return _together(
+        click.option("--models", metavar="A,B", help="Learners, as in pg,rw+panel,./mine.py."),
+        click.option("--blocks", metavar="2-4", help="The blocks to fit, or all."),
+        click.option(
+            "--fix",
+            multiple=True,
+            metavar="NAME=VALUE",
+            callback=as_numbers,
+            help="Hold a parameter or constant at a value, as in pg.alpha=0.2.",
+        ),
+        click.option("--free", multiple=True, metavar="NAME", help="Fit a constant, such as q0."),
+    )(command)
+
+
 def selection_options(command: Command) -> Command:
     """Adds the arguments of `read_selection`."""
     return _together(
         click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path)),
-        click.option("--models", metavar="A,B", help="Learners, as in pg,rw+panel,./mine.py."),
-        click.option("--blocks", metavar="2-4", help="The blocks to fit, or all."),
+        model_options,
         click.option(
             "--column",
             "columns",
@@ -66,15 +76,36 @@ def selection_options(command: Command) -> Command:
             metavar="DESIGN",
             help="Follow this preset's or study file's [analysis].  [default: the study.toml beside FILE]",
         ),
-        click.option(
-            "--fix",
-            multiple=True,
-            metavar="NAME=VALUE",
-            callback=as_numbers,
-            help="Hold a parameter or constant at a value, as in pg.alpha=0.2.",
-        ),
-        click.option("--free", multiple=True, metavar="NAME", help="Fit a constant, such as q0."),
     )(command)
+
+
+def plan_options(command: Command) -> Command:
+    """Adds the arguments of `read_plan`."""
+    return _together(
+        click.argument("design"),
+        model_options,
+        click.option(
+            "--pilot",
+            type=click.Path(exists=True, dir_okay=False, path_type=Path),
+            help="Draw true parameters from this fits.csv.  [default: the plausible ranges]",
+        ),
+        click.option("--seed", type=click.IntRange(0), default=0, show_default=True),
+        worker_options,
+    )(command)
+
+
+def read_plan(
+    design: str, pilot: Path | None, jobs: int | None, scheduler: str | None, **options: Any
+) -> "Plan":
+    from ..analysis.parallel import Workers
+    from ..analysis.planning import Plan
+    from ..analysis.planning.pilot import read_pilot
+    from ..design.loading import load_design
+
+    fits = read_pilot(pilot) if pilot else None
+    return Plan.of(
+        load_design(design), pilot=fits, workers=Workers(jobs, scheduler), allow_files=True, **options
+    )
 
 
 def read_selection(

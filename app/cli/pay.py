@@ -16,8 +16,12 @@ EMPTY = {"bonus.csv": b"", "approve.txt": b""}
 @click.argument("name")
 @click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="A folder.")
 @click.option("--rehearsal", is_flag=True, help="Practise on the rehearsals.")
-@click.option("--batch", type=click.IntRange(1, 10**9), help="Record nothing, and write this earlier batch again.")
-@click.option("--submission-ids", is_flag=True, help="Name each bonus by its submission, and not its participant.")
+@click.option(
+    "--batch", type=click.IntRange(1, 10**9), help="Record nothing, and write this earlier batch again."
+)
+@click.option(
+    "--submission-ids", is_flag=True, help="Name each bonus by its submission, and not its participant."
+)
 def pay(name: str, out: Path, rehearsal: bool, batch: int | None, submission_ids: bool) -> None:
     """Record a batch of what is owed, and write the files to paste into Prolific."""
     from ..store.engine import connected
@@ -34,14 +38,20 @@ def pay(name: str, out: Path, rehearsal: bool, batch: int | None, submission_ids
         if number:
             total = current_design(study).pay.written(sum(part.pennies for part in parts))
             people = sum(part.people for part in parts)
-            click.echo(f"Batch {number} holds {total} for {people:,} people. To write it again, add --batch {number}.")
+            click.echo(
+                f"Batch {number} holds {total} for {people:,} people. To write it again, add --batch {number}."
+            )
         else:
-            click.echo("Nothing is owed, so the files are empty. To write an earlier batch again, add --batch N.")
+            click.echo(
+                "Nothing is owed, so the files are empty. To write an earlier batch again, add --batch N."
+            )
         files = EMPTY | batch_files(parts, submission_ids)
         _replace_files(out, files)
         click.echo(f"Wrote {', '.join(files)} to {out}. Paste each into Prolific once.")
         if held := runs_on_hold(study, rehearsal):
-            click.echo(f"Finished runs on hold, and so not paid: {held:,}. Reconcile or accept them on the dashboard.")
+            click.echo(
+                f"Finished runs on hold, and so not paid: {held:,}. Reconcile or accept them on the dashboard."
+            )
 
 
 def _replace_files(folder: Path, files: dict[str, bytes]) -> None:

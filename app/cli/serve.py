@@ -20,8 +20,12 @@ KEEP_ALIVE_S = 75  # longer than a proxy's or a browser's, so that no request me
 @click.command()
 @click.option("--host", default="127.0.0.1", show_default=True)
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
-@click.option("--workers", type=click.IntRange(1, 64), default=2, show_default=True, help="Processes of gunicorn.")
-@click.option("--server", type=click.Choice(["gunicorn", "waitress"]), help="[default: gunicorn, but not on Windows]")
+@click.option(
+    "--workers", type=click.IntRange(1, 64), default=2, show_default=True, help="Processes of gunicorn."
+)
+@click.option(
+    "--server", type=click.Choice(["gunicorn", "waitress"]), help="[default: gunicorn, but not on Windows]"
+)
 @click.option("--first-study", metavar="PRESET", help="Add this study if there is none.")
 def serve(host: str, port: int, workers: int, server: str | None, first_study: str | None) -> None:
     """Bring the database up to date, and serve studies and the dashboard."""
@@ -71,7 +75,14 @@ def _become_gunicorn(listener: socket.socket, served_at: str, workers: int) -> N
     listener.set_inheritable(True)
     options = [
         *("--bind", f"fd://{listener.fileno()}", "--workers", str(workers), "--worker-class", "gevent"),
-        *("--worker-connections", str(CONNECTIONS), "--keep-alive", str(KEEP_ALIVE_S), "--graceful-timeout", "5"),
+        *(
+            "--worker-connections",
+            str(CONNECTIONS),
+            "--keep-alive",
+            str(KEEP_ALIVE_S),
+            "--graceful-timeout",
+            "5",
+        ),
         *("--log-level", "warning", "--no-control-socket"),
     ]
     app = f"polyarm.web:create_app(served_at={served_at!r})"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..errors import PolyarmError
-from ..learners import find_learner
+from ..learners import BUILT_IN, find_learner
 from .mistakes import unknown
 from .presets import preset_values
 from .schema import CONDITION_SECTIONS, Design
@@ -44,6 +44,9 @@ def _analysis_mistakes(design: Design) -> Iterator[str]:
             find_learner(model)
         except PolyarmError as error:
             yield f"analysis.models: {error}"
+    constants = {name for learner in BUILT_IN for name in find_learner(learner).constants}
+    for name in design.analysis.constants.keys() - constants:
+        yield unknown(f"analysis.constants.{name}", name, constants)
     blocks = [int(block) for block in re.findall(r"\d+", design.analysis.blocks)]
     if blocks and min(blocks) > design.task.blocks:
         yield (

@@ -1,5 +1,6 @@
 """A design's plain settings as a form, and that form written back into the study file."""
 
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any, Literal, NamedTuple, get_args, get_origin
@@ -10,6 +11,7 @@ from ..tasks.settings import Settings
 from .schema import Design
 
 SECTIONS = ("", "codes", "pay", "enrolment", "task", "analysis")
+SWITCH = ("true", "false")
 
 
 class Setting(NamedTuple):
@@ -27,7 +29,16 @@ class Setting(NamedTuple):
     def text(self) -> str:
         """The value as a form's field holds it."""
         values = self.value if isinstance(self.value, list) else [self.value]
-        return ", ".join(each if isinstance(each, str) else str(each).lower().removesuffix(".0") for each in values)
+        return ", ".join(
+            each if isinstance(each, str) else str(each).lower().removesuffix(".0") for each in values
+        )
+
+    @property
+    def is_long(self) -> bool:
+        return self.name == "consent" or "\n" in self.text
+
+    def mistakes_among(self, mistakes: list[str]) -> list[str]:
+        return [mistake for mistake in mistakes if re.match(rf"{re.escape(self.key)}\b", mistake)]
 
     def read(self, entered: str) -> Any:
         if isinstance(self.value, list):
@@ -40,10 +51,21 @@ def plain_settings(design: Design) -> Iterator[Setting]:
         table: Settings = getattr(design, section) if section else design
         for name, field in type(table).model_fields.items():
             value = getattr(table, name)
-            plain = (value[0] if isinstance(value, list) and value else value).__class__ in (str, int, float, bool)
+            plain = (value[0] if isinstance(value, list) and value else value).__class__ in (
+                str,
+                int,
+                float,
+                bool,
+            )
             if plain and name != "kind":
                 options = get_args(field.annotation) if get_origin(field.annotation) is Literal else ()
-                yield Setting(section, name, _meaning(type(table), name), value, options)
+                yield Setting(
+                    section,
+                    name,
+                    _meaning(type(table), name),
+                    value,
+                    SWITCH if isinstance(value, bool) else options,
+                )
 
 
 def edited(source: str, design: Design, entered: Mapping[str, str]) -> str:

@@ -39,7 +39,9 @@ def supervise(job_id: int) -> None:
     finally:
         if os.name == "posix":
             with suppress(OSError):
-                os.killpg(worker.pid or 0, signal.SIGTERM)  # it leads a group with the processes that it started
+                os.killpg(
+                    worker.pid or 0, signal.SIGTERM
+                )  # it leads a group with the processes that it started
         worker.kill()
 
 

@@ -18,7 +18,13 @@ MAX_RUNNING = 4
 UPLOAD = "upload"
 
 
-def start_job(kind: str, options: dict[str, Any], study: Study | None = None, rehearsal: bool = False, upload: bytes | None = None) -> Job:
+def start_job(
+    kind: str,
+    options: dict[str, Any],
+    study: Study | None = None,
+    rehearsal: bool = False,
+    upload: bytes | None = None,
+) -> Job:
     running = select(func.count()).where(Job.status == "running", Job.heartbeat_at > now() - SILENCE)
     if db.session.scalars(running).one() >= MAX_RUNNING:
         raise PolyarmError(f"{MAX_RUNNING} jobs are running already. Wait for one to end, or cancel it.")
@@ -49,7 +55,9 @@ def end_job(job_id: int, status: str, message: str = "", files: Mapping[str, byt
     """The first ending counts, so a job that was cancelled or deleted stores nothing."""
     if _update_running(job_id, status=status, message=message.replace("\0", "")):
         db.session.execute(delete(JobFile).filter_by(job_id=job_id))
-        db.session.add_all(JobFile(job_id=job_id, name=name, content=content) for name, content in (files or {}).items())
+        db.session.add_all(
+            JobFile(job_id=job_id, name=name, content=content) for name, content in (files or {}).items()
+        )
     db.session.commit()
 
 

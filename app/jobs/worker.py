@@ -29,11 +29,15 @@ def work(job_id: int, to_supervisor: Connection) -> None:
     try:
         with connected():
             job = db.session.get_one(Job, job_id)
-            message, files = KINDS[job.kind](job, lambda done, total: to_supervisor.send(100 * done // max(total, 1)))
+            message, files = KINDS[job.kind](
+                job, lambda done, total: to_supervisor.send(100 * done // max(total, 1))
+            )
         ending = Ending("done", message, files)
     except PolyarmError as error:
         ending = Ending("failed", str(error), {})
     except Exception:
         logging.exception("A job failed.")
-        ending = Ending("failed", "A fault in Polyarm stopped the work. The server's log has the details.", {})
+        ending = Ending(
+            "failed", "A fault in Polyarm stopped the work. The server's log has the details.", {}
+        )
     to_supervisor.send(ending)

@@ -50,7 +50,9 @@ class Prolific:
         found: dict[str, Submission] = {}
         for page in count(1):
             try:
-                reply = self._repeatable("GET", "submissions/", params={"study": study, "page": page, "page_size": PAGE_SIZE})
+                reply = self._repeatable(
+                    "GET", "submissions/", params={"study": study, "page": page, "page_size": PAGE_SIZE}
+                )
             except RefusedError as refusal:
                 if refusal.status == httpx.codes.NOT_FOUND and page > 1:
                     break
@@ -58,7 +60,9 @@ class Prolific:
             known = len(found)
             for each in reply["results"]:
                 ids = read_id(each.get("id") or ""), read_id(each.get("participant_id") or "")
-                found[ids[0]] = Submission(*ids, read_status(each.get("status") or ""), each.get("study_code") or "", study)
+                found[ids[0]] = Submission(
+                    *ids, read_status(each.get("status") or ""), each.get("study_code") or "", study
+                )
             if len(found) == known:
                 break
         return [submission for submission in found.values() if submission.id and submission.participant]
@@ -98,11 +102,15 @@ class Prolific:
     def _call(self, method: str, path: str, **options: Any) -> Any:
         headers = {"Authorization": f"Token {self.token}"}
         try:
-            reply = httpx.request(method, f"{self.url}/api/v1/{path}", headers=headers, timeout=TIMEOUT_S, **options)
+            reply = httpx.request(
+                method, f"{self.url}/api/v1/{path}", headers=headers, timeout=TIMEOUT_S, **options
+            )
         except httpx.HTTPError as error:
             raise UnansweredError(f"Prolific did not answer ({type(error).__name__}).") from None
         if reply.is_client_error and reply.status_code != httpx.codes.REQUEST_TIMEOUT:
-            raise RefusedError(f"Prolific refused ({reply.status_code}): {self._reason(reply)}", reply.status_code)
+            raise RefusedError(
+                f"Prolific refused ({reply.status_code}): {self._reason(reply)}", reply.status_code
+            )
         if not reply.is_success:
             raise UnansweredError(f"Prolific had a fault of its own ({reply.status_code}).")
         with suppress(ValueError):  # an acknowledgement may have no body

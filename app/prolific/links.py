@@ -28,7 +28,9 @@ class Ids(NamedTuple):
 
 def read_id(text: str) -> str:
     """A real ID however it was pasted, or ""."""
-    cleaned = "".join(text.split()).lower().removesuffix("@email.prolific.com").removesuffix("@email.prolific.co")
+    cleaned = (
+        "".join(text.split()).lower().removesuffix("@email.prolific.com").removesuffix("@email.prolific.co")
+    )
     return cleaned if _REAL_ID.fullmatch(cleaned) else ""
 
 

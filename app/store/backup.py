@@ -52,7 +52,10 @@ def restore(file: Path, target: Engine) -> None:
 def _is_backup(engine: Engine) -> bool:
     try:
         with engine.connect() as connection:
-            return bool(stored_version(connection)) and connection.exec_driver_sql("PRAGMA quick_check").scalar() == "ok"
+            return (
+                bool(stored_version(connection))
+                and connection.exec_driver_sql("PRAGMA quick_check").scalar() == "ok"
+            )
     except DatabaseError:
         return False
 
@@ -70,8 +73,14 @@ def _copy(source: Engine, target: Engine) -> None:
             rows = reading.execute(select(table), execution_options={"yield_per": at_once})
             for some in rows.mappings().partitions():
                 writing.execute(insert(table), some)
-            if writing.dialect.name == "postgresql" and "id" in table.c and isinstance(table.c.id.type, Integer):
-                writing.execute(select(func.setval(func.pg_get_serial_sequence(table.name, "id"), func.max(table.c.id))))
+            if (
+                writing.dialect.name == "postgresql"
+                and "id" in table.c
+                and isinstance(table.c.id.type, Integer)
+            ):
+                writing.execute(
+                    select(func.setval(func.pg_get_serial_sequence(table.name, "id"), func.max(table.c.id)))
+                )
 
 
 def _hold_one_moment(connection: Connection) -> None:

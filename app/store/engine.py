@@ -31,7 +31,9 @@ def database_url(config: Config) -> URL:
         return url.set(drivername="postgresql+psycopg")
     if url.get_backend_name() == "sqlite" and url.database:
         return sqlite_url(Path(url.database).resolve())
-    raise PolyarmError("DATABASE_URL is not one that Polyarm can use; give postgresql://USER:PASSWORD@HOST/NAME.")
+    raise PolyarmError(
+        "DATABASE_URL is not one that Polyarm can use; give postgresql://USER:PASSWORD@HOST/NAME."
+    )
 
 
 def sqlite_url(path: Path) -> URL:

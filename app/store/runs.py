@@ -5,7 +5,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import ColumnElement, ForeignKey, Index, UniqueConstraint, and_, or_
+from sqlalchemy import ColumnElement, ForeignKey, Index, UniqueConstraint, and_, case, or_
 from sqlalchemy.ext.hybrid import hybrid_property
 from sqlalchemy.orm import Mapped, mapped_column
 
@@ -125,6 +125,16 @@ class Run(Record):
     def label(self) -> str:
         """The pseudonym, for places that name live runs and rehearsals side by side."""
         return f"rehearsal {self.pseudonym}" if self.rehearsal else self.pseudonym
+
+    @hybrid_property
+    def due_pennies(self) -> int:
+        """Its whole bonus."""
+        return max(self.bonus_pennies, self.granted_pennies)
+
+    @due_pennies.inplace.expression
+    @classmethod
+    def _due_pennies(cls) -> ColumnElement[int]:
+        return case((cls.granted_pennies > cls.bonus_pennies, cls.granted_pennies), else_=cls.bonus_pennies)
 
     @hybrid_property
     def withheld(self) -> bool:

@@ -19,8 +19,12 @@ def record_batch(study: Study, rehearsal: bool, who: str, delivery: Delivery = D
     """The new batch's number, or None if nothing was owed. It is committed before any file exists."""
     lock(study)
     enter_in_ledger(study, rehearsal)
-    lines = list(db.session.scalars(select(Payment).where(awaiting_batch(study, rehearsal)).order_by(Payment.id)))
-    latest = db.session.scalar(select(func.max(Batch.number)).filter_by(study_id=study.id, rehearsal=rehearsal))
+    lines = list(
+        db.session.scalars(select(Payment).where(awaiting_batch(study, rehearsal)).order_by(Payment.id))
+    )
+    latest = db.session.scalar(
+        select(func.max(Batch.number)).filter_by(study_id=study.id, rehearsal=rehearsal)
+    )
     number = (latest or 0) + 1
     for part, share in enumerate(_parts(lines), 1):
         pennies = sum(line.pennies for line in share)
@@ -83,7 +87,9 @@ def batch_files(parts: list[Batch], by_submission: bool = False) -> dict[str, by
         lines = lines_of(batch)
         approved[batch.prolific_study_id] += [line.prolific_pid for line in lines if line.approves]
         if batch.delivery == Delivery.FILE:
-            bonuses = [((by_submission and line.session_id) or line.prolific_pid, line.pennies) for line in lines]
+            bonuses = [
+                ((by_submission and line.session_id) or line.prolific_pid, line.pennies) for line in lines
+            ]
             files[numbered("bonus.csv", batch.part)] = bonus_lines(bonuses).encode()
     first_parts = {batch.prolific_study_id: batch.part for batch in reversed(parts)}
     for feeder, ids in approved.items():

@@ -36,7 +36,9 @@ class Arrival:
     @property
     def identity(self) -> str:
         """An experimenter may preview many times; a participant takes part once."""
-        return f"{self.ids.participant}:{self.ids.submission}" if self.ids.is_preview else self.ids.participant
+        return (
+            f"{self.ids.participant}:{self.ids.submission}" if self.ids.is_preview else self.ids.participant
+        )
 
     @property
     def hold(self) -> Hold:
@@ -136,7 +138,9 @@ def _next_number(study: Study, rehearsal: bool) -> int:
     counter = "rehearsal_arrivals" if rehearsal else "live_arrivals"
     number: int = getattr(study, counter) + 1
     if number > MAX_ARRIVALS_A_MINUTE:
-        earlier = select(Run.arrived_at).where(Run.of(study.id, rehearsal), Run.number == number - MAX_ARRIVALS_A_MINUTE)
+        earlier = select(Run.arrived_at).where(
+            Run.of(study.id, rehearsal), Run.number == number - MAX_ARRIVALS_A_MINUTE
+        )
         if (arrived_at := db.session.scalar(earlier)) and now() - arrived_at < timedelta(minutes=1):
             raise RefusalError("busy")
     setattr(study, counter, number)

@@ -44,9 +44,15 @@ def delete_study(study: Study, who: str) -> None:
     lock(study)
     if study.status == "open":
         raise PolyarmError(f"{study.name} is open; close it first.")
-    unsent = select(Batch.id).filter_by(study_id=study.id).where(Batch.delivery.in_([Delivery.WAITING, Delivery.UNKNOWN]))
+    unsent = (
+        select(Batch.id)
+        .filter_by(study_id=study.id)
+        .where(Batch.delivery.in_([Delivery.WAITING, Delivery.UNKNOWN]))
+    )
     if owed := total_owed(study, rehearsal=False):
-        raise PolyarmError(f"{study.name} still owes {current_design(study).pay.written(owed)}; pay it first.")
+        raise PolyarmError(
+            f"{study.name} still owes {current_design(study).pay.written(owed)}; pay it first."
+        )
     if db.session.scalar(unsent.limit(1)):
         raise PolyarmError(f"{study.name} has a batch that Prolific has not taken; settle it under Payments.")
     log(who, study, "deleted the study")

@@ -40,7 +40,9 @@ def overview(study: Study, rehearsal: bool, design: Design) -> Overview:
 
 def _statuses(runs: ColumnElement[bool], design: Design) -> dict[str, Counter[str]]:
     statuses: dict[str, Counter[str]] = {name: Counter() for name in design.condition_names}
-    having = {"playing": is_playing(design), "left": has_left(design)} | {end: Run.stage == end for end in ENDINGS}
+    having = {"playing": is_playing(design), "left": has_left(design)} | {
+        end: Run.stage == end for end in ENDINGS
+    }
     for status, has_it in having.items():
         counts = select(Run.condition, func.count()).where(runs, has_it).group_by(Run.condition)
         for condition, count in db.session.execute(counts):

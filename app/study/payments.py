@@ -3,7 +3,7 @@
 Every change holds the study's lock, and moves an amount from a run to the ledger in one transaction.
 """
 
-from sqlalchemy import ColumnElement, and_, case, func, or_, select
+from sqlalchemy import ColumnElement, and_, func, or_, select
 
 from ..design.pay import MAX_AMOUNT
 from ..errors import PolyarmError
@@ -15,8 +15,7 @@ from .audit import log, read_reason
 from .revisions import current_design
 from .studies import lock
 
-_DUE = case((Run.granted_pennies > Run.bonus_pennies, Run.granted_pennies), else_=Run.bonus_pennies)
-_OWED = _DUE - Run.entered_pennies
+_OWED = Run.due_pennies - Run.entered_pennies
 # Prolific cannot approve a submission that was returned.
 _TO_APPROVE = and_(Run.stage == Stage.FINISHED, ~Run.is_listed, Run.prolific_status != "RETURNED")
 
@@ -53,10 +52,14 @@ def ledger_lines(study: Study, rehearsal: bool, prolific_pid: str) -> list[Payme
 
 def enter_in_ledger(study: Study, rehearsal: bool, *only: ColumnElement[bool]) -> None:
     """Give each run that is owed a bonus or an approval a line that awaits a batch. Hold the lock first."""
-    owed = select(Run, _OWED, _TO_APPROVE).where(_payable(study, rehearsal), or_(_OWED > 0, _TO_APPROVE), *only)
+    owed = select(Run, _OWED, _TO_APPROVE).where(
+        _payable(study, rehearsal), or_(_OWED > 0, _TO_APPROVE), *only
+    )
     for run, pennies, approves in db.session.execute(owed.order_by(Run.number)).all():
         ids = {name: getattr(run, name) for name in ("prolific_pid", "prolific_study_id", "session_id")}
-        db.session.add(Payment(study_id=study.id, rehearsal=rehearsal, pennies=pennies, approves=approves, **ids))
+        db.session.add(
+            Payment(study_id=study.id, rehearsal=rehearsal, pennies=pennies, approves=approves, **ids)
+        )
         run.entered_pennies += pennies
         run.is_listed |= approves
 

@@ -28,7 +28,9 @@ ADVICE = {
     "no_code": Advice("Finished, without the right code", "Approve it. It is on the approval list."),
     "timed_out": Advice("Finished, but timed out", "Approve it on Prolific, where it is paid only by hand."),
     "rejected": Advice("Finished, but rejected", "Our record shows a whole run. Consider approving it."),
-    "unfinished": Advice("Submitted, but unfinished", "Look at the run. Ask them to return it, or approve it."),
+    "unfinished": Advice(
+        "Submitted, but unfinished", "Look at the run. Ask them to return it, or approve it."
+    ),
     "turned_away": Advice("Submitted, after declining or failing the check", "Ask them to return it."),
     "returned": Advice("Returned", "It is withheld from analyses and exports. Consider deleting it."),
     "finished_returned": Advice(
@@ -38,8 +40,12 @@ ADVICE = {
     "revoked": Advice("Consent revoked", "It is withheld. Delete it; what it is owed stays in the ledger."),
     "unknown": Advice("Submitted, but unknown to us", "Ask what happened, or ask them to return it."),
     "never_came": Advice("Unknown to us, and not submitted", "Nothing is owed."),
-    "second": Advice("Another submission by the same person", "They took part once. Pay only that submission."),
-    "absent": Advice("Finished, but unknown to Prolific", "Get a newer export. If it is still absent, do not pay."),
+    "second": Advice(
+        "Another submission by the same person", "They took part once. Pay only that submission."
+    ),
+    "absent": Advice(
+        "Finished, but unknown to Prolific", "Get a newer export. If it is still absent, do not pay."
+    ),
     "odd_status": Advice("A status that Polyarm does not know", "Look at it on Prolific."),
 }
 
@@ -51,7 +57,9 @@ def read_demographics(content: bytes, name: str) -> list[Submission]:
 
 
 def findings(study: Study, rehearsal: bool) -> Select[Finding]:
-    return select(Finding).filter_by(study_id=study.id, rehearsal=rehearsal).order_by(Finding.kind, Finding.id)
+    return (
+        select(Finding).filter_by(study_id=study.id, rehearsal=rehearsal).order_by(Finding.kind, Finding.id)
+    )
 
 
 def reconcile(study: Study, rehearsal: bool, submissions: list[Submission], who: str) -> int:

@@ -10,7 +10,10 @@ REFUSALS = {
     "full": (HTTPStatus.FORBIDDEN, "All the study's places are taken."),
     "bad_link": (HTTPStatus.FORBIDDEN, "The link is not signed by Prolific, or has expired."),
     "unsuitable_device": (HTTPStatus.FORBIDDEN, "The study does not take phones."),
-    "already_taken": (HTTPStatus.FORBIDDEN, "This Prolific ID has a run, and an ID alone does not resume it."),
+    "already_taken": (
+        HTTPStatus.FORBIDDEN,
+        "This Prolific ID has a run, and an ID alone does not resume it.",
+    ),
     "other_tab": (HTTPStatus.FORBIDDEN, "This tab does not hold that run."),
     "out_of_order": (HTTPStatus.CONFLICT, "The run has not come that far."),
     "busy": (HTTPStatus.TOO_MANY_REQUESTS, "Too many are arriving at once. Try again shortly."),

@@ -33,7 +33,9 @@ def run_filters(design: Design) -> dict[str, ColumnElement[bool]]:
     }
 
 
-def find_runs(study: Study, rehearsal: bool, design: Design, search: str = "", show: str = "", condition: str = "") -> Select[Run]:
+def find_runs(
+    study: Study, rehearsal: bool, design: Design, search: str = "", show: str = "", condition: str = ""
+) -> Select[Run]:
     """The newest first. `search` is a pseudonym, or the start of a Prolific ID or a submission's."""
     runs = select(Run).where(Run.of(study.id, rehearsal)).order_by(Run.number.desc())
     if (shown := run_filters(design).get(show)) is not None:
@@ -44,7 +46,9 @@ def find_runs(study: Study, rehearsal: bool, design: Design, search: str = "", s
     if re.fullmatch(r"p[0-9]{1,9}", search):
         return runs.filter_by(number=int(search[1:]))
     if search:
-        return runs.where(or_(*(ids.startswith(search, autoescape=True) for ids in (Run.prolific_pid, Run.session_id))))
+        return runs.where(
+            or_(*(ids.startswith(search, autoescape=True) for ids in (Run.prolific_pid, Run.session_id)))
+        )
     return runs
 
 

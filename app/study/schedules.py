@@ -29,6 +29,9 @@ def deal_schedule(run: Run, task: Task) -> int:
 def _store(schedule: Schedule, dealt: list[ScheduledTrial]) -> int:
     db.session.add(schedule)
     db.session.flush()
-    rows = [{"schedule_id": schedule.id, "position": index, **trial._asdict()} for index, trial in enumerate(dealt)]
+    rows = [
+        {"schedule_id": schedule.id, "position": index, **trial._asdict()}
+        for index, trial in enumerate(dealt)
+    ]
     db.session.connection().execute(insert(Deal), rows)
     return schedule.id

@@ -61,7 +61,9 @@ def add_study(name: str, source: str, who: str, origin: str = "study file") -> S
     return study
 
 
-def revise(study: Study, source: str, who: str, origin: str = "study file", based_on: int | None = None) -> None:
+def revise(
+    study: Study, source: str, who: str, origin: str = "study file", based_on: int | None = None
+) -> None:
     """Give later runs a new design. `based_on` is the revision that was edited, if that is known."""
     design = parse_design(source, origin)
     lock(study)
@@ -74,7 +76,9 @@ def revise(study: Study, source: str, who: str, origin: str = "study file", base
         raise DesignError(origin, mistakes)
     if source != latest.source:
         number = latest.number + 1
-        db.session.add(Revision(study_id=study.id, number=number, source=source, settings=design.model_dump()))
+        db.session.add(
+            Revision(study_id=study.id, number=number, source=source, settings=design.model_dump())
+        )
         study.changed_at = now()
         log(who, study, f"saved revision {number} of the design")
     db.session.commit()
@@ -88,7 +92,9 @@ def _obstacles_to_revising(study: Study, design: Design) -> list[str]:
         if has_runs(study, rehearsal=False):
             obstacles.append(f"{what} cannot change once a live run has begun; copy the study instead.")
         elif has_runs(study, rehearsal=True):
-            obstacles.append(f"{what} would no longer match the rehearsals so far; clear the rehearsals first.")
+            obstacles.append(
+                f"{what} would no longer match the rehearsals so far; clear the rehearsals first."
+            )
     return obstacles
 
 

@@ -54,7 +54,9 @@ def read_statuses(study: Study, who: str) -> int:
 def awaiting_approval(study: Study) -> list[str]:
     """The submissions of finished runs, which when last read were awaiting review."""
     finished = Run.of(study.id, rehearsal=False), Run.stage == Stage.FINISHED, Run.hold == Hold.NONE
-    return list(db.session.scalars(select(Run.session_id).where(*finished, Run.prolific_status == "AWAITING REVIEW")))
+    return list(
+        db.session.scalars(select(Run.session_id).where(*finished, Run.prolific_status == "AWAITING REVIEW"))
+    )
 
 
 def approve_finishers(study: Study, who: str) -> int:
@@ -74,7 +76,9 @@ def get_quote(study: Study, batch: Batch) -> None:
     if quote.bonuses is None or abs(quote.bonuses - batch.pennies) >= 0.5:
         pay = current_design(study).pay
         theirs = "no amount" if quote.bonuses is None else pay.written(quote.bonuses)
-        raise PolyarmError(f"Prolific reads {theirs} where the ledger has {pay.written(batch.pennies)}. Nothing is paid.")
+        raise PolyarmError(
+            f"Prolific reads {theirs} where the ledger has {pay.written(batch.pennies)}. Nothing is paid."
+        )
     lock(study)
     _check_unsettled(batch)
     batch.quote_id, batch.quoted_pennies = quote.id, quote.total
@@ -90,7 +94,11 @@ def send(study: Study, batch: Batch, quote_id: str, who: str, again: bool = Fals
         earlier = _prolific().bonuses_paid(submissions)
     lock(study)
     before = batch.delivery
-    if not quote_id or batch.quote_id != quote_id or before != (Delivery.UNKNOWN if again else Delivery.WAITING):
+    if (
+        not quote_id
+        or batch.quote_id != quote_id
+        or before != (Delivery.UNKNOWN if again else Delivery.WAITING)
+    ):
         raise PolyarmError(f"Nothing more is paid: {batch.label} has changed since that page was shown.")
     batch.delivery, batch.quote_id, batch.earlier_bonuses = Delivery.UNKNOWN, "", earlier
     log(who, study, f"sent {batch.label} to Prolific{' again' * again}")

@@ -34,13 +34,25 @@ class Choice(Settings):
     action: list[Arm] | None = Field(max_length=100)
     rt_ms: Milliseconds | None
     clicks: list[tuple[Arm, Milliseconds]] = Field(max_length=MAX_CLICKS)
-    events: list[tuple[EventKind, Annotated[float, Field(ge=-1e10, le=1e10)]]] = Field([], max_length=MAX_EVENTS)
+    events: list[tuple[EventKind, Annotated[float, Field(ge=-1e10, le=1e10)]]] = Field(
+        [], max_length=MAX_EVENTS
+    )
 
 
 _run, _due, _next = Run.__table__.c, Deal.__table__.alias("due"), Deal.__table__.alias("next")
 _READ_RUN = (
     select(
-        _run["id", "tab", "revision_id", "condition", "stage", "position", "task_state", "reloads", "arrived_at"],
+        _run[
+            "id",
+            "tab",
+            "revision_id",
+            "condition",
+            "stage",
+            "position",
+            "task_state",
+            "reloads",
+            "arrived_at",
+        ],
         _run["trials", "timeouts", "clicks", "total_reward", "shown_reward"],
         _due.c["block", "trial", "draws"],
         *(_next.c[name].label(f"next_{name}") for name in ("block", "trial", "draws")),
@@ -78,7 +90,9 @@ def answer_trial(run_id: int, tab: str, choice: Choice) -> Reply:
     design = _design(run)
     outcome = _resolve(design.task, run, choice)
     changes = _changes_to_run(design, run, choice, outcome)
-    if not connection.execute(_ADVANCE_RUN, changes | {"run_id": run_id, "due": run.position, "held_by": tab}).rowcount:
+    if not connection.execute(
+        _ADVANCE_RUN, changes | {"run_id": run_id, "due": run.position, "held_by": tab}
+    ).rowcount:
         db.session.rollback()
         return answer_trial(run_id, tab, choice)  # another request was first: now a repeat, or another tab's
     connection.execute(_STORE_TRIAL, _trial_row(run, choice, outcome))
@@ -140,7 +154,9 @@ def _changes_to_run(design: Design, run: Row[Any], choice: Choice, outcome: Outc
             "shown_reward": round(run.shown_reward + (outcome.reward or 0), 6),
         }
     if run.next_block is None or (run.block == PRACTICE_BLOCK != run.next_block):
-        changes |= entering(stage_after(run.stage, design), design, run.arrived_at, changes.get("total_reward", 0))
+        changes |= entering(
+            stage_after(run.stage, design), design, run.arrived_at, changes.get("total_reward", 0)
+        )
     return changes
 
 

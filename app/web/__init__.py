@@ -28,7 +28,12 @@ def create_app(config: Config | None = None, served_at: str = "") -> Flask:
         static_folder=str(files("polyarm.static")),
         static_url_path="/static",
     )
-    app.config.update(SERVED_AT=served_at, SECRET_KEY=config.secret_key(), MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES, MAX_FORM_MEMORY_SIZE=MAX_REQUEST_BYTES)
+    app.config.update(
+        SERVED_AT=served_at,
+        SECRET_KEY=config.secret_key(),
+        MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES,
+        MAX_FORM_MEMORY_SIZE=MAX_REQUEST_BYTES,
+    )
     app.jinja_options = {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
     attach_database(app, config)
     security.protect(app)

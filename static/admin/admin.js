@@ -3,7 +3,7 @@
 const REFRESH_MS = 3000;
 
 async function copy(button) {
-  const input = button.parentElement.querySelector("input");
+  const input = button.parentElement.querySelector("input, textarea");
   input.select();
   // Only a secure page has a clipboard. Elsewhere the text is left selected.
   if (!navigator.clipboard) return;

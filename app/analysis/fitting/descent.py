@@ -111,7 +111,13 @@ def _descend(
 
 @njit(_VECTOR(_NLL, _VECTOR, _VECTOR, _MATRIX, _MATRIX, types.float64, types.float64), cache=True, nogil=True)
 def descend(
-    nll: Likelihood, trials: Floats, values: Floats, axes: Floats, points: Floats, step: float, tolerance: float
+    nll: Likelihood,
+    trials: Floats,
+    values: Floats,
+    axes: Floats,
+    points: Floats,
+    step: float,
+    tolerance: float,
 ) -> Floats:
     scores = np.empty(len(points))
     for index in range(len(points)):

@@ -66,6 +66,8 @@ class Landscape:
     def descend(self, starts: Floats, step: float, tolerance: float) -> tuple[Floats, Floats]:
         """Walk downhill from each start. Gives the NLLs and the points reached, the best first."""
         points = np.array(starts, ndmin=2)
-        nll = descent.descend(self._likelihood, self._trials, self._values, self._axes, points, step, tolerance)
+        nll = descent.descend(
+            self._likelihood, self._trials, self._values, self._axes, points, step, tolerance
+        )
         order = np.argsort(nll, kind="stable")
         return nll[order], 1 - np.abs(1 - points[order] % 2)

@@ -63,10 +63,14 @@ def _lowest_point(landscape: Landscape, seeds: list[Floats]) -> Floats:
     if rugged:
         for radius in 0.1, 0.03, 0.01:
             cloud = points[0] + radius * (2 * spread_points(T["zoom"], size) - 1)
-            s2, p2 = landscape.descend(cloud[np.argsort(landscape.screen(cloud, 2))[:2]], radius / 8, T["tol"])
+            s2, p2 = landscape.descend(
+                cloud[np.argsort(landscape.screen(cloud, 2))[:2]], radius / 8, T["tol"]
+            )
             if s2[0] < scores[0]:
                 scores, points = s2, p2
-    scores, points = landscape.descend(np.array(_apart(points[scores <= scores[0] + 0.5], 0.02)[:size]), 0.01, 1e-7)
+    scores, points = landscape.descend(
+        np.array(_apart(points[scores <= scores[0] + 0.5], 0.02)[:size]), 0.01, 1e-7
+    )
     for _ in range(10 * (size > 2)):
         before = scores[0]
         scores, points = landscape.descend(points[0], 0.05, 1e-7)

@@ -32,7 +32,9 @@ def _moment(row: Cells) -> tuple[int, float]:
 
 
 def _events(run: Run) -> Iterator[Cells]:
-    due = and_(Deal.schedule_id == run.schedule_id, Deal.position == Event.position, Event.stage == Stage.TASK)
+    due = and_(
+        Deal.schedule_id == run.schedule_id, Deal.position == Event.position, Event.stage == Stage.TASK
+    )
     events = (
         select(Event.__table__, Deal.block, Deal.trial)
         .outerjoin(Deal, due)
@@ -43,7 +45,11 @@ def _events(run: Run) -> Iterator[Cells]:
 
 
 def _clicks(run: Run) -> Iterator[Cells]:
-    trials = select(Trial.position, Trial.block, Trial.trial, Trial.answered_at.label("recorded_at"), Trial.clicks)
-    for trial in fetch(trials.where(Trial.run_id == run.id, Trial.position < run.position, Trial.block != PRACTICE_BLOCK)):
+    trials = select(
+        Trial.position, Trial.block, Trial.trial, Trial.answered_at.label("recorded_at"), Trial.clicks
+    )
+    for trial in fetch(
+        trials.where(Trial.run_id == run.id, Trial.position < run.position, Trial.block != PRACTICE_BLOCK)
+    ):
         click = {"participant": run.pseudonym, "stage": Stage.TASK, "kind": "click", **trial._asdict()}
         yield from (click | {"arm": arm, "ms": ms} for arm, ms in trial.clicks)

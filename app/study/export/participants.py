@@ -25,7 +25,9 @@ COLUMNS = [
     Column("arrived_at", "datetime", "When the link was first opened"),
     Column("consented_at", "datetime", "When consent was given"),
     Column("ended_at", "datetime", "When the run reached an ending"),
-    Column("duration_s", "integer", "Seconds from arrival to the ending; for publication, to the nearest minute"),
+    Column(
+        "duration_s", "integer", "Seconds from arrival to the ending; for publication, to the nearest minute"
+    ),
     Column("check_tries", "integer", "Tries at the comprehension check"),
     Column("trials", "integer", "Trials answered or timed out, without the practice"),
     Column("timeouts", "integer", "Those that timed out"),
@@ -34,7 +36,7 @@ COLUMNS = [
     Column("failed_attention_checks", "integer", "Closing questions without their expected answer"),
     Column("excluded", "string", "Why the run is left out of analyses; else empty"),
     Column("overrule_reason", "string", "Why an experimenter overruled the rules of exclusion"),
-    Column("bonus", "number", "The bonus earned, in the study's currency"),
+    Column("bonus", "number", "The bonus earned or set by hand, in the study's currency"),
     Column("bonus_owed", "number", "What of it is in no batch of payments yet"),
     Column("prolific_status", "string", "The submission's status, as Prolific last reported it"),
 ]
@@ -50,7 +52,9 @@ def participant_table(snapshot: Snapshot) -> Table:
         columns = [column for column in columns if column.name not in PRIVATE]
     else:
         names = dict.fromkeys(name for run in snapshot.runs for name in run.demographics)
-        columns += [Column(f"demographic_{name}", "string", "From Prolific's demographic export") for name in names]
+        columns += [
+            Column(f"demographic_{name}", "string", "From Prolific's demographic export") for name in names
+        ]
     rows = (_row(give_way(run), snapshot) for run in snapshot.runs)
     return Table("participants", "One row a run", columns, rows, ("participant",), holds_any_language=True)
 
@@ -64,10 +68,14 @@ def _answer_columns(snapshot: Snapshot) -> list[Column]:
     columns = []
     for name, versions in asked.items():
         kinds, latest = {question.kind for question in versions}, versions[-1]
-        points = [f"{point} = {label}" for point, label in enumerate(latest.options, 1) if latest.kind == "scale"]
+        points = [
+            f"{point} = {label}" for point, label in enumerate(latest.options, 1) if latest.kind == "scale"
+        ]
         meaning = f"{latest.text} ({', '.join(points)})" if points else latest.text
         if not (snapshot.for_publication and "text" in kinds):
-            columns.append(Column(f"answer_{name}", "number" if kinds <= {"scale", "number"} else "string", meaning))
+            columns.append(
+                Column(f"answer_{name}", "number" if kinds <= {"scale", "number"} else "string", meaning)
+            )
     return columns
 
 
@@ -83,7 +91,7 @@ def _row(run: Run, snapshot: Snapshot) -> Cells:
         "check_tries": len(run.check_answers),
         "clicks_per_trial": run.clicks / run.trials if run.trials else None,
         "excluded": exclusion(run, snapshot.design.analysis),
-        "bonus": Decimal(run.bonus_pennies).scaleb(-2),
+        "bonus": Decimal(run.due_pennies).scaleb(-2),
         "bonus_owed": Decimal(snapshot.owed.get(run.id, 0)).scaleb(-2),
         **{f"answer_{name}": answer for name, answer in run.answers.items()},
         **{f"demographic_{name}": value for name, value in run.demographics.items()},

@@ -15,7 +15,13 @@ from .table import Table
 
 def trial_table(snapshot: Snapshot) -> Table:
     columns = trial_columns(snapshot.design.tasks.values())
-    return Table("trials", "One row a trial, without the practice", columns, _rows(snapshot), ("participant", "block", "trial"))
+    return Table(
+        "trials",
+        "One row a trial, without the practice",
+        columns,
+        _rows(snapshot),
+        ("participant", "block", "trial"),
+    )
 
 
 def _rows(snapshot: Snapshot) -> Iterator[Cells]:

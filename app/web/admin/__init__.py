@@ -2,11 +2,41 @@
 
 from flask import Flask
 
-from . import accounts, analysis, data, deleting, design, entrance, filters, launch, payments, reconciling, results, runs, studies, transfers, watch
+from . import (
+    accounts,
+    analysis,
+    data,
+    deleting,
+    design,
+    entrance,
+    filters,
+    launch,
+    payments,
+    reconciling,
+    results,
+    runs,
+    studies,
+    transfers,
+    watch,
+)
 from .blueprints import admin, study_pages
 
 # Importing a module adds its pages to the blueprints.
-__all__ = ["accounts", "analysis", "data", "deleting", "design", "launch", "payments", "reconciling", "results", "runs", "studies", "transfers", "watch"]
+__all__ = [
+    "accounts",
+    "analysis",
+    "data",
+    "deleting",
+    "design",
+    "launch",
+    "payments",
+    "reconciling",
+    "results",
+    "runs",
+    "studies",
+    "transfers",
+    "watch",
+]
 
 
 def register(app: Flask) -> None:

@@ -1,13 +1,10 @@
 """Starting analyses: of a study's runs, of its design, or of a file from anywhere."""
 
-from pathlib import PureWindowsPath
 from typing import Any
 
 from flask import g, render_template, request
 from flask.typing import ResponseReturnValue
-from flask_login import current_user
 
-from ...errors import PolyarmError
 from ...jobs.queue import recent_jobs, start_job
 from ...learners import ADD_ONS, BUILT_IN
 from .blueprints import admin, done, study_pages, takes_upload
@@ -46,7 +43,9 @@ def recover() -> ResponseReturnValue:
 
 @study_pages.post("/plan/power")
 def power() -> ResponseReturnValue:
-    start_job("power", {name: text(name) for name in ("models", "participants", "trials", "difference")}, g.study)
+    start_job(
+        "power", {name: text(name) for name in ("models", "participants", "trials", "difference")}, g.study
+    )
     return done(STARTED, ".plan")
 
 
@@ -66,4 +65,9 @@ def fit_upload() -> ResponseReturnValue:
 
 def _fit_options() -> dict[str, Any]:
     checked = {name: name in request.form for name in ("pool", "cross_validate")}
-    return {"models": text("models"), "blocks": text("blocks"), "fix": text("fix"), **checked}
+    typed = {name: text(name) for name in ("models", "blocks", "fix", "example")}
+    return (
+        typed
+        | checked
+        | {"example_block": whole_number("example_block", 1, 10**6) if typed["example"] else 0}
+    )

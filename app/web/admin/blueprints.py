@@ -75,7 +75,9 @@ def explain(error: PolyarmError) -> ResponseReturnValue:
         return failure(400, str(error))
     flash(str(error)[:1500], "bad")  # it travels in a cookie
     came_from = request.referrer or ""
-    return redirect(came_from if came_from.startswith(f"{address()}/admin") else url_for("admin.studies"), 303)
+    return redirect(
+        came_from if came_from.startswith(f"{address()}/admin") else url_for("admin.studies"), 303
+    )
 
 
 def done(message: str, endpoint: str, **values: Any) -> ResponseReturnValue:

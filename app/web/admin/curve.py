@@ -23,7 +23,9 @@ class Axis:
         magnitude = 10 ** math.floor(math.log10(rough))
         step = next(magnitude * factor for factor in (1, 2, 5, 10) if magnitude * factor >= rough)
         first = math.floor(low / step)
-        return cls([step * index for index in range(first, max(math.ceil(high / step), first + 1) + 1)], start, end)
+        return cls(
+            [step * index for index in range(first, max(math.ceil(high / step), first + 1) + 1)], start, end
+        )
 
     def at(self, value: float) -> float:
         share = (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0])

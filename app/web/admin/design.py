@@ -52,7 +52,9 @@ def pages() -> ResponseReturnValue:
 @study_pages.get("/design/pages/<page>")
 def preview(page: str) -> ResponseReturnValue:
     condition = request.args.get("condition", "")
-    if condition not in g.design.condition_names or page not in previews.page_names(g.design.under(condition)):
+    if condition not in g.design.condition_names or page not in previews.page_names(
+        g.design.under(condition)
+    ):
         abort(404, "The study has no such page.")
     design = g.design.under(condition)
     return shell(design, rehearsal=True, preview=previews.preview(design, page))

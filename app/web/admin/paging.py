@@ -20,7 +20,9 @@ class Page:
 
     def link(self, number: int) -> str:
         """This list's page of that number, with the same search and filters."""
-        query = {name: value for name, value in request.args.items() if name in ("search", "show", "condition")}
+        query = {
+            name: value for name, value in request.args.items() if name in ("search", "show", "condition")
+        }
         return url_for(str(request.endpoint), page=number, **query)  # type: ignore[arg-type]
 
 

@@ -37,7 +37,9 @@ def payments() -> ResponseReturnValue:
 def record() -> ResponseReturnValue:
     delivery = Delivery.WAITING if "api" in request.form and can_use_api() else Delivery.FILE
     if number := record_batch(g.study, g.rehearsal, g.who, delivery):
-        return done(f"Batch {number} is recorded. No later batch will hold these bonuses.", ".batch", number=number)
+        return done(
+            f"Batch {number} is recorded. No later batch will hold these bonuses.", ".batch", number=number
+        )
     return done("Nothing is owed, so no batch was made.", ".payments")
 
 

@@ -11,7 +11,7 @@ from .paging import paged
 
 @study_pages.get("/reconcile")
 def reconciliation() -> ResponseReturnValue:
-    return render_template("admin/reconcile.html", findings=paged(findings(g.study, g.rehearsal)), advice=ADVICE)
+    return render_template("admin/reconcile.html", page=paged(findings(g.study, g.rehearsal)), advice=ADVICE)
 
 
 @study_pages.post("/reconcile")

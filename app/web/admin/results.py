@@ -16,7 +16,9 @@ from .downloads import download_zip
 JOB = "/jobs/<int(max=2147483647):job_id>"
 PAGES = {"bots": "study.watch", "report": "study.analysis", "recovery": "study.plan", "power": "study.plan"}
 # A report is one file that holds its own styles and pictures. It can run no script.
-REPORT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'; form-action 'none'"
+REPORT_POLICY = (
+    "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'; form-action 'none'"
+)
 
 admin.add_app_template_global(results, "results")
 
@@ -32,7 +34,9 @@ def job_file(job_id: int, name: str) -> ResponseReturnValue:
 @admin.get(f"{JOB}/files.zip")
 def job_files(job_id: int) -> ResponseReturnValue:
     job = _job(job_id)
-    return download_zip(f"{job.kind}-{job.id}.zip", {name: [content] for name, content in results.files(job).items()})
+    return download_zip(
+        f"{job.kind}-{job.id}.zip", {name: [content] for name, content in results.files(job).items()}
+    )
 
 
 @admin.post(f"{JOB}/cancel")

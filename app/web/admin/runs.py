@@ -15,7 +15,9 @@ RUN = "/runs/<int(max=2147483647):number>"
 
 
 def find_run(number: int) -> Run:
-    return run_numbered(g.study, g.rehearsal, number) or abort(404, "There is no such run. It may have been deleted.")
+    return run_numbered(g.study, g.rehearsal, number) or abort(
+        404, "There is no such run. It may have been deleted."
+    )
 
 
 @study_pages.get("/runs")
@@ -23,7 +25,9 @@ def runs() -> ResponseReturnValue:
     asked = {name: request.args.get(name, "") for name in ("search", "show", "condition")}
     page = paged(find_runs(g.study, g.rehearsal, g.design, **asked))
     rows = [(run, status(run, g.design), exclusion(run, g.design.analysis)) for run in page.items]
-    return render_template("admin/runs.html", page=page, rows=rows, asked=asked, filters=run_filters(g.design))
+    return render_template(
+        "admin/runs.html", page=page, rows=rows, asked=asked, filters=run_filters(g.design)
+    )
 
 
 @study_pages.get(RUN)

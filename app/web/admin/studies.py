@@ -24,7 +24,12 @@ def new_study() -> ResponseReturnValue:
         try:
             source, origin = _chosen_source()
             study = add_study(request.form["name"].strip(), source, g.who, origin)
-            return done("The study is made. Try it, then make it yours.", "study.watch", name=study.name, mode="rehearsal")
+            return done(
+                "The study is made. Try it, then make it yours.",
+                "study.watch",
+                name=study.name,
+                mode="rehearsal",
+            )
         except PolyarmError as error:
             flash(str(error), "bad")
             status = 400

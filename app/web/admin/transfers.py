@@ -41,7 +41,9 @@ def approve() -> ResponseReturnValue:
         )
         return confirmation(question, consequence, "Approve", url_for(".reconciliation"))
     asked = transfers.approve_finishers(g.study, g.who)
-    return done(f"Approvals asked for: {asked:,}. Prolific may take some minutes over them.", ".reconciliation")
+    return done(
+        f"Approvals asked for: {asked:,}. Prolific may take some minutes over them.", ".reconciliation"
+    )
 
 
 @study_pages.post(f"{PART}/quote")
@@ -68,7 +70,9 @@ def send(number: int, part: int) -> ResponseReturnValue:
 def check_payment(number: int, part: int) -> ResponseReturnValue:
     if transfers.settle(g.study, _part(number, part), g.who):
         return done("Prolific shows all these bonuses as paid.", ".batch", number=number)
-    flash("Prolific does not show all these bonuses yet. That does not prove that it will not pay them.", "warn")
+    flash(
+        "Prolific does not show all these bonuses yet. That does not prove that it will not pay them.", "warn"
+    )
     return redirect(url_for(".batch", number=number), 303)
 
 

@@ -32,7 +32,12 @@ def shell(design: Design, *, rehearsal: bool, preview: View | None = None) -> st
     wording = Wording(design)
     texts = {name: wording.say(name) for name in ("problem", "continue")}
     return render_template(
-        "participant/shell.html", design=design, say=wording.say, texts=texts, rehearsal=rehearsal, preview=preview
+        "participant/shell.html",
+        design=design,
+        say=wording.say,
+        texts=texts,
+        rehearsal=rehearsal,
+        preview=preview,
     )
 
 
@@ -47,7 +52,15 @@ def run_view(run: Run) -> View:
 
 def page_view(design: Design, page: str, run: Run) -> View:
     wording, task = Wording(design), design.task
-    shown = ("choice_rule", "time_limit_s", "feedback_ms", "blocks", "trials", "trials_per_block", "practice_trials")
+    shown = (
+        "choice_rule",
+        "time_limit_s",
+        "feedback_ms",
+        "blocks",
+        "trials",
+        "trials_per_block",
+        "practice_trials",
+    )
     view = {
         "page": page,
         "texts": {name: wording.say(name) for name in (*SCRIPT_TEXTS, *design.words)},
@@ -57,7 +70,9 @@ def page_view(design: Design, page: str, run: Run) -> View:
         view["example"] = example_offer(design)
     if page in TEMPLATES:
         context = {"design": design, "wording": wording, "say": wording.say, "page": page, "run": run}
-        view["html"] = render_template(f"participant/{TEMPLATES[page]}.html", **context, **_leaving(design, page, run))
+        view["html"] = render_template(
+            f"participant/{TEMPLATES[page]}.html", **context, **_leaving(design, page, run)
+        )
     return view
 
 

@@ -5,7 +5,16 @@ from ...store.runs import Run, Stage
 from ...study.stages import stages
 from .pages import View, example_offer, page_view
 
-ASIDES = ("declined", "failed_check", "ask_id", "unsuitable_device", "closed", "full", "already_taken", "bad_link")
+ASIDES = (
+    "declined",
+    "failed_check",
+    "ask_id",
+    "unsuitable_device",
+    "closed",
+    "full",
+    "already_taken",
+    "bad_link",
+)
 INTERLUDES = ("practice_intro", "task_intro", "rest", "paused", "resume", "other_tab", "problem")
 
 
@@ -16,6 +25,12 @@ def page_names(design: Design) -> list[str]:
 
 def preview(design: Design, page: str) -> View:
     points = design.pay.points_per_step * 42
-    run = Run(rehearsal=True, check_answers=[], total_reward=points, bonus_pennies=design.pay.bonus_pennies(points))
+    run = Run(
+        rehearsal=True, check_answers=[], total_reward=points, bonus_pennies=design.pay.bonus_pennies(points)
+    )
     view = page_view(design, page, run)
-    return view | {"next": {"block": 1, "trial": 1, "offer": example_offer(design)}} if page == Stage.TASK else view
+    return (
+        view | {"next": {"block": 1, "trial": 1, "offer": example_offer(design)}}
+        if page == Stage.TASK
+        else view
+    )

@@ -58,7 +58,9 @@ def join(name: str) -> ResponseReturnValue:
     response = jsonify(pages.run_view(run))
     # The cookie's path keeps two studies in one browser apart.
     path, secure = url_for(".shell", name=name), request.is_secure
-    response.set_cookie(cookie_name, run.secret, COOKIE_LIFE, path=path, secure=secure, httponly=True, samesite="Lax")
+    response.set_cookie(
+        cookie_name, run.secret, COOKIE_LIFE, path=path, secure=secure, httponly=True, samesite="Lax"
+    )
     return response
 
 

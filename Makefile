@@ -1,0 +1,36 @@
+# `make run` serves a study, `make test` runs the tests, `make check` the linters.
+
+PYTHON ?= python3
+BIN := .venv/bin
+BIOME := npx --yes @biomejs/biome@2.3.8
+
+.PHONY: run test check format
+
+run: .venv/installed
+	$(BIN)/polyarm serve --first-study combinatorial $(ARGS)
+
+test: .venv/installed-dev
+	$(BIN)/python -m tests.chromium
+	$(BIN)/pytest --numprocesses 2 $(ARGS)
+
+check: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIOME) ci static
+
+format: .venv/installed-dev
+	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .
+	$(BIOME) check --write static
+
+.venv/installed: pyproject.toml requirements.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --upgrade pip
+	$(BIN)/pip install --quiet --requirement requirements.txt --editable .
+	touch $@
+
+.venv/installed-dev: .venv/installed
+	$(BIN)/pip install --quiet --constraint requirements.txt --group dev
+	touch $@

@@ -1,0 +1,76 @@
+"""The figures of recovery and power."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.ticker import PercentFormatter
+
+from ..presentation.drawing import (
+    BLUE,
+    INK,
+    MUTED,
+    add_legend,
+    draw_curve,
+    draw_level,
+    line_style,
+    new_figure,
+    new_panels,
+)
+from ..presentation.parts import Plot, file_stem
+
+SHOWN_BEYOND_TRUTH = 1
+"""How far past the true values a scatter plot reaches, in units of their range."""
+
+
+def draw_confusion(matrix: pd.DataFrame, participants: int) -> Plot:
+    figure, axes = new_figure("Best fit, by AIC", "Simulated", height=1.0 + 0.45 * len(matrix))
+    shades = LinearSegmentedColormap.from_list("shares", ["#f1f3f8", BLUE])
+    axes.pcolormesh(matrix.to_numpy(), cmap=shades, vmin=0, vmax=1, edgecolors="white", linewidth=2)
+    for (row, column), share in np.ndenumerate(matrix.to_numpy()):
+        ink = "white" if share > 0.65 else INK
+        axes.text(column + 0.5, row + 0.5, f"{share:.0%}", ha="center", va="center", color=ink)
+    axes.set_xticks(np.arange(matrix.shape[1]) + 0.5, matrix.columns, rotation=30 * (matrix.shape[1] > 5))
+    axes.set_yticks(np.arange(len(matrix)) + 0.5, matrix.index)
+    axes.invert_yaxis()
+    return Plot(
+        "confusion",
+        figure,
+        f"A row is {participants:,} simulated participants of one learner, shared among the learners that fitted "
+        "them best. A design tells learners apart if each row is nearly all under its own name.",
+    )
+
+
+def draw_recovery(simulated: str, model: str, estimates: pd.DataFrame) -> Plot:
+    parameters = estimates.groupby("parameter", sort=False)
+    titles = [f"{model}.{name}" for name in estimates["parameter"].unique()]
+    figure, panels = new_panels(titles, "True value", "Estimate", columns=2)
+    for axes, (_, own) in zip(panels, parameters, strict=True):
+        true, estimate = own["true"], own["estimate"]
+        reach = SHOWN_BEYOND_TRUTH * (true.max() - true.min()) or np.inf
+        shown = estimate.clip(true.min() - reach, true.max() + reach)
+        for marker, chosen in ("o", shown == estimate), ("^", shown < estimate), ("v", shown > estimate):
+            axes.plot(true[chosen], shown[chosen], marker, color=BLUE, alpha=0.55, markeredgewidth=0)
+        axes.plot([true.min(), true.max()], [true.min(), true.max()], color=MUTED, linewidth=1)
+    return Plot(
+        file_stem(f"recovery-{model}-from-{simulated}"),
+        figure,
+        f"{model} fitted to simulated {simulated}. A dot is a participant, and the nearer the line the better. "
+        "A triangle is an estimate that lies further out than the axis reaches.",
+    )
+
+
+def draw_power(table: pd.DataFrame, enough: float) -> Plot:
+    questions = table.groupby("question", sort=False)
+    titles = [f"Chance of {question}" for question in table["question"].unique()]
+    figure, panels = new_panels(titles, "Participants", "Share of studies", height=1.9)
+    for axes, (_, rows) in zip(panels, questions, strict=True):
+        for number, (trials, curve) in enumerate(rows.groupby("trials")):
+            style = line_style(number) | {"label": f"{trials} trials a block"}
+            draw_curve(axes, curve.rename(columns={"power": "mean"}), "participants", **style)
+        draw_level(axes, enough, f"{enough:.0%}")
+        axes.set_ylim(0, 1.04)
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+    add_legend(figure)
+    return Plot(
+        "power", figure, "Higher is better. A band is one standard error of the simulation either side."
+    )

@@ -1,0 +1,151 @@
+"""Recovery: whether fitting gives back the learner and the parameters that were simulated."""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from ...errors import PolyarmError
+from ..fitting import Model
+from ..parallel import Progress, no_progress
+from ..presentation.drawing import house_style
+from ..presentation.page import Page
+from ..presentation.parts import Part, Section, Table, listing
+from ..stages import equal_stages
+from ..statistics import correlation
+from .figures import draw_confusion, draw_recovery
+from .plan import Plan, wins
+
+GOOD_CORRELATION = 0.7
+PAIR_COLUMNS = ["simulated", "model", "parameter", "participant", "true", "estimate", "at_bound"]
+PARAMETER_COLUMNS = [
+    "simulated",
+    "model",
+    "parameter",
+    "correlation",
+    "rank_correlation",
+    "bias",
+    "median_bias",
+    "rmse",
+    "at_bound",
+]
+
+
+def recover(plan: Plan, participants: int = 100, progress: Progress = no_progress) -> Page:
+    """Simulate that many people for each generating learner, and fit every model to each."""
+    if participants < 3:
+        raise PolyarmError("Recovery needs at least 3 simulated participants of each learner.")
+    plan.check_size(participants * len(plan.generators))
+    fitted, paired, shares = [], [], {}
+    for learner, own in zip(plan.generators, equal_stages(progress, len(plan.generators)), strict=True):
+        people = plan.draw(learner, participants)
+        fits = plan.fit(learner, people, own).assign(simulated=learner.name)
+        shares[learner.name] = wins(fits, plan.model_names).mean()
+        fitted.append(fits)
+        paired += [_pairs(model, people, fits) for model in plan.models if model.learner.base == learner.base]
+    matrix = pd.DataFrame(shares).T.rename_axis(index="simulated", columns="best")
+    estimates = pd.concat([pd.DataFrame(columns=PAIR_COLUMNS), *paired], ignore_index=True).infer_objects()
+    results = {
+        "confusion": matrix.stack().rename("share").reset_index(),
+        "parameters": _summary(estimates),
+        "estimates": estimates,
+        "fits": pd.concat(fitted, ignore_index=True),
+    }
+    with house_style():
+        sections = [
+            Section("Telling the learners apart", [draw_confusion(matrix, participants)]),
+            Section("Parameters", list(_parameter_parts(results["parameters"], estimates))),
+            Section("Methods", [f"There were {participants:,} of each learner.", plan.method()]),
+        ]
+    return Page(f"Recovery: {plan.design.title}", _lead(matrix, results["parameters"]), sections, results)
+
+
+def _pairs(model: Model, people: pd.DataFrame, fits: pd.DataFrame) -> pd.DataFrame:
+    """The true value beside the estimate, for each free parameter that the simulated people have too."""
+    own, truth = fits[fits["model"] == model.name], people.set_index("participant")
+    rows = [
+        (
+            fit["simulated"],
+            model.name,
+            name,
+            fit["participant"],
+            truth.at[fit["participant"], name],
+            fit[name],
+            int(name in fit["which_at_bound"].split()),
+        )
+        for name in model.free
+        if name in truth
+        for fit in own.to_dict("records")
+    ]
+    return pd.DataFrame(rows, columns=PAIR_COLUMNS)
+
+
+def _summary(estimates: pd.DataFrame) -> pd.DataFrame:
+    rows = []
+    for key, own in estimates.groupby(["simulated", "model", "parameter"], sort=False):
+        true, estimate = own["true"], own["estimate"]
+        errors = estimate - true
+        correlations = correlation(true, estimate)[0], correlation(true, estimate, ranks=True)[0]
+        rows.append(
+            (
+                *key,
+                *correlations,
+                errors.mean(),
+                errors.median(),
+                np.sqrt((errors**2).mean()),
+                own["at_bound"].mean(),
+            )
+        )
+    return pd.DataFrame(rows, columns=PARAMETER_COLUMNS)
+
+
+def _trade_offs(estimates: pd.DataFrame) -> pd.DataFrame:
+    rows = []
+    for key, own in estimates.groupby(["simulated", "model"], sort=False):
+        errors = own.assign(error=own["estimate"] - own["true"]).pivot(
+            index="participant", columns="parameter", values="error"
+        )
+        for first, second in combinations(own["parameter"].unique(), 2):
+            rows.append((*key, first, second, correlation(errors[first], errors[second], ranks=True)[0]))
+    return pd.DataFrame(rows, columns=["simulated", "model", "first", "second", "rank_correlation"])
+
+
+def _parameter_parts(summary: pd.DataFrame, estimates: pd.DataFrame) -> Iterator[Part]:
+    if summary.empty:
+        yield "No fitted learner shares a free parameter with a simulated one."
+        return
+    yield Table(
+        "parameters",
+        summary,
+        "Higher is better for the correlations of estimates with true values. Nearer 0 is better for the bias "
+        "(estimate less truth), the RMSE and the share at a bound. A few wild estimates can pull the plain "
+        "correlation and the mean bias far from the rank correlation and the median.",
+    )
+    for (simulated, model), own in estimates.groupby(["simulated", "model"], sort=False):
+        yield draw_recovery(simulated, model, own)
+    if len(trade_offs := _trade_offs(estimates)):
+        yield Table(
+            "trade-offs",
+            trade_offs,
+            "Trade-offs: the correlation between the errors of two parameters. Near 0 is good; far from it, "
+            "a change in one can be mistaken for a change in the other.",
+        )
+
+
+def _lead(matrix: pd.DataFrame, summary: pd.DataFrame) -> str:
+    sentences = [
+        f"Simulated {name} is fitted best by {shares.idxmax()} {shares.max():.0%} of the time."
+        for name, shares in matrix.iterrows()
+        if len(shares) > 1
+    ]
+    worst = summary.groupby(["model", "parameter"], sort=False)["rank_correlation"].min()
+    for verdict, chosen in (
+        ("Recovered", worst >= GOOD_CORRELATION),
+        ("Not well recovered", worst < GOOD_CORRELATION),
+    ):
+        if chosen.any():
+            limit = f"at least {GOOD_CORRELATION}" if verdict == "Recovered" else f"under {GOOD_CORRELATION}"
+            names = [".".join(key) for key in worst[chosen].index]
+            sentences.append(f"{verdict} (rank correlation {limit}): {listing(names)}.")
+    return " ".join(sentences)
