@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from itertools import groupby
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ from .parallel import Progress, no_progress
 
 MAX_ROWS = 5_000_000
 
-Parameters = Mapping[str, float] | pd.DataFrame | None
+Parameters: TypeAlias = Mapping[str, float] | pd.DataFrame | None
 """Values for everyone, or a table with a row for each participant. What is not given is drawn."""
 
 

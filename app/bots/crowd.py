@@ -32,7 +32,8 @@ class Summary:
         return (
             f"{self.runs:,} bots played {len(self.latencies_ms):,} trials as {', '.join(self.learners)}. "
             f"Requests repeated: {self.repeats:,}.\n"
-            f"{len(self.latencies_ms) / self.seconds:.1f} trials a second; latency p50 {median:.1f} ms, p99 {slow:.1f} ms"
+            f"{len(self.latencies_ms) / self.seconds:.1f} trials a second; latency p50 {median:.1f} ms, p99 "
+            f"{slow:.1f} ms"
         )
 
 

@@ -39,7 +39,8 @@ def pay(name: str, out: Path, rehearsal: bool, batch: int | None, submission_ids
             total = current_design(study).pay.written(sum(part.pennies for part in parts))
             people = sum(part.people for part in parts)
             click.echo(
-                f"Batch {number} holds {total} for {people:,} people. To write it again, add --batch {number}."
+                f"Batch {number} holds {total} for {people:,} people. To write it again, add --batch "
+                f"{number}."
             )
         else:
             click.echo(
@@ -50,7 +51,8 @@ def pay(name: str, out: Path, rehearsal: bool, batch: int | None, submission_ids
         click.echo(f"Wrote {', '.join(files)} to {out}. Paste each into Prolific once.")
         if held := runs_on_hold(study, rehearsal):
             click.echo(
-                f"Finished runs on hold, and so not paid: {held:,}. Reconcile or accept them on the dashboard."
+                f"Finished runs on hold, and so not paid: {held:,}. Reconcile or accept them on the "
+                "dashboard."
             )
 
 

@@ -2,13 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ..errors import PolyarmError
 from ..learners import BUILT_IN, find_learner
 from .mistakes import unknown
+from .pages import CheckQuestion
 from .presets import preset_values
+from .questions import Question
 from .schema import CONDITION_SECTIONS, Design
 from .wording import BLANK, Wording
 
@@ -74,10 +76,11 @@ def _passages(design: Design) -> Iterator[tuple[str, str]]:
     yield "consent", design.consent
     for number, page in enumerate(design.instructions, 1):
         yield f"instructions[{number}].text", page.text
-    for key, questions in (
-        ("comprehension.questions", design.comprehension.questions),
-        ("questions", design.questions),
-    ):
+    asked: dict[str, Sequence[CheckQuestion | Question]] = {
+        "comprehension.questions": design.comprehension.questions,
+        "questions": design.questions,
+    }
+    for key, questions in asked.items():
         for number, question in enumerate(questions, 1):
             yield f"{key}[{number}]", " ".join([question.text, *question.options])
 

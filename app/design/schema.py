@@ -49,7 +49,7 @@ class Analysis(Settings):
     """The learners to fit."""
     blocks: str = Field("", pattern=r"^(\d{1,3}(-\d{1,3})?(, ?\d{1,3}(-\d{1,3})?)*)?$")
     """The blocks to fit, as in "2-4", or "" for all."""
-    constants: dict[str, float] = {}
+    constants: dict[str, float] = Field({}, max_length=100)
     """Values of the learners' constants, for fits, simulations and bots alike."""
     min_clicks_per_trial: float = Field(0, ge=0, le=100)
     """A run with fewer is excluded as `low_effort`."""

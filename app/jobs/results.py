@@ -23,7 +23,7 @@ def has_file(job: Job, name: str) -> bool:
     return db.session.scalars(select(exists().where(JobFile.job_id == job.id, JobFile.name == name))).one()
 
 
-def table(job: Job, name: str) -> list[dict[str, str]]:
+def table_rows(job: Job, name: str) -> list[dict[str, str]]:
     return list(csv.DictReader(io.StringIO((file_content(job, name) or b"").decode("utf-8-sig"))))
 
 

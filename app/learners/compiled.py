@@ -38,7 +38,7 @@ def trial_type(arms: int) -> np.dtype[np.void]:
 
 
 def value_names(learner: Learner) -> list[str]:
-    """The order of a likelihood's values. Every add-on has a place, so that add-ons share one compiled loop."""
+    """The order of a likelihood's values. Every add-on has a place, so they share one compiled loop."""
     return list({**addons.NO_HABITS, **learner.declared})
 
 

@@ -83,6 +83,6 @@ def _try_out(learner: Learner, rule: ChoiceRule) -> None:
     player = Player(learner, rule, draw_parameters(learner, 1, rng), rng)
     for _ in range(20):
         player.observe(
-            {"arms": 4, "initial": [1, 0, 0, 1], "features": rng.random((4, 2))}, [rng.integers(1, 5)]
+            {"arms": 4, "initial": [1, 0, 0, 1], "features": rng.random((4, 2))}, [int(rng.integers(1, 5))]
         )
         player.learn(rng.normal())

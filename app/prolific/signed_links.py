@@ -17,7 +17,7 @@ def _keys(prolific_url: str) -> jwt.PyJWKClient:
 
 
 def is_signed(token: str, ids: Ids, *, workspace: str, address: str, prolific_url: str) -> bool:
-    """Whether Prolific vouches for these IDs, on this server. Raises ConnectionError if it cannot be asked."""
+    """Whether Prolific vouches for these IDs, on this server. ConnectionError if it cannot be asked."""
     try:
         key = _keys(prolific_url).get_signing_key_from_jwt(token)
         options: jwt.types.Options = {"verify_aud": False, "require": ["exp", "aud", "sub", "prolific"]}

@@ -72,7 +72,7 @@ def _copy(source: Engine, target: Engine) -> None:
             at_once = 1 if table.name == "job_file" else ROWS_AT_ONCE
             rows = reading.execute(select(table), execution_options={"yield_per": at_once})
             for some in rows.mappings().partitions():
-                writing.execute(insert(table), some)
+                writing.execute(insert(table), list(map(dict, some)))
             if (
                 writing.dialect.name == "postgresql"
                 and "id" in table.c

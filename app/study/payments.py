@@ -73,8 +73,8 @@ def pay_by_hand(study: Study, run: Run, pennies: int, reason: str, who: str) -> 
     least = max(run.bonus_pennies, run.entered_pennies)
     if not least <= pennies <= MAX_AMOUNT * 100:
         raise PolyarmError(
-            f"Give the whole bonus of {run.pseudonym}: from {pay.written(least)}, which it has earned or been "
-            f"paid, to {pay.written(MAX_AMOUNT * 100)}."
+            f"Give the whole bonus of {run.pseudonym}: from {pay.written(least)}, which it has earned or "
+            f"been paid, to {pay.written(MAX_AMOUNT * 100)}."
         )
     if pennies != run.granted_pennies:
         run.granted_pennies = pennies

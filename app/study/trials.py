@@ -42,7 +42,7 @@ class Choice(Settings):
 _run, _due, _next = Run.__table__.c, Deal.__table__.alias("due"), Deal.__table__.alias("next")
 _READ_RUN = (
     select(
-        _run[
+        *_run[
             "id",
             "tab",
             "revision_id",
@@ -53,8 +53,8 @@ _READ_RUN = (
             "reloads",
             "arrived_at",
         ],
-        _run["trials", "timeouts", "clicks", "total_reward", "shown_reward"],
-        _due.c["block", "trial", "draws"],
+        *_run["trials", "timeouts", "clicks", "total_reward", "shown_reward"],
+        *_due.c["block", "trial", "draws"],
         *(_next.c[name].label(f"next_{name}") for name in ("block", "trial", "draws")),
     )
     .outerjoin(_due, and_(_due.c.schedule_id == _run.schedule_id, _due.c.position == _run.position))

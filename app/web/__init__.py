@@ -45,7 +45,7 @@ def create_app(config: Config | None = None, served_at: str = "") -> Flask:
     app.add_url_rule("/", view_func=home)
     app.add_url_rule("/healthz", view_func=health)
     if config.public_url:
-        app.wsgi_app = at_public_address(app.wsgi_app, config.public_url)  # type: ignore[method-assign]
+        app.wsgi_app = at_public_address(app.wsgi_app, config.public_url)  # type: ignore[method-assign, assignment]
     return app
 
 

@@ -62,13 +62,28 @@ async function breakBefore(due, previous, resumed, attention) {
 
 function statusLine(settings, task, due, total) {
   const practising = due.block === PRACTICE_BLOCK;
-  const inBlock = { round: due.trial, rounds: practising ? settings.practice_trials : settings.trials_per_block };
+  const inBlock = {
+    round: due.trial,
+    rounds: practising ? settings.practice_trials : settings.trials_per_block,
+  };
   const count = practising ? inBlock : (task.count?.(due, settings) ?? inBlock);
   const block = settings.blocks > 1 ? say("block", { block: due.block }) : "";
-  const title = element("h1", {}, element("small", {}, practising ? say("practice") : block), " ", say("round", count));
+  const title = element(
+    "h1",
+    {},
+    element("small", {}, practising ? say("practice") : block),
+    " ",
+    say("round", count),
+  );
   const sum = [element("small", {}, say("total")), element("strong", {}, formatted(total))];
   const progress = bar((count.round - 1) / count.rounds);
-  return element("div", { class: "status" }, title, element("div", { class: "total" }, ...(practising ? [] : sum)), progress);
+  return element(
+    "div",
+    { class: "status" },
+    title,
+    element("div", { class: "total" }, ...(practising ? [] : sum)),
+    progress,
+  );
 }
 
 /** Notices when the participant may have stepped away, and keeps the events for the server. */
@@ -80,8 +95,13 @@ class Attention {
 
   constructor(connection) {
     const options = { signal: this.watching.signal };
-    document.addEventListener("visibilitychange", () => this.note(document.hidden ? "hidden" : "visible"), options);
-    for (const kind of ["offline", "online"]) connection.addEventListener(kind, () => this.note(kind), options);
+    document.addEventListener(
+      "visibilitychange",
+      () => this.note(document.hidden ? "hidden" : "visible"),
+      options,
+    );
+    for (const kind of ["offline", "online"])
+      connection.addEventListener(kind, () => this.note(kind), options);
   }
 
   get lapsed() {

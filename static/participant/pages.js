@@ -8,7 +8,10 @@ const ANSWERS = {
   ask_id: (fields) => ({ participant: fields.participant, submission: "" }),
   consent: (_fields, _form, button) => ({ agrees: button.value === "agree" }),
   instructions: () => ({}),
-  check: (fields, form) => ({ attempt: Number(form.dataset.attempt), picked: Object.values(fields).map(Number) }),
+  check: (fields, form) => ({
+    attempt: Number(form.dataset.attempt),
+    picked: Object.values(fields).map(Number),
+  }),
   questions: (fields) => ({ entered: fields }),
 };
 

@@ -48,7 +48,11 @@ export function bar(share) {
 export class Timer {
   constructor(seconds) {
     this.seconds = seconds;
-    this.element = element("div", { class: "timer", role: "timer", "aria-label": say("time_left").textContent });
+    this.element = element("div", {
+      class: "timer",
+      role: "timer",
+      "aria-label": say("time_left").textContent,
+    });
   }
 
   show(shareLeft) {

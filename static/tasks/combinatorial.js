@@ -21,7 +21,8 @@ export function draw(offer, trial) {
   }
 
   function toggle(arm, event) {
-    if (trial.click(arm, event)) show(on.includes(arm) ? on.filter((other) => other !== arm) : [...on, arm].sort());
+    if (trial.click(arm, event))
+      show(on.includes(arm) ? on.filter((other) => other !== arm) : [...on, arm].sort());
   }
 
   const confirm = (event) => trial.choose(on, event);

@@ -37,12 +37,17 @@ export function count({ trial, offer }, { trials, trials_per_block }) {
 function drawLines(square, horizontal, vertical) {
   const path = `M0 ${100 - 100 * vertical}V100H${100 * horizontal}`;
   square.innerHTML = `<svg viewBox="0 0 100 100" aria-hidden="true"><path d="${path}"/></svg>`;
-  const lengths = say("lines", { horizontal: Math.round(100 * horizontal), vertical: Math.round(100 * vertical) });
+  const lengths = say("lines", {
+    horizontal: Math.round(100 * horizontal),
+    vertical: Math.round(100 * vertical),
+  });
   square.setAttribute("aria-label", `${square.getAttribute("aria-label")}, ${lengths.textContent}`);
 }
 
 function dismissed(outcome) {
-  const button = outcome.appendChild(element("button", { class: "primary", type: "button" }, say("next_round")));
+  const button = outcome.appendChild(
+    element("button", { class: "primary", type: "button" }, say("next_round")),
+  );
   button.focus();
   return new Promise((resolve) => button.addEventListener("click", resolve));
 }

@@ -95,7 +95,7 @@ def _describe(model: Model, run: Run, estimate: Estimate) -> dict[str, Any]:
 
 
 def _is_pinned_down(name: str, model: Model, run: Run, estimate: Estimate) -> bool:
-    """Whether the data rule out the values that lie a whole plausible range away, the others being refitted."""
+    """Whether the data rule out values a whole plausible range away, the others being refitted."""
     parameter = model.learner.declared[name]
     low, high = parameter.plausible_for(run.reward_scale)
     reach = min(high - low, (parameter.high - parameter.low) / 2)

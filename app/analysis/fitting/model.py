@@ -8,7 +8,7 @@ from ...learners import ADD_ONS, Learner, find_learner
 from .settings import Settings
 
 Sources = Mapping[str, str | float]
-"""For parameters of a model: the name that each has in a simpler model, or the value that gives that model."""
+"""For each parameter: its name in a simpler model, or the value that gives that model."""
 
 
 @dataclass(frozen=True)

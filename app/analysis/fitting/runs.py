@@ -44,7 +44,7 @@ class Run:
         return float(rewards.std() if np.ptp(rewards) else abs(rewards[0])) or 1.0
 
     def packed(self) -> Floats:
-        return self.trials[self.test_arms == 0].view(float)
+        return np.asarray(self.trials[self.test_arms == 0]).view(float)
 
     def keeping(self, kept: NDArray[np.bool_]) -> "Run":
         """Only some of its blocks."""
@@ -60,7 +60,7 @@ def choice_rule(trials: pd.DataFrame) -> ChoiceRule:
 def pack_runs(scored: pd.DataFrame, whole_table: pd.DataFrame) -> list[Run]:
     """A run for each participant and condition with an answered training trial, in the table's order."""
     answered = scored[scored["timed_out"] == 0]
-    runs = []
+    runs: list[Run] = []
     for condition, rows in answered.groupby("condition", sort=False):
         runs += _pack_condition(rows, _count_arms(whole_table, condition))
     order = {participant: place for place, participant in enumerate(answered["participant"].unique())}

@@ -102,13 +102,14 @@ class Selection:
 
 
 def select(trials: pd.DataFrame, settings: Settings) -> Selection:
-    """Apply the settings to a table from `read_trials` or `simulate`. A model that cannot apply is refused."""
+    """Apply the settings to a table from `read_trials` or `simulate`. Refuses a model that cannot apply."""
     trials = trials.assign(excluded=_exclusions(trials, settings))
     if len(trials) and _in_blocks(trials, settings).empty and (trials["excluded"] == "").any():
         first, last = trials["block"].min(), trials["block"].max()
         raise PolyarmError(
             f"Blocks {settings.blocks} are to be fitted, but the table has "
-            f"{f'only block {first}' if first == last else f'blocks {first} to {last}'}; name other blocks, or all."
+            f"{f'only block {first}' if first == last else f'blocks {first} to {last}'}; name other blocks, "
+            "or all."
         )
     runs = pack_runs(_in_blocks(trials[trials["excluded"] == ""], settings), trials)
     models = make_models(settings.models or _usual_models(trials, runs), settings)

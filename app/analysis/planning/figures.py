@@ -35,8 +35,8 @@ def draw_confusion(matrix: pd.DataFrame, participants: int) -> Plot:
     return Plot(
         "confusion",
         figure,
-        f"A row is {participants:,} simulated participants of one learner, shared among the learners that fitted "
-        "them best. A design tells learners apart if each row is nearly all under its own name.",
+        f"A row is {participants:,} simulated participants of one learner, shared among the learners that "
+        "fitted them best. A design tells learners apart if each row is nearly all under its own name.",
     )
 
 
@@ -54,8 +54,8 @@ def draw_recovery(simulated: str, model: str, estimates: pd.DataFrame) -> Plot:
     return Plot(
         file_stem(f"recovery-{model}-from-{simulated}"),
         figure,
-        f"{model} fitted to simulated {simulated}. A dot is a participant, and the nearer the line the better. "
-        "A triangle is an estimate that lies further out than the axis reaches.",
+        f"{model} fitted to simulated {simulated}. A dot is a participant, and the nearer the line the "
+        "better. A triangle is an estimate that lies further out than the axis reaches.",
     )
 
 

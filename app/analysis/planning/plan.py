@@ -92,8 +92,8 @@ class Plan:
         )
         return (
             f"Simulated participants played the design{conditions}. Their parameters were drawn {source} "
-            f"(seed {self.seed}). Each was fitted by maximum likelihood, on {blocks}, with {listing(self.model_names)}. "
-            "Nobody timed out or was excluded."
+            f"(seed {self.seed}). Each was fitted by maximum likelihood, on {blocks}, with "
+            f"{listing(self.model_names)}. Nobody timed out or was excluded."
         )
 
     def seed_for(self, *purpose: object) -> int:

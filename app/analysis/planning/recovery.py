@@ -118,9 +118,9 @@ def _parameter_parts(summary: pd.DataFrame, estimates: pd.DataFrame) -> Iterator
     yield Table(
         "parameters",
         summary,
-        "Higher is better for the correlations of estimates with true values. Nearer 0 is better for the bias "
-        "(estimate less truth), the RMSE and the share at a bound. A few wild estimates can pull the plain "
-        "correlation and the mean bias far from the rank correlation and the median.",
+        "Higher is better for the correlations of estimates with true values. Nearer 0 is better for the "
+        "bias (estimate less truth), the RMSE and the share at a bound. A few wild estimates can pull the "
+        "plain correlation and the mean bias far from the rank correlation and the median.",
     )
     for (simulated, model), own in estimates.groupby(["simulated", "model"], sort=False):
         yield draw_recovery(simulated, model, own)

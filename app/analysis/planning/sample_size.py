@@ -179,10 +179,11 @@ def _parts(table: pd.DataFrame, design: Design) -> list[Plot | Table]:
 def _methods(plan: Plan, population: int) -> list[str]:
     return [
         plan.method(),
-        f"For each learner and length, {STUDIES:,} studies were drawn, with replacement, from {population:,} simulated "
-        "people. A study picks the learner that has the lowest AIC for the most participants. It finds a difference "
-        f"if a two-sided Mann–Whitney test of the estimates of two equal groups gives p < {LEVEL}. The error is the "
-        f"SD over {REDRAWS} bootstrap samples of the simulated people; it is 0 if all of them agree.",
+        f"For each learner and length, {STUDIES:,} studies were drawn, with replacement, from {population:,} "
+        "simulated people. A study picks the learner that has the lowest AIC for the most participants. It "
+        "finds a difference if a two-sided Mann–Whitney test of the estimates of two equal groups gives p < "
+        f"{LEVEL}. The error is the SD over {REDRAWS} bootstrap samples of the simulated people; it is 0 if "
+        "all of them agree.",
         "The cost is the base pay, scaled by the number of trials, and the simulated people's mean bonus.",
     ]
 
@@ -195,7 +196,7 @@ def _lead(table: pd.DataFrame, design: Design) -> str:
             continue
         best: Any = enough.loc[enough["cost"].idxmin()]
         sentences.append(
-            f"For an {ENOUGH:.0%} chance of {question}, the cheapest size tried is {best.participants} participants "
-            f"with {best.trials} trials a block, at {design.pay.written(best.cost * 100)}."
+            f"For an {ENOUGH:.0%} chance of {question}, the cheapest size tried is {best.participants} "
+            f"participants with {best.trials} trials a block, at {design.pay.written(best.cost * 100)}."
         )
     return " ".join(sentences)

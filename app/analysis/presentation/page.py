@@ -109,7 +109,7 @@ def _as_shown(table: Table) -> list[tuple[str, bool, list[str]]]:
 
 def _cells(name: str, values: pd.Series) -> list[str]:
     if not pd.api.types.is_numeric_dtype(values):
-        return values.fillna("").astype(str).tolist()
+        return list(values.fillna("").astype(str))
     size = values.abs().max()
     decimals = 0 if (values.dropna() % 1 == 0).all() else 1 if size >= 100 else 2 if size >= 2 else 3
 

@@ -68,7 +68,7 @@ def _differences(results: Results) -> Iterator[Part]:
     conditions = differences.groupby("condition")
     figure, panels = new_panels(list(conditions.groups), "Participants, sorted", height=2.6)
     for axes, (_, rows) in zip(panels, conditions, strict=True):
-        first, second, delta = *rows[["first", "second"]].iloc[0], rows["delta_aic"].to_numpy()
+        first, second, delta = rows["first"].iloc[0], rows["second"].iloc[0], rows["delta_aic"].to_numpy()
         places = np.arange(1, len(delta) + 1)
         for name, wins, shade in (first, delta > 0, BLUE), (second, delta < 0, YELLOW):
             axes.bar(places[wins], delta[wins], 0.8 if len(delta) <= 100 else 1, color=shade)

@@ -40,7 +40,8 @@ def check_exist(selection: Selection, examples: Sequence[tuple[str, int]]) -> No
             raise PolyarmError(f'--example: no participant "{participant}" is fitted; name one who is.')
         if block not in blocks:
             raise PolyarmError(
-                f"--example: {participant} has no block {block}; give one from {min(blocks)} to {max(blocks)}."
+                f"--example: {participant} has no block {block}; give one from {min(blocks)} to "
+                f"{max(blocks)}."
             )
 
 

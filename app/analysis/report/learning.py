@@ -48,8 +48,8 @@ def _regression(trials: pd.DataFrame) -> Iterator[Part]:
             yield f"The first trials{in_condition(condition)} are too few or too alike for a regression."
         else:
             yield (
-                f"Over each block's first {EARLY_TRIALS} trials{in_condition(condition)}, the odds of choosing "
-                f"the best arm were multiplied by {trend['odds_ratio']:.3f} a trial "
+                f"Over each block's first {EARLY_TRIALS} trials{in_condition(condition)}, the odds of "
+                f"choosing the best arm were multiplied by {trend['odds_ratio']:.3f} a trial "
                 f"(z = {trend['z']:.2f}, {p_value(trend['p'])})."
             )
     if trends:

@@ -1,6 +1,7 @@
 """The fitted parameters, by condition."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import pandas as pd
 
@@ -85,7 +86,7 @@ def _draw(model: Model, estimates: pd.DataFrame, conditions: list[str], prefix: 
     for axes, name in zip(panels, model.free, strict=True):
         for place, (condition, rows) in enumerate(groups):
             draw_people(axes, place, rows[name], colour(conditions.index(condition)))
-        slanted = {"rotation": 30, "ha": "right"} if len("".join(groups.groups)) > 16 else {}
+        slanted: dict[str, Any] = {"rotation": 30, "ha": "right"} if len("".join(groups.groups)) > 16 else {}
         axes.set_xticks(range(len(groups)), list(groups.groups), **slanted)
         axes.tick_params(bottom=False)
         axes.set(ylabel=name, xlim=(-0.6, len(groups) - 0.4))

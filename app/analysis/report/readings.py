@@ -25,9 +25,9 @@ def of_rw(results: Results) -> Iterator[Part]:
     contests = pd.DataFrame([row for pair in pairs for row in _contest(fits, *pair)])
     contests = contests.sort_values("condition", kind="stable")
     yield (
-        "Deng et al. give no equation for their Rescorla–Wagner model. In rw, each chosen arm learns from the "
-        "whole error; in rw-split the arms share it; rw-default also learns what choosing no arm is worth. "
-        "+panel adds a reluctance to click, and +repeat a tendency to choose an arm again."
+        "Deng et al. give no equation for their Rescorla–Wagner model. In rw, each chosen arm learns from "
+        "the whole error; in rw-split the arms share it; rw-default also learns what choosing no arm is "
+        "worth. +panel adds a reluctance to click, and +repeat a tendency to choose an arm again."
     )
     for condition, rows in contests.groupby("condition"):
         ahead = (rows["pg_better"] > rows["rw_better"]).sum()

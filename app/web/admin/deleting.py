@@ -22,7 +22,7 @@ def withdraw(number: int) -> ResponseReturnValue:
             if run.hold
             else "The ledger keeps their Prolific IDs with what they were paid or are owed."
         )
-        consequence = f"Their choices, answers and demographics go for good, and so do the stored reports.\n{pay}\n{COPIES}"
+        consequence = f"Their data goes for good, and so do the stored reports.\n{pay}\n{COPIES}"
         return confirmation(f"Withdraw {name}?", consequence, "Withdraw", url_for(".run", number=number))
     erasure.withdraw(g.study, run, g.who)
     return done(f"The data of {name} is deleted.", ".runs")
@@ -41,7 +41,7 @@ def clear_rehearsals() -> ResponseReturnValue:
 def delete_study() -> ResponseReturnValue:
     name = g.study.name
     if request.method == "GET":
-        consequence = f"Its design, runs, reports and ledger go for good. Export the data, and paste every batch, first.\n{COPIES}"
+        consequence = f"All its data and its ledger go for good. Export and pay first.\n{COPIES}"
         return confirmation(f"Delete {name}?", consequence, "Delete", url_for(".data"), retype=name)
     if request.form["retyped"].strip() != name:
         raise PolyarmError(f"Nothing is deleted. To confirm, type {name}.")

@@ -20,7 +20,8 @@ REPORT_POLICY = (
     "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'; form-action 'none'"
 )
 
-admin.add_app_template_global(results, "results")
+for _reader in (results.is_stale, results.has_file, results.table_rows):
+    admin.add_app_template_global(_reader)
 
 
 @admin.get(f"{JOB}/files/<path:name>")
