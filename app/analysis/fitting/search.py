@@ -11,13 +11,29 @@ from .model import Model, Sources
 from .runs import Run
 
 
+class Effort(NamedTuple):
+    """For one free parameter. Each further one doubles the points, and adds as many walks."""
+
+    points: int
+    walks: int
+
+
+SMOOTH = Effort(points=128, walks=3)
+RUGGED = Effort(points=1024, walks=6)
+"""For a learner that learns from its own probabilities, whose likelihood has many narrow peaks."""
+KEPT_A_WALK = 6
+CLOSER_RADII, CLOSER_POINTS = (0.1, 0.03, 0.01), 256
+ROUGHLY, EXACTLY = 3e-3, 1e-7
+RESTARTS = 10
+
+
 class Estimate(NamedTuple):
     nll: float
     values: dict[str, float]
 
 
 class Search:
-    """Fits models to one run. It remembers them, since a simpler model's fit is a start for a richer one's."""
+    """Fits models to one run. It remembers them, as a simpler model's fit is a start for a richer one's."""
 
     def __init__(self, run: Run) -> None:
         self._run = run
@@ -48,32 +64,42 @@ class Search:
         return {**seed, **model.fixed}
 
 
-T = dict(n=128, rug=8, keep=16, starts=3, radius=1.5, step=0.5, tol=3e-3, zoom=256, g=2, rs=2)
-
-
 def _lowest_point(landscape: Landscape, seeds: list[Floats]) -> Floats:
-    size, rugged = len(landscape.free), landscape.model.learner.feeds_back
-    count = int(T["n"] * T["g"] ** min(size - 1, 5) * (T["rug"] if rugged else 1))
-    spacing = count ** (-1 / size)
-    points = spread_points(count, size)
-    walks = T["starts"] * max(size - 1, 1) * (T["rs"] if rugged else 1)
-    scores = landscape.screen(points, keep=T["keep"] * walks // 3)
-    starts = _apart(points[np.argsort(scores)[: T["keep"] * walks // 3]], T["radius"] * spacing)[:walks]
-    scores, points = landscape.descend(np.array([*starts, *seeds]), min(T["step"] * spacing, 0.1), T["tol"])
+    rugged = landscape.model.learner.feeds_back
+    scores, points = _explore(landscape, seeds, RUGGED if rugged else SMOOTH)
     if rugged:
-        for radius in 0.1, 0.03, 0.01:
-            cloud = points[0] + radius * (2 * spread_points(T["zoom"], size) - 1)
-            s2, p2 = landscape.descend(
-                cloud[np.argsort(landscape.screen(cloud, 2))[:2]], radius / 8, T["tol"]
-            )
-            if s2[0] < scores[0]:
-                scores, points = s2, p2
-    scores, points = landscape.descend(
-        np.array(_apart(points[scores <= scores[0] + 0.5], 0.02)[:size]), 0.01, 1e-7
-    )
-    for _ in range(10 * (size > 2)):
+        scores, points = _look_closer(landscape, scores, points)
+    return _polish(landscape, scores, points)
+
+
+def _explore(landscape: Landscape, seeds: list[Floats], effort: Effort) -> tuple[Floats, Floats]:
+    """Score points all over the cube, and walk roughly downhill from the best that lie apart."""
+    size = len(landscape.free)
+    points = spread_points(effort.points * 2 ** min(size - 1, 5), size)
+    spacing, walks = len(points) ** (-1 / size), effort.walks * max(size - 1, 1)
+    keep = KEPT_A_WALK * walks
+    best = points[np.argsort(landscape.screen(points, keep))[:keep]]
+    starts = _apart(best, 1.5 * spacing)[:walks]
+    return landscape.descend(np.array([*starts, *seeds]), min(spacing / 2, 0.1), ROUGHLY)
+
+
+def _look_closer(landscape: Landscape, scores: Floats, points: Floats) -> tuple[Floats, Floats]:
+    """A narrow valley often lies beside a wide one."""
+    for radius in CLOSER_RADII:
+        cloud = points[0] + radius * (2 * spread_points(CLOSER_POINTS, len(landscape.free)) - 1)
+        found = landscape.descend(cloud[np.argsort(landscape.screen(cloud, 2))[:2]], radius / 8, ROUGHLY)
+        if found[0][0] < scores[0]:
+            scores, points = found
+    return scores, points
+
+
+def _polish(landscape: Landscape, scores: Floats, points: Floats) -> Floats:
+    size = len(landscape.free)
+    rivals = _apart(points[scores <= scores[0] + 0.5], 0.02)[:size]
+    scores, points = landscape.descend(np.array(rivals), 0.01, EXACTLY)
+    for _ in range(RESTARTS if size > 2 else 0):  # in more dimensions a simplex can collapse too soon
         before = scores[0]
-        scores, points = landscape.descend(points[0], 0.05, 1e-7)
+        scores, points = landscape.descend(points[0], 0.05, EXACTLY)
         if not scores[0] < before - 1e-4:
             break
     return points[0]
