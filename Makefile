@@ -10,7 +10,7 @@ run: .venv/installed
 	$(BIN)/polyarm serve --first-study combinatorial $(ARGS)
 
 test: .venv/installed-dev
-	$(BIN)/python -m tests.chromium
+	$(BIN)/python -m tests.support.chromium
 	$(BIN)/pytest --numprocesses 2 $(ARGS)
 
 check: .venv/installed-dev

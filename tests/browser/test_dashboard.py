@@ -1,0 +1,152 @@
+import io
+import re
+from pathlib import Path
+from types import SimpleNamespace
+from zipfile import ZipFile
+
+import pandas as pd
+from playwright.sync_api import expect
+
+from polyarm.study.studies import find_study
+from tests.support.browsing import PHONE, press, see, check_page, reach_task, await_round, set_panel
+from tests.support.people import PASSWORD, Person, new_id
+from tests.support.prolific import demographic_export, demographic_row
+
+SETTINGS = {
+    "contact": "lab@example.org",
+    "consent": "# Consent\n\nDo you agree?",
+    "codes.finished": "DONE1234",
+    "codes.declined": "NOCONSENT",
+    "codes.failed_check": "FAILED12",
+    "pay.points_per_step": "10",
+    "task.blocks": "1",
+    "task.trials": "3",
+    "task.practice_trials": "0",
+    "task.feedback_ms": "0",
+    "task.time_limit_s": "60",
+    "analysis.blocks": "",
+    "analysis.min_clicks_per_trial": "0",
+}
+
+
+def follow(page, name):
+    """Each page on the way is checked, on a laptop's screen and on a phone's."""
+    page.get_by_role("link", name=name, exact=True).first.click()
+    check_at_both_widths(page)
+
+
+def check_at_both_widths(page):
+    page.wait_for_load_state()
+    check_page(page)
+    page.set_viewport_size(PHONE["viewport"])
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), page.url
+    page.set_viewport_size({"width": 1280, "height": 720})
+
+
+def download(page, name):
+    with page.expect_download() as started:
+        page.get_by_role("link", name=name, exact=True).click()
+    return Path(started.value.path()).read_bytes()
+
+
+def design_and_launch(page):
+    follow(page, "New study")
+    page.get_by_label("Name").fill("gems")
+    press(page, "Make the study")
+    follow(page, "Launch")
+    see(page, "is a local address")
+    see(page, "consent is still a placeholder")
+    follow(page, "Design")
+    for key, value in (SETTINGS | {"task.swap_probability": "5"}).items():
+        page.locator(f"[name='{key}']").fill(value)
+    press(page, "Save the design")
+    expect(page.locator("label:has([name='task.swap_probability'])")).to_contain_text("is 5")
+    check_at_both_widths(page)
+    page.locator("[name='task.swap_probability']").fill("0.05")
+    press(page, "Save the design")
+    see(page, "The design is saved")
+    follow(page, "Study file")
+    follow(page, "Preview")
+    with page.expect_popup() as popup:
+        page.get_by_role("link", name="consent", exact=True).click()
+    see(popup.value, "Do you agree?")
+    follow(page, "Launch")
+    link = page.get_by_label("Study URL").input_value()
+    press(page, "Open the study")
+    see(page, "The study is open")
+    return link
+
+
+def take_part(page, link, study):
+    person = SimpleNamespace(pid=new_id(), submission=new_id(), arrival={"study": "5a" * 12})
+    for blank, value in ("PROLIFIC_PID", person.pid), ("STUDY_ID", "5a" * 12), ("SESSION_ID", person.submission):
+        link = link.replace(f"{{{{%{blank}%}}}}", value)
+    reach_task(page, link, study)
+    for number in 1, 2, 3:
+        await_round(page, number)
+        set_panel(page, [0, 0, 0, 0])
+        press(page, "Confirm")
+    see(page, "£0.12")
+    return person
+
+
+def test_from_an_empty_dashboard_to_a_paid_and_exported_study_by_clicks_alone(page, new_page, server, prolific):
+    page.goto(re.search(r"http\S+/welcome\S+", server.log.read_text())[0])
+    check_at_both_widths(page)
+    page.get_by_label("Name").fill("ada")
+    page.get_by_label("Password").fill(PASSWORD)
+    press(page, "Make the account")
+    link = design_and_launch(page)
+
+    study = find_study("gems")
+    finisher, stuck = take_part(new_page(), link, study), Person(server.address, study).go_to("task")
+    expect(page.locator(".figures div", has_text="Finished")).to_contain_text("1")  # without a reload
+    check_at_both_widths(page)
+
+    follow(page, "Payments")
+    follow(page, "Reconcile with Prolific")
+    content = demographic_export(demographic_row(finisher, code="NOCODE"), demographic_row(stuck))
+    page.get_by_label("Demographic export").set_input_files({"name": "export.csv", "mimeType": "text/csv", "buffer": content})
+    press(page, "Reconcile")
+    see(page, "Finished, without the right code")
+    see(page, "Submitted, but unfinished")
+    check_at_both_widths(page)
+    follow(page, "p0002")
+    page.get_by_label("Whole bonus").fill("1,5")
+    page.get_by_label("Reason for paying").fill("It froze")
+    press(page, "Pay by hand")
+    follow(page, "Payments")
+    press(page, "Record a batch to paste")
+    check_at_both_widths(page)
+    assert download(page, "bonus.csv").decode() == f"{finisher.pid},0.12\n{stuck.pid},1.50\n"
+    assert download(page, "approve.txt").decode() == finisher.pid
+
+    prolific.add(late := Person(server.address, study).go_to("finished"))
+    follow(page, "Payments")
+    press(page, "Record a batch for the API")
+    press(page, "Get Prolific's total")
+    see(page, "Pay £0.17?")
+    check_at_both_widths(page)
+    press(page, "Pay now")
+    see(page, "Prolific has taken the payment")
+    assert prolific.paid() == {late.pid: 12}
+
+    follow(page, "Analysis")
+    press(page, "Fit models")
+    expect(page.get_by_role("img", name="difference in AIC")).to_be_visible(timeout=240_000)
+    check_at_both_widths(page)
+    follow(page, "Open the report")
+    page.go_back()
+    for name in "Plan", "Runs", "Data":
+        follow(page, name)
+    with ZipFile(io.BytesIO(download(page, "Download the export"))) as archive:
+        people = pd.read_csv(archive.open("participants.csv"))
+    assert people["bonus"].tolist() == [0.12, 1.5, 0.12]
+    assert people["bonus_owed"].tolist() == [0, 0, 0]
+    assert people["demographic_age"].tolist()[:2] == [31, 31]
+    for name in "Delete the study", "Fit a file", "Accounts", "Log":
+        follow(page, name)
+    see(page, "set the bonus of p0002 to £1.50: It froze")
+    press(page, "Sign out")
+    check_at_both_widths(page)
+    assert not re.search("[0-9a-f]{24}|Traceback", server.log.read_text())

@@ -1,0 +1,125 @@
+from playwright.sync_api import expect
+
+from tests.support.browsing import prolific_link, press, see, read_instructions, answer_check, reach_task, await_round, set_panel, shown_number
+from tests.support.studies import exported, opened
+
+UNTIMED = {"time_limit_s": 60}
+WITHOUT_STORAGE_OR_FULLSCREEN = """
+for (const name of ["localStorage", "sessionStorage", "indexedDB"])
+  Object.defineProperty(window, name, {get() { throw new DOMException("Blocked", "SecurityError"); }});
+delete Element.prototype.requestFullscreen;
+delete Element.prototype.webkitRequestFullscreen;
+"""
+
+
+def confirm_rounds(page, *numbers):
+    for number in numbers:
+        await_round(page, number)
+        press(page, "Confirm")
+
+
+def test_thirty_seconds_offline_lose_nothing(page, server):
+    study = opened()
+    reach_task(page, prolific_link(server.address, study), study)
+    page.context.set_offline(True)
+    press(page, "Confirm")
+    see(page, "Reconnecting")
+    page.wait_for_timeout(30_000)
+    page.context.set_offline(False)
+    press(page, "Continue")
+    confirm_rounds(page, 2, 3)
+    see(page, "DONE1234")
+    trials = exported(study)
+    assert trials["timed_out"].tolist() == [0, 0, 0]
+    assert {"offline", "online"} <= set(exported(study, "events")["kind"])
+
+
+def test_reply_that_is_dropped_after_the_commit_shows_the_stored_reward(page, server):
+    study = opened(task=UNTIMED | {"feedback_ms": 5000})
+    reach_task(page, prolific_link(server.address, study), study)
+    page.route("**/trial", lambda route: (route.fetch(), route.abort()), times=2)
+    set_panel(page, [1, 1, 0, 1])
+    press(page, "Confirm")
+    assert [shown_number(page.locator(".reward bdi"))] == exported(study)["reward"].tolist()
+
+
+def test_code_appears_only_once_the_last_trial_is_stored_even_with_storage_blocked(page, server):
+    study, bodies = opened(task=UNTIMED), []
+    page.add_init_script(WITHOUT_STORAGE_OR_FULLSCREEN)
+    page.on("requestfinished", lambda request: bodies.append(request.response().text()))
+    reach_task(page, prolific_link(server.address, study), study)
+    confirm_rounds(page, 1, 2)
+    await_round(page, 3)
+    page.route("**/trial", lambda route: route.fulfill(status=503))
+    press(page, "Confirm")
+    see(page, "Reconnecting")
+    assert "DONE1234" not in "".join([*bodies, page.content()])
+    page.unroute("**/trial")
+    see(page, "DONE1234")
+    assert len(exported(study)) == 3
+
+
+def test_newest_tab_wins_and_the_older_says_so(page, server):
+    study = opened(task=UNTIMED)
+    reach_task(page, link := prolific_link(server.address, study), study)
+    newer = page.context.new_page()
+    newer.goto(link)
+    press(newer, "Continue")
+    confirm_rounds(newer, 1)
+    await_round(newer, 2)
+    press(page, "Confirm")
+    see(page, "open somewhere else")
+    assert len(exported(study)) == 1
+    press(page, "Continue")
+    see(page, "Welcome back")
+    press(page, "Continue")
+    await_round(page, 2)
+
+
+def test_back_and_reload_work_at_every_stage(page, server):
+    study = opened(task=UNTIMED | {"trials": 1})
+
+    def come_back_to(text):
+        see(page, text)
+        page.reload()
+        see(page, text)
+        page.goto(f"{server.address}/healthz")
+        page.go_back()
+        see(page, text)
+
+    page.goto(prolific_link(server.address, study))
+    come_back_to("Do you agree?")
+    press(page, "I agree to take part")
+    come_back_to("Page 1 of")
+    read_instructions(page)
+    come_back_to("A quick check")
+    answer_check(page, study)
+    see(page, "Ready?")
+    page.reload()
+    page.locator(".card button").click()
+    confirm_rounds(page, 1)
+    come_back_to("DONE1234")
+    assert exported(study, "participants")["status"].tolist() == ["finished"]
+
+
+def test_two_studies_in_one_browser_stay_apart(page, server):
+    first, second = opened(task=UNTIMED | {"trials": 1}), opened(codes={"finished": "OTHER567"})
+    reach_task(page, prolific_link(server.address, first, "ab" * 12), first)
+    other = page.context.new_page()
+    other.goto(prolific_link(server.address, second, "ab" * 12))
+    press(other, "I agree to take part")
+    confirm_rounds(page, 1)
+    see(page, "DONE1234")
+    other.goto(f"{server.address}/play/{second.name}")
+    see(other, "Page 1 of")
+
+
+def test_experimenter_can_rehearse_again_and_again_without_seeing_the_real_code(page, server):
+    study = opened()
+    page.goto(f"{prolific_link(server.address, study)}&rehearsal={study.secret}")
+    for _ in range(3):
+        press(page, "I do not agree")
+        expect(page.locator(".code")).to_have_text("REHEARSAL")
+        page.get_by_role("link", name="Rehearse again").click()
+    assert exported(study, "participants").empty
+    assert (exported(study, "participants", rehearsal=True)["status"] == "declined").sum() == 3

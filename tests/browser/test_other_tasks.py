@@ -1,0 +1,112 @@
+import pytest
+from playwright.sync_api import expect
+
+from polyarm.study.revisions import current_design
+from tests.support.browsing import PHONE, prolific_link, press, see, check_page, await_round, shown_number
+from tests.support.studies import exported, opened
+
+SHORT = {"trials": 2, "test_trials": 2, "practice_trials": 1}
+
+
+class Mouse:
+    def __init__(self, page):
+        self.page = page
+
+    def press(self, name):
+        press(self.page, name)
+
+    def tick(self, number, option):
+        self.page.locator(f"input[name='{number}'][value='{option}']").check()
+
+    def pick(self, arm):
+        self.page.locator(".square").nth(arm - 1).click()
+
+
+class Keyboard(Mouse):
+    def reach(self, target):
+        expect(target).to_be_visible()
+        for _ in range(40):
+            if target.evaluate("(each) => each === document.activeElement"):
+                return
+            self.page.keyboard.press("Tab")
+        pytest.fail("Tab never reached it.")
+
+    def press(self, name):
+        self.reach(self.page.get_by_role("button", name=name, exact=True))
+        self.page.keyboard.press("Enter")
+
+    def tick(self, number, option):
+        self.reach(self.page.locator(f"input[name='{number}']").first)
+        for key in ["Space"] + ["ArrowDown"] * (option - 1):
+            self.page.keyboard.press(key)
+
+    def pick(self, arm):
+        has_numbers = self.page.locator(".square kbd").count()
+        for key in [str(arm)] if has_numbers else ["ArrowLeft"] * 3 + ["ArrowRight"] * (arm - 1) + ["Enter"]:
+            self.page.keyboard.press(key)
+
+
+def reach_first_trial(hands, server, study, after_practice=lambda: None):
+    page, design = hands.page, current_design(study)
+    design = design.under(design.condition_names[0])
+    page.goto(prolific_link(server.address, study))
+    hands.press("I agree to take part")
+    for _ in design.instruction_pages[1:]:
+        hands.press("Next")
+        check_page(page)
+    hands.press("Continue")
+    hands.press("Start")
+    await_round(page, 1)
+    hands.pick(1)
+    after_practice()
+    for number, question in enumerate(design.check_questions, 1):
+        hands.tick(number, question.correct)
+    hands.press("Send my answers")
+    hands.press("Start")
+
+
+def contextual(show_features):
+    study_file = {"conditions": {name: {"task": {"show_features": show_features}} for name in ("cmab", "mab")}}
+    return opened("contextual-high-noise", task=SHORT, **study_file)
+
+
+@pytest.mark.parametrize(("kind", "device"), [(Mouse, PHONE), (Keyboard, {})], ids=["touch", "keyboard"])
+@pytest.mark.parametrize("show_features", [True, False], ids=["cmab", "mab"])
+def test_contextual_task_is_played_to_its_end(new_page, server, kind, device, show_features):
+    study, page = contextual(show_features), new_page(**device)
+    hands, rewards = kind(page), []
+    reach_first_trial(hands, server, study, lambda: hands.press("Next round"))
+    for number, arm in enumerate([3, 2], 1):
+        await_round(page, number)
+        assert page.locator(".square").count() == 20
+        assert page.locator(".square svg").count() == 20 * show_features
+        check_page(page)
+        hands.pick(arm)
+        rewards.append(shown_number(page.locator(".reward bdi")))
+        assert page.evaluate("document.documentElement.scrollHeight <= innerHeight")
+        hands.press("Next round")
+    if show_features:
+        hands.press("Start")
+        for number in 1, 2:
+            await_round(page, number)
+            check_page(page)
+            hands.pick(number)
+            hands.press("Next round")
+    see(page, "DONE1234")
+    trials = exported(study)
+    assert trials["choice"].tolist() == [3, 2, 1, 2][: 4 if show_features else 2]
+    assert trials["reward"].dropna().tolist() == rewards
+
+
+@pytest.mark.parametrize("kind", [Mouse, Keyboard])
+def test_restless_task_is_played_to_its_end(page, server, kind):
+    study = opened("restless", task={"trials": 2, "practice_trials": 1, "feedback_ms": 1200, "time_limit_s": 0})
+    hands, rewards = kind(page), []
+    reach_first_trial(hands, server, study)
+    for number, arm in enumerate([4, 2], 1):
+        await_round(page, number)
+        check_page(page)
+        hands.pick(arm)
+        rewards.append(shown_number(page.locator(".reward bdi")))
+    see(page, "DONE1234")
+    assert exported(study)[["choice", "reward"]].to_numpy().tolist() == [[4, rewards[0]], [2, rewards[1]]]

@@ -1,0 +1,74 @@
+"""What a participant does in a real browser."""
+
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from polyarm.study.revisions import current_design
+
+from .people import PROLIFIC_STUDY, new_id
+
+PHONE = {"viewport": {"width": 320, "height": 568}, "screen": {"width": 320, "height": 568}, "has_touch": True, "is_mobile": True}
+
+
+def prolific_link(address, study, pid=None, submission=None):
+    query = f"PROLIFIC_PID={pid or new_id()}&STUDY_ID={PROLIFIC_STUDY}&SESSION_ID={submission or new_id()}"
+    return f"{address}/play/{study.name}?{query}"
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def see(page, text):
+    expect(page.get_by_text(text).locator("visible=true").first).to_be_visible()
+
+
+def check_page(page):
+    """Nothing that axe can find, and nothing wider than the screen."""
+    page.wait_for_function("document.getAnimations().every((each) => each.playState !== 'running')")
+    found = Axe().run(page, options={"resultTypes": ["violations"], "preload": False})
+    assert found.violations_count == 0, f"{page.url}\n{found.generate_report()}"
+    assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"], page.url
+
+
+def read_instructions(page, at_each=lambda page: None):
+    expect(page.locator(".instruction").first).to_be_visible()
+    for _ in range(page.locator(".instruction").count() - 1):
+        at_each(page)
+        press(page, "Next")
+    press(page, "Continue")
+
+
+def answer_check(page, study, condition="", wrongly=False):
+    for number, question in enumerate(current_design(study).under(condition).check_questions, 1):
+        option = question.correct % len(question.options) + 1 if wrongly else question.correct
+        page.locator(f"input[name='{number}'][value='{option}']").check()
+    press(page, "Send my answers")
+
+
+def reach_task(page, link, study):
+    """Of a study without a practice. The first trial is then open."""
+    page.goto(link)
+    press(page, "I agree to take part")
+    read_instructions(page)
+    answer_check(page, study)
+    press(page, "Start")
+    await_round(page, 1)
+
+
+def await_round(page, number):
+    expect(page.locator(".game:has(.board:not(.answered)) h1")).to_contain_text(f"Round {number} of")
+
+
+def panel(page):
+    return [int(square.get_attribute("aria-pressed") == "true") for square in page.locator(".square").all()]
+
+
+def set_panel(page, wanted):
+    for square, now, then in zip(page.locator(".square").all(), panel(page), wanted, strict=True):
+        if now != then:
+            square.click()
+
+
+def shown_number(locator):
+    return float(locator.inner_text().replace("−", "-").replace(",", ""))

@@ -1,0 +1,31 @@
+"""Finding the programs that some tests need."""
+
+import os
+import shutil
+import socket
+import time
+from pathlib import Path
+
+import pytest
+
+FOLDERS = ["/usr/sbin", *map(str, sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True))]
+
+
+def program(name):
+    """Its path. Without it the test is skipped, except in CI."""
+    if found := shutil.which(name, path=os.pathsep.join([os.environ["PATH"], *FOLDERS])):
+        return Path(found).resolve()
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed on this machine.")
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def eventually(condition, patience_s=90):
+    deadline = time.monotonic() + patience_s
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "It never came about."
+        time.sleep(0.05)
+    return result

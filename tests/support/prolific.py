@@ -1,0 +1,121 @@
+"""A stand-in for Prolific on loopback, with the shapes of its OpenAPI file, and its demographic export."""
+
+import secrets
+import threading
+from collections import Counter, defaultdict
+from decimal import Decimal
+
+from flask import Flask, jsonify, request
+from werkzeug.serving import make_server
+
+TOKEN = "stand-in-Token-XYZ"
+HEADER = (
+    "Submission id,Participant id,Status,Custom study tncs accepted at,Started at,Completed at,Reviewed at,"
+    "Archived at,Time taken,Completion code,Total approvals,Age,Sex,Country of residence"
+)
+
+
+def demographic_row(person, status="AWAITING REVIEW", code="DONE1234", answers="31,Female,Côte d’Ivoire"):
+    times = "Not Applicable,2025-03-04T10:00:00.123000Z,2025-03-04T10:25:00Z,,"
+    return f"{person.submission},{person.pid},{status},{times},1500.5,{code},12,{answers}"
+
+
+def demographic_export(*rows):
+    return "\n".join([HEADER, *rows, ""]).encode()
+
+
+def _error(status, detail):
+    return {"error": {"status": status, "error_code": 140000, "title": "Error", "detail": detail}}, status
+
+
+class StandIn:
+    def __init__(self):
+        self.app = Flask(__name__)
+        self.app.before_request(self._check)
+        for method, path, view in [
+            ("GET", "submissions/", self._list),
+            ("GET", "submissions/<id>/", self._detail),
+            ("POST", "submissions/bulk-approve/", self._approve),
+            ("POST", "submissions/bonus-payments/", self._set_up),
+            ("POST", "bulk-bonus-payments/<id>/pay/", self._pay),
+        ]:
+            self.app.add_url_rule(f"/api/v1/{path}", view_func=view, methods=[method])
+        self.app.add_url_rule("/.well-known/study/jwks.json", "keys", lambda: {"keys": self.keys})
+        self.server = make_server("127.0.0.1", 0, self.app, threaded=True)
+        self.url = f"http://127.0.0.1:{self.server.port}"
+        threading.Thread(target=self.server.serve_forever, args=(0.01,), daemon=True).start()
+        self.reset()
+
+    def reset(self):
+        self.submissions, self.bulks, self.landing, self.keys = {}, {}, [], []
+        self.faults = defaultdict(list)
+        """For a view's name, what its next calls meet: a status, or "lost" for one that acts and gives 502."""
+        self.misreads_by = 0
+
+    def add(self, person, status="AWAITING REVIEW", code="DONE1234"):
+        self.submissions[person.submission] = {
+            "id": person.submission,
+            "participant": person.pid,
+            "study_id": person.arrival["study"],
+            "status": status,
+            "entered_code": code,
+            "started_at": "2025-03-04T10:00:00Z",
+            "bonus_payments": [],
+        }
+
+    def land(self):
+        """Money lands minutes after it is sent."""
+        while self.landing:
+            submission, cents = self.landing.pop()
+            self.submissions[submission]["bonus_payments"].append(float(cents))
+
+    def paid(self):
+        """Pennies by participant, landed or not."""
+        totals = Counter({each["participant"]: round(sum(each["bonus_payments"])) for each in self.submissions.values()})
+        for submission, cents in self.landing:
+            totals[self.submissions[submission]["participant"]] += cents
+        return +totals
+
+    def _check(self):
+        if request.endpoint != "keys" and request.headers.get("Authorization") != f"Token {TOKEN}":
+            return _error(401, f"Invalid token: {request.headers.get('Authorization')}")
+        if not (faults := self.faults[request.endpoint.strip("_")]):
+            return None
+        if (fault := faults.pop(0)) == "lost":
+            self.app.view_functions[request.endpoint](**request.view_args)
+            return "Bad gateway", 502
+        return _error(fault, "Not now.")
+
+    def _list(self):
+        size, page = min(request.args.get("page_size", 20, int), 20), request.args.get("page", 1, int)
+        own = [each for each in self.submissions.values() if each["study_id"] == request.args["study"]]
+        shown = own[(page - 1) * size : page * size]
+        if page > 1 and not shown:
+            return _error(404, "Invalid page.")
+        return {
+            "results": [
+                {"id": each["id"], "participant_id": each["participant"], "status": each["status"], "study_code": each["entered_code"], "ip": "203.0.113.9"}
+                for each in shown
+            ]
+        }
+
+    def _detail(self, id):
+        return self.submissions.get(id) or _error(404, "No such submission.")
+
+    def _approve(self):
+        for submission in request.json["submission_ids"]:
+            self.submissions[submission]["status"] = "APPROVED"
+        return jsonify("The request to bulk approve has been made successfully.")
+
+    def _set_up(self):
+        pairs = (line.split(",") for line in request.json["csv_bonuses"].split("\n"))
+        lines = [(submission, int(Decimal(amount) * 100)) for submission, amount in pairs]
+        if any(self.submissions.get(each, {}).get("study_id") != request.json["study_id"] for each, _ in lines):
+            return _error(400, "An ID is not of this study.")
+        self.bulks[bulk := secrets.token_hex(12)] = lines
+        amount = sum(cents for _, cents in lines) + self.misreads_by
+        return {"id": bulk, "amount": amount, "fees": amount / 3, "vat": amount / 15, "total_amount": amount * 1.4}, 201
+
+    def _pay(self, id):
+        self.landing += self.bulks[id]
+        return jsonify("The request to pay bonuses has been made successfully."), 202

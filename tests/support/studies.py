@@ -1,0 +1,50 @@
+"""Short studies that are ready to open, and what is stored of them."""
+
+import io
+import secrets
+
+import pandas as pd
+import tomlkit
+from sqlalchemy import select
+
+from polyarm.design.presets import preset_values
+from polyarm.design.schema import overlay
+from polyarm.store.base import Record, db
+from polyarm.study.export import export_files
+from polyarm.study.studies import add_study, open_study
+
+READY = {
+    "contact": "lab@example.org",
+    "consent": "# Consent\n\nDo you agree?",
+    "codes": {"finished": "DONE1234", "declined": "NOCONSENT", "failed_check": "FAILED12", "unsuitable_device": "PHONE123"},
+    "task": {"blocks": 1, "trials": 3, "practice_trials": 0, "feedback_ms": 0},
+    "pay": {"points_per_step": 10},
+    "analysis": {"blocks": ""},
+}
+QUESTIONS = [
+    {"name": "attention", "kind": "scale", "text": "Answer Disagree.", "options": ["Disagree", "Agree"], "expected": 1},
+    {"name": "hand", "kind": "choice", "text": "Which hand?", "options": ["Left", "Right"]},
+    {"name": "hours", "kind": "number", "text": "Hours of sleep?", "min": 0, "max": 24},
+    {"name": "strategy", "kind": "text", "text": "How did you choose?", "required": False},
+]
+
+
+def study_file(preset="combinatorial", **changes):
+    return tomlkit.dumps(overlay(overlay(preset_values(preset), READY), changes))
+
+
+def opened(preset="combinatorial", **changes):
+    study = add_study(f"study-{secrets.token_hex(3)}", study_file(preset, **changes), "ada")
+    open_study(study, "ada")
+    return study
+
+
+def exported(study, name="trials", rehearsal=False, **options):
+    db.session.rollback()
+    content = b"".join(export_files(study, rehearsal, **options)[f"{name}.csv"])
+    return pd.read_csv(io.BytesIO(content), dtype={"prolific_pid": str, "session_id": str})
+
+
+def everything_stored():
+    db.session.rollback()
+    return {table.name: sorted(map(repr, db.session.execute(select(table)))) for table in Record.metadata.sorted_tables}
