@@ -133,7 +133,8 @@ def test_from_an_empty_dashboard_to_a_paid_and_exported_study_by_clicks_alone(pa
 
     follow(page, "Analysis")
     press(page, "Fit models")
-    expect(page.get_by_role("img", name="difference in AIC")).to_be_visible(timeout=240_000)
+    expect(page.get_by_role("button", name="Delete")).to_be_visible(timeout=240_000)
+    expect(page.get_by_role("img", name="difference in AIC")).to_be_visible()
     check_at_both_widths(page)
     follow(page, "Open the report")
     page.go_back()

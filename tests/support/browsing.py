@@ -25,7 +25,7 @@ def see(page, text):
 
 def check_page(page):
     """Nothing that axe can find, and nothing wider than the screen."""
-    page.wait_for_function("document.getAnimations().every((each) => each.playState !== 'running')")
+    page.evaluate("Promise.allSettled(document.getAnimations().map((each) => each.finished)).then(() => {})")
     found = Axe().run(page, options={"resultTypes": ["violations"], "preload": False})
     assert found.violations_count == 0, f"{page.url}\n{found.generate_report()}"
     assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"], page.url

@@ -2,12 +2,13 @@
 
 import io
 import secrets
+import tomllib
 
 import pandas as pd
 import tomlkit
 from sqlalchemy import select
 
-from polyarm.design.presets import preset_values
+from polyarm.design.presets import preset_source
 from polyarm.design.schema import overlay
 from polyarm.store.base import Record, db
 from polyarm.study.export import export_files
@@ -30,7 +31,7 @@ QUESTIONS = [
 
 
 def study_file(preset="combinatorial", **changes):
-    return tomlkit.dumps(overlay(overlay(preset_values(preset), READY), changes))
+    return tomlkit.dumps(overlay(overlay(tomllib.loads(preset_source(preset)), READY), changes))
 
 
 def opened(preset="combinatorial", **changes):

@@ -24,6 +24,7 @@ RUGGED = Effort(points=1024, walks=6)
 KEPT_A_WALK = 6
 CLOSER_RADII, CLOSER_POINTS = (0.1, 0.03, 0.01), 256
 ROUGHLY, EXACTLY = 3e-3, 1e-7
+WORTH_A_WALK = 10
 RESTARTS = 10
 
 
@@ -69,7 +70,7 @@ def _lowest_point(landscape: Landscape, seeds: list[Floats]) -> Floats:
     scores, points = _explore(landscape, seeds, RUGGED if rugged else SMOOTH)
     if rugged:
         scores, points = _look_closer(landscape, scores, points)
-    return _polish(landscape, scores, points)
+    return _polish(landscape, *_try_bounds(landscape, scores, points))
 
 
 def _explore(landscape: Landscape, seeds: list[Floats], effort: Effort) -> tuple[Floats, Floats]:
@@ -91,6 +92,18 @@ def _look_closer(landscape: Landscape, scores: Floats, points: Floats) -> tuple[
         if found[0][0] < scores[0]:
             scores, points = found
     return scores, points
+
+
+def _try_bounds(landscape: Landscape, scores: Floats, points: Floats) -> tuple[Floats, Floats]:
+    """A learner can change its nature at a bound, in a valley too thin for the screen to meet."""
+    size = len(landscape.free)
+    starts = np.array([np.where(np.arange(size) == axis, end, points[0]) for axis in range(size) for end in (0, 1)])
+    near = starts[landscape.screen(starts, len(starts)) < scores[0] + WORTH_A_WALK]
+    if not len(near):
+        return scores, points
+    found_scores, found = landscape.descend(near, 0.02, ROUGHLY)
+    order = np.argsort(scores := np.concatenate([scores, found_scores]), kind="stable")
+    return scores[order], np.concatenate([points, found])[order]
 
 
 def _polish(landscape: Landscape, scores: Floats, points: Floats) -> Floats:

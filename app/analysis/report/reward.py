@@ -26,7 +26,7 @@ LONGEST_CYCLE = 10
 
 def earnings(results: Results) -> Iterator[Part]:
     trials = results.training
-    expected = "expected_reward" in trials and trials["expected_reward"].notna().any()
+    expected = "expected_reward" in trials and bool(trials["expected_reward"].notna().any())
     values, name = (
         (trials["expected_reward"], "Expected reward") if expected else (trials["reward"], "Reward")
     )
