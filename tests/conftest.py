@@ -12,7 +12,9 @@ from tests.support.people import Experimenter
 from tests.support.postgres import Postgres
 from tests.support.prolific import TOKEN, StandIn
 
-settings.register_profile("seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
 settings.load_profile("seeded")
 
 # Whatever the shell has set, no test touches real data or the real Prolific.

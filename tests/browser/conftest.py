@@ -30,10 +30,14 @@ def new_page(browser):
     contexts, errors = [], []
 
     def make(**options):
-        contexts.append(context := browser.new_context(**{"viewport": {"width": 1280, "height": 720}} | options))
+        contexts.append(
+            context := browser.new_context(**{"viewport": {"width": 1280, "height": 720}} | options)
+        )
         context.route("https://app.prolific.com/**", lambda route: route.fulfill(body="Prolific's stand-in"))
         context.on("weberror", lambda error: errors.append(error.error))
-        context.on("console", lambda said: "Content Security Policy" in said.text and errors.append(said.text))
+        context.on(
+            "console", lambda said: "Content Security Policy" in said.text and errors.append(said.text)
+        )
         return context.new_page()
 
     yield make

@@ -3,7 +3,20 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browsing import PHONE, prolific_link, press, see, check_page, read_instructions, answer_check, reach_task, await_round, panel, set_panel, shown_number
+from tests.support.browsing import (
+    PHONE,
+    answer_check,
+    await_round,
+    check_page,
+    panel,
+    press,
+    prolific_link,
+    reach_task,
+    read_instructions,
+    see,
+    set_panel,
+    shown_number,
+)
 from tests.support.studies import QUESTIONS, exported, opened
 
 
@@ -92,7 +105,11 @@ def test_every_page_is_accessible_and_fits_the_screen(new_page, server, device):
     see(page, "DONE1234")
     check_page(page)
     person = exported(study, "participants").iloc[0]
-    assert (person["prolific_pid"], person["answer_hand"], person["answer_hours"]) == ("ab12" * 6, "Left", 7.5)
+    assert (person["prolific_pid"], person["answer_hand"], person["answer_hours"]) == (
+        "ab12" * 6,
+        "Left",
+        7.5,
+    )
 
 
 def test_keyboard_plays_and_a_held_key_answers_only_one_trial(page, server):
@@ -162,7 +179,10 @@ def test_three_time_outs_in_a_row_pause_the_game(page, server):
 def test_hidden_tab_pauses_before_the_next_trial_and_is_logged(page, server):
     study = opened(task={"time_limit_s": 60})
     reach_task(page, prolific_link(server.address, study), study)
-    page.evaluate("Object.defineProperty(document, 'hidden', {value: true}); document.dispatchEvent(new Event('visibilitychange'))")
+    page.evaluate(
+        "Object.defineProperty(document, 'hidden', {value: true}); document.dispatchEvent(new "
+        "Event('visibilitychange'))"
+    )
     press(page, "Confirm")
     see(page, "Paused")
     assert "hidden" in exported(study, "events")["kind"].tolist()
@@ -182,7 +202,9 @@ def test_declining_and_failing_the_check_end_with_their_own_codes(page, server, 
         answer_check(page, study, wrongly=True)
     see(page, code)
     check_page(page)
-    expect(page.get_by_role("link", name="Return to Prolific")).to_have_attribute("href", re.compile(f"cc={code}$"))
+    expect(page.get_by_role("link", name="Return to Prolific")).to_have_attribute(
+        "href", re.compile(f"cc={code}$")
+    )
 
 
 def test_phone_is_turned_away_where_the_study_says_so(new_page, server):

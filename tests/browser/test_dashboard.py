@@ -8,7 +8,7 @@ import pandas as pd
 from playwright.sync_api import expect
 
 from polyarm.study.studies import find_study
-from tests.support.browsing import PHONE, press, see, check_page, reach_task, await_round, set_panel
+from tests.support.browsing import PHONE, await_round, check_page, press, reach_task, see, set_panel
 from tests.support.people import PASSWORD, Person, new_id
 from tests.support.prolific import demographic_export, demographic_row
 
@@ -79,7 +79,11 @@ def design_and_launch(page):
 
 def take_part(page, link, study):
     person = SimpleNamespace(pid=new_id(), submission=new_id(), arrival={"study": "5a" * 12})
-    for blank, value in ("PROLIFIC_PID", person.pid), ("STUDY_ID", "5a" * 12), ("SESSION_ID", person.submission):
+    for blank, value in (
+        ("PROLIFIC_PID", person.pid),
+        ("STUDY_ID", "5a" * 12),
+        ("SESSION_ID", person.submission),
+    ):
         link = link.replace(f"{{{{%{blank}%}}}}", value)
     reach_task(page, link, study)
     for number in 1, 2, 3:
@@ -90,7 +94,9 @@ def take_part(page, link, study):
     return person
 
 
-def test_from_an_empty_dashboard_to_a_paid_and_exported_study_by_clicks_alone(page, new_page, server, prolific):
+def test_from_an_empty_dashboard_to_a_paid_and_exported_study_by_clicks_alone(
+    page, new_page, server, prolific
+):
     page.goto(re.search(r"http\S+/welcome\S+", server.log.read_text())[0])
     check_at_both_widths(page)
     page.get_by_label("Name").fill("ada")
@@ -106,7 +112,9 @@ def test_from_an_empty_dashboard_to_a_paid_and_exported_study_by_clicks_alone(pa
     follow(page, "Payments")
     follow(page, "Reconcile with Prolific")
     content = demographic_export(demographic_row(finisher, code="NOCODE"), demographic_row(stuck))
-    page.get_by_label("Demographic export").set_input_files({"name": "export.csv", "mimeType": "text/csv", "buffer": content})
+    page.get_by_label("Demographic export").set_input_files(
+        {"name": "export.csv", "mimeType": "text/csv", "buffer": content}
+    )
     press(page, "Reconcile")
     see(page, "Finished, without the right code")
     see(page, "Submitted, but unfinished")

@@ -1,6 +1,16 @@
 from playwright.sync_api import expect
 
-from tests.support.browsing import prolific_link, press, see, read_instructions, answer_check, reach_task, await_round, set_panel, shown_number
+from tests.support.browsing import (
+    answer_check,
+    await_round,
+    press,
+    prolific_link,
+    reach_task,
+    read_instructions,
+    see,
+    set_panel,
+    shown_number,
+)
 from tests.support.studies import exported, opened
 
 UNTIMED = {"time_limit_s": 60}

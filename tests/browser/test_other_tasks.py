@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from polyarm.study.revisions import current_design
-from tests.support.browsing import PHONE, prolific_link, press, see, check_page, await_round, shown_number
+from tests.support.browsing import PHONE, await_round, check_page, press, prolific_link, see, shown_number
 from tests.support.studies import exported, opened
 
 SHORT = {"trials": 2, "test_trials": 2, "practice_trials": 1}
@@ -66,7 +66,9 @@ def reach_first_trial(hands, server, study, after_practice=lambda: None):
 
 
 def contextual(show_features):
-    study_file = {"conditions": {name: {"task": {"show_features": show_features}} for name in ("cmab", "mab")}}
+    study_file = {
+        "conditions": {name: {"task": {"show_features": show_features}} for name in ("cmab", "mab")}
+    }
     return opened("contextual-high-noise", task=SHORT, **study_file)
 
 
@@ -100,7 +102,9 @@ def test_contextual_task_is_played_to_its_end(new_page, server, kind, device, sh
 
 @pytest.mark.parametrize("kind", [Mouse, Keyboard])
 def test_restless_task_is_played_to_its_end(page, server, kind):
-    study = opened("restless", task={"trials": 2, "practice_trials": 1, "feedback_ms": 1200, "time_limit_s": 0})
+    study = opened(
+        "restless", task={"trials": 2, "practice_trials": 1, "feedback_ms": 1200, "time_limit_s": 0}
+    )
     hands, rewards = kind(page), []
     reach_first_trial(hands, server, study)
     for number, arm in enumerate([4, 2], 1):

@@ -7,7 +7,12 @@ from polyarm.study.revisions import current_design
 
 from .people import PROLIFIC_STUDY, new_id
 
-PHONE = {"viewport": {"width": 320, "height": 568}, "screen": {"width": 320, "height": 568}, "has_touch": True, "is_mobile": True}
+PHONE = {
+    "viewport": {"width": 320, "height": 568},
+    "screen": {"width": 320, "height": 568},
+    "has_touch": True,
+    "is_mobile": True,
+}
 
 
 def prolific_link(address, study, pid=None, submission=None):

@@ -27,7 +27,7 @@ def connect(site):
 
 
 class Person:
-    def __init__(self, site, study, rehearsal=False, **arrival):
+    def __init__(self, site, study, /, rehearsal=False, **arrival):
         self.client, self.study, self.is_rehearsal = connect(site), study, rehearsal
         self.link, self.design = f"/play/{study.name}", current_design(study)
         ids = {"participant": new_id(), "study": PROLIFIC_STUDY, "submission": new_id()}
@@ -50,14 +50,21 @@ class Person:
         return self.view
 
     def look(self):
-        self.view = self.client.get(f"/runs/{self.view['run']}", headers=self.headers).raise_for_status().json()
+        self.view = (
+            self.client.get(f"/runs/{self.view['run']}", headers=self.headers).raise_for_status().json()
+        )
         self.due = self.view.get("next")
         return self.view
 
     def choice(self, action):
         opened_on = {arm for arm, on in enumerate(self.due["offer"].get("initial", ()), 1) if on}
         clicks = [] if action is None else [[arm, 300] for arm in sorted(opened_on ^ set(action))]
-        return {"position": self.due["position"], "action": action, "rt_ms": None if action is None else 500, "clicks": clicks}
+        return {
+            "position": self.due["position"],
+            "action": action,
+            "rt_ms": None if action is None else 500,
+            "clicks": clicks,
+        }
 
     def play(self, action):
         reply = self.post("trial", self.choice(action)).raise_for_status().json()
@@ -82,7 +89,9 @@ class Person:
     @property
     def run(self):
         db.session.rollback()
-        return db.session.scalars(find_runs(self.study, self.is_rehearsal, self.design).filter_by(id=self.view["run"])).one()
+        return db.session.scalars(
+            find_runs(self.study, self.is_rehearsal, self.design).filter_by(id=self.view["run"])
+        ).one()
 
 
 class Experimenter:

@@ -18,7 +18,9 @@ class Postgres:
         self.user = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
         if self.user:
             shutil.chown(self.folder, self.user)
-        self._run("initdb", "--auth=trust", "--username=polyarm", "--encoding=UTF8", "--no-locale", "--no-sync")
+        self._run(
+            "initdb", "--auth=trust", "--username=polyarm", "--encoding=UTF8", "--no-locale", "--no-sync"
+        )
         self.start()
 
     def start(self):

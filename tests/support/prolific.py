@@ -71,7 +71,9 @@ class StandIn:
 
     def paid(self):
         """Pennies by participant, landed or not."""
-        totals = Counter({each["participant"]: round(sum(each["bonus_payments"])) for each in self.submissions.values()})
+        totals = Counter(
+            {each["participant"]: round(sum(each["bonus_payments"])) for each in self.submissions.values()}
+        )
         for submission, cents in self.landing:
             totals[self.submissions[submission]["participant"]] += cents
         return +totals
@@ -94,7 +96,13 @@ class StandIn:
             return _error(404, "Invalid page.")
         return {
             "results": [
-                {"id": each["id"], "participant_id": each["participant"], "status": each["status"], "study_code": each["entered_code"], "ip": "203.0.113.9"}
+                {
+                    "id": each["id"],
+                    "participant_id": each["participant"],
+                    "status": each["status"],
+                    "study_code": each["entered_code"],
+                    "ip": "203.0.113.9",
+                }
                 for each in shown
             ]
         }
@@ -110,11 +118,19 @@ class StandIn:
     def _set_up(self):
         pairs = (line.split(",") for line in request.json["csv_bonuses"].split("\n"))
         lines = [(submission, int(Decimal(amount) * 100)) for submission, amount in pairs]
-        if any(self.submissions.get(each, {}).get("study_id") != request.json["study_id"] for each, _ in lines):
+        if any(
+            self.submissions.get(each, {}).get("study_id") != request.json["study_id"] for each, _ in lines
+        ):
             return _error(400, "An ID is not of this study.")
         self.bulks[bulk := secrets.token_hex(12)] = lines
         amount = sum(cents for _, cents in lines) + self.misreads_by
-        return {"id": bulk, "amount": amount, "fees": amount / 3, "vat": amount / 15, "total_amount": amount * 1.4}, 201
+        return {
+            "id": bulk,
+            "amount": amount,
+            "fees": amount / 3,
+            "vat": amount / 15,
+            "total_amount": amount * 1.4,
+        }, 201
 
     def _pay(self, id):
         self.landing += self.bulks[id]

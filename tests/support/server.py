@@ -23,7 +23,9 @@ class Server:
     def launch(self):
         with self.log.open("a") as log:
             command = [*POLYARM, "serve", "--port", str(self.port), *self.options]
-            self.process = subprocess.Popen(command, env=self.environment, stdout=log, stderr=log, start_new_session=True)
+            self.process = subprocess.Popen(
+                command, env=self.environment, stdout=log, stderr=log, start_new_session=True
+            )
 
     def start(self):
         self.launch()
@@ -43,7 +45,9 @@ class Server:
 
     def run(self, *arguments):
         """A command on the same data. Gives what it printed."""
-        done = subprocess.run([*POLYARM, *map(str, arguments)], env=self.environment, capture_output=True, text=True)
+        done = subprocess.run(
+            [*POLYARM, *map(str, arguments)], env=self.environment, capture_output=True, text=True
+        )
         assert done.returncode == 0, done.stderr
         return done.stdout
 

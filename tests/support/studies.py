@@ -17,13 +17,24 @@ from polyarm.study.studies import add_study, open_study
 READY = {
     "contact": "lab@example.org",
     "consent": "# Consent\n\nDo you agree?",
-    "codes": {"finished": "DONE1234", "declined": "NOCONSENT", "failed_check": "FAILED12", "unsuitable_device": "PHONE123"},
+    "codes": {
+        "finished": "DONE1234",
+        "declined": "NOCONSENT",
+        "failed_check": "FAILED12",
+        "unsuitable_device": "PHONE123",
+    },
     "task": {"blocks": 1, "trials": 3, "practice_trials": 0, "feedback_ms": 0},
     "pay": {"points_per_step": 10},
     "analysis": {"blocks": ""},
 }
 QUESTIONS = [
-    {"name": "attention", "kind": "scale", "text": "Answer Disagree.", "options": ["Disagree", "Agree"], "expected": 1},
+    {
+        "name": "attention",
+        "kind": "scale",
+        "text": "Answer Disagree.",
+        "options": ["Disagree", "Agree"],
+        "expected": 1,
+    },
     {"name": "hand", "kind": "choice", "text": "Which hand?", "options": ["Left", "Right"]},
     {"name": "hours", "kind": "number", "text": "Hours of sleep?", "min": 0, "max": 24},
     {"name": "strategy", "kind": "text", "text": "How did you choose?", "required": False},
@@ -48,4 +59,7 @@ def exported(study, name="trials", rehearsal=False, **options):
 
 def everything_stored():
     db.session.rollback()
-    return {table.name: sorted(map(repr, db.session.execute(select(table)))) for table in Record.metadata.sorted_tables}
+    return {
+        table.name: sorted(map(repr, db.session.execute(select(table))))
+        for table in Record.metadata.sorted_tables
+    }

@@ -97,7 +97,9 @@ def _look_closer(landscape: Landscape, scores: Floats, points: Floats) -> tuple[
 def _try_bounds(landscape: Landscape, scores: Floats, points: Floats) -> tuple[Floats, Floats]:
     """A learner can change its nature at a bound, in a valley too thin for the screen to meet."""
     size = len(landscape.free)
-    starts = np.array([np.where(np.arange(size) == axis, end, points[0]) for axis in range(size) for end in (0, 1)])
+    starts = np.array(
+        [np.where(np.arange(size) == axis, end, points[0]) for axis in range(size) for end in (0, 1)]
+    )
     near = starts[landscape.screen(starts, len(starts)) < scores[0] + WORTH_A_WALK]
     if not len(near):
         return scores, points

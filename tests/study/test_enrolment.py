@@ -1,0 +1,128 @@
+from collections import Counter
+from datetime import timedelta
+
+import pytest
+
+from polyarm.design.loading import DesignError
+from polyarm.store.base import db, now
+from polyarm.study.payments import total_owed
+from polyarm.study.studies import add_study, close_study, open_study, revise
+from tests.support.people import Person, connect, new_id
+from tests.support.studies import everything_stored, exported, opened, study_file
+
+TWO_CONDITIONS = {"calm": {"task": {"swap_probability": 0}}, "wild": {"task": {"swap_probability": 0.5}}}
+
+
+def walk_away(person):
+    person.run.last_seen_at = now() - timedelta(hours=1)
+    db.session.commit()
+
+
+def test_fetching_the_link_stores_nothing(site):
+    study = opened()
+    before = everything_stored()
+    for _ in range(2):
+        assert connect(site).get(f"/play/{study.name}?PROLIFIC_PID={new_id()}").status_code == 200
+    assert everything_stored() == before
+
+
+def test_reopening_the_link_in_another_browser_resumes_the_same_trial(site):
+    person = Person(site, opened()).go_to("task")
+    person.play([1])
+    due, person.client = person.due, connect(site)
+    person.open_tab()
+    assert person.due == due
+    assert len(exported(person.study, "participants")) == 1
+
+
+@pytest.mark.parametrize("submission", ["", "ab" * 12, "preview12345"])
+def test_prolific_id_alone_resumes_nothing(site, submission):
+    first = Person(site, opened()).go_to("finished")
+    reply = Person(site, first.study, participant=first.pid, submission=submission).open_tab()
+    assert (reply.status_code, reply.json()["error"]) == (403, "already_taken")
+    assert "DONE1234" not in reply.text
+
+
+@pytest.mark.parametrize("given", ["", "{{%PROLIFIC_PID%}}", "test"])
+def test_placeholder_is_never_stored_as_an_id(site, given):
+    study = opened()
+    assert Person(site, study, participant=given).open_tab().json()["error"] == "ask_id"
+    assert exported(study, "participants").empty
+
+
+def test_typed_id_resumes_by_its_cookie_and_is_not_paid_yet(site):
+    person = Person(site, opened(), participant="AB" * 12, study="", submission="").go_to("finished")
+    person.arrival["participant"] = ""
+    assert person.open_tab().json()["page"] == "finished"
+    assert total_owed(person.study, rehearsal=False) == 0
+
+
+def test_previews_play_again_and_again_and_count_for_nothing(site):
+    study, pid = opened(enrolment={"places": 1}), new_id()
+    for submission in "preview00001", "preview00002":
+        Person(site, study, participant=pid, submission=submission).go_to("finished")
+    assert set(exported(study)["excluded"]) == {"preview"}
+    assert total_owed(study, rehearsal=False) == 0
+    assert Person(site, study).open_tab().is_success
+
+
+def test_draft_lets_in_rehearsals_alone(site):
+    study = add_study("draft", study_file(), "ada")
+    assert Person(site, study).open_tab().json()["error"] == "closed"
+    assert Person(site, study, rehearsal=True).open_tab().is_success
+    guesser = Person(site, study)
+    guesser.arrival["rehearsal"] = "0" * 32
+    assert guesser.open_tab().status_code == 404
+
+
+def test_study_with_placeholders_does_not_open(database):
+    study = add_study("draft", study_file(contact="CHANGEME", codes={"declined": "DONE1234"}), "ada")
+    with pytest.raises(DesignError, match=r"(?s)contact.*codes\.declined"):
+        open_study(study, "ada")
+
+
+def test_closing_lets_those_under_way_finish(site):
+    person = Person(site, opened()).go_to("task")
+    close_study(person.study, "ada")
+    assert Person(site, person.study).open_tab().json()["error"] == "closed"
+    person.open_tab()
+    assert "DONE1234" in person.go_to("finished").view["html"]
+
+
+def test_place_is_given_back_by_someone_who_leaves(site):
+    study = opened(enrolment={"places": 2})
+    Person(site, study).go_to("finished")
+    leaver = Person(site, study).go_to("task")
+    assert Person(site, study).open_tab().json()["error"] == "full"
+    walk_away(leaver)
+    assert Person(site, study).open_tab().is_success
+
+
+def test_conditions_balance_over_finished_and_active_runs_and_ignore_rehearsals(site):
+    study = opened(conditions=TWO_CONDITIONS)
+    for _ in range(3):
+        Person(site, study, rehearsal=True).open_tab()
+    people = [Person(site, study).go_to("consent") for _ in range(6)]
+    assert Counter(person.run.condition for person in people) == {"calm": 3, "wild": 3}
+    for person in people:
+        if person.run.condition == "wild":
+            walk_away(person)
+    assert [Person(site, study).go_to("consent").run.condition for _ in range(3)] == ["wild"] * 3
+
+
+def test_task_cannot_change_once_a_live_run_has_begun(site):
+    study = opened()
+    Person(site, study).open_tab()
+    with pytest.raises(DesignError, match="cannot change once a live run has begun"):
+        revise(study, study_file(task={"trials": 9}), "ada")
+
+
+def test_run_keeps_the_revision_that_it_saw(site):
+    study = opened()
+    early = Person(site, study).go_to("task")
+    revise(study, study_file(pay={"bonus_step": 0.02}), "ada")
+    early.go_to("finished"), Person(site, study).go_to("finished")
+    assert exported(study, "participants")[["revision", "bonus"]].to_numpy().tolist() == [
+        [1, 0.12],
+        [2, 0.24],
+    ]

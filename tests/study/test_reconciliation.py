@@ -1,0 +1,154 @@
+import csv
+import io
+from types import SimpleNamespace
+
+import pytest
+from openpyxl import Workbook
+
+from polyarm.errors import PolyarmError
+from polyarm.store.base import db
+from polyarm.study.payments import total_owed
+from polyarm.study.reconciliation import findings, read_demographics, reconcile
+from tests.support.people import PROLIFIC_STUDY, Person, new_id
+from tests.support.prolific import demographic_export, demographic_row
+from tests.support.studies import everything_stored, exported, opened
+
+
+def stranger(pid=None):
+    return SimpleNamespace(pid=pid or new_id(), submission=new_id())
+
+
+def upload(study, *rows):
+    reconcile(study, False, read_demographics(demographic_export(*rows), "export.csv"), "ada")
+    return {finding.session_id: finding.kind for finding in db.session.scalars(findings(study, False))}
+
+
+def test_each_difference_is_found_and_a_newer_file_settles_it(site):
+    study = opened()
+    fine, no_code, timed_out, returned, absent, odd = (
+        Person(site, study).go_to("finished") for _ in range(6)
+    )
+    unfinished, unknown = Person(site, study).go_to("task"), stranger()
+    found = upload(
+        study,
+        demographic_row(fine, code=" done1234"),
+        demographic_row(no_code, code="NOCODE"),
+        demographic_row(timed_out, "TIMED-OUT", ""),
+        demographic_row(returned, "RETURNED"),
+        demographic_row(odd, "ON ICE"),
+        demographic_row(unfinished),
+        demographic_row(unknown),
+    )
+    people = no_code, timed_out, returned, absent, odd, unfinished, unknown
+    kinds = "no_code", "timed_out", "finished_returned", "absent", "odd_status", "unfinished", "unknown"
+    assert found == {person.submission: kind for person, kind in zip(people, kinds, strict=True)}
+    assert no_code.submission not in upload(study, demographic_row(no_code, "APPROVED", "NOCODE"))
+
+
+def test_returned_and_revoked_runs_are_withheld_and_still_owed(site):
+    study = opened()
+    kept, returned, revoked = (Person(site, study).go_to("finished") for _ in range(3))
+    upload(
+        study,
+        demographic_row(kept, answers="31,DATA_EXPIRED,Peru"),
+        demographic_row(returned, "RETURNED", answers="44,Male,Chad"),
+        demographic_row(revoked, "APPROVED", answers="CONSENT_REVOKED,CONSENT_REVOKED,Mali"),
+    )
+    people = exported(study, "participants")
+    assert people[
+        ["prolific_pid", "demographic_age", "demographic_country_of_residence"]
+    ].to_numpy().tolist() == [[kept.pid, 31, "Peru"]]
+    assert (
+        set(exported(study)["participant"])
+        == set(exported(study, "events")["participant"]) | {"p0001"}
+        == {"p0001"}
+    )
+    assert total_owed(study, rehearsal=False) == 36
+    assert not [word for word in ("Chad", "Mali", "DATA_EXPIRED") if word in str(everything_stored())]
+
+
+def test_run_without_a_submission_id_becomes_payable(site):
+    study = opened()
+    other, typed = (
+        Person(site, study).go_to("task"),
+        Person(site, study, study="", submission="").go_to("finished"),
+    )
+    upload(study, demographic_row(other, "ACTIVE"), demographic_row(stranger(typed.pid)))
+    assert (total_owed(study, rehearsal=False), typed.run.prolific_study_id) == (12, PROLIFIC_STUDY)
+
+
+def test_returning_a_second_submission_does_not_withhold_the_run_of_the_first(site):
+    person = Person(site, study := opened()).go_to("finished")
+    second = stranger(person.pid)
+    assert upload(study, demographic_row(second, "RETURNED"), demographic_row(person)) == {
+        second.submission: "second"
+    }
+    assert len(exported(study)) == 3
+
+
+def test_file_of_another_study_is_refused(site):
+    Person(site, study := opened()).go_to("finished")
+    with pytest.raises(PolyarmError, match="None of these submissions"):
+        upload(study, demographic_row(stranger()))
+
+
+CLEAN = demographic_export(demographic_row(stranger()), demographic_row(stranger(), "TIMED-OUT", ""))
+ROWS = list(csv.reader(CLEAN.decode().splitlines()))
+
+
+def saved(separator, encoding, time, decimal):
+    text = io.StringIO()
+    respelled = {"2025-03-04T10:25:00Z": time, "1500.5": f"1500{decimal}5"}
+    csv.writer(text, delimiter=separator).writerows(
+        [[respelled.get(cell, cell) for cell in row] for row in ROWS] + [[""] * 14]
+    )
+    return text.getvalue().encode(encoding)
+
+
+def workbook():
+    book, content = Workbook(), io.BytesIO()
+    for row in [["Export"], [], *ROWS]:
+        book.active.append([int(cell) if cell.isdigit() else cell for cell in row])
+    book.save(content)
+    return content.getvalue()
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        saved(";", "cp1252", "04.03.2025 10:25", ","),
+        saved(";", "utf-8-sig", "04/03/2025 10:25", ","),
+        saved(",", "cp1252", "3/4/25 10:25 AM", "."),
+        saved("\t", "utf-16", "2025/3/4 10:25", "."),
+        workbook(),
+    ],
+    ids=["German", "French", "American", "Japanese Unicode text", "xlsx"],
+)
+def test_file_saved_by_excel_reads_the_same(content):
+    submissions = read_demographics(content, "export")
+    assert submissions == read_demographics(CLEAN, "export")
+    assert submissions[0].demographics == {
+        "total_approvals": "12",
+        "age": "31",
+        "sex": "Female",
+        "country_of_residence": "Côte d’Ivoire",
+    }
+
+
+def test_old_layout_is_read():
+    header = (
+        "session_id,participant_id,status,started_datetime,completed_date_time,time_taken,age,entered_code"
+    )
+    (found,) = read_demographics(f"{header}\n{'a' * 24},{'b' * 24},approved,,,60,29,XY12".encode(), "old.csv")
+    assert (found.id, found.status, found.code, found.demographics) == (
+        "a" * 24,
+        "APPROVED",
+        "XY12",
+        {"age": "29"},
+    )
+
+
+def test_id_that_a_spreadsheet_made_a_number_is_named():
+    content = demographic_export(demographic_row(stranger("5.61E+23")))
+    with pytest.raises(PolyarmError, match=r'row 2: the participant ID is "5\.61E\+23".*spreadsheet'):
+        read_demographics(content, "export.csv")

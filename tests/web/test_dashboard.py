@@ -1,0 +1,77 @@
+from datetime import timedelta
+
+from polyarm.store.base import db, now
+from polyarm.study.revisions import current_design, current_revision
+from polyarm.study.studies import find_study
+from tests.support.people import Person, page_of, words
+from tests.support.studies import opened, study_file
+
+
+def test_study_is_made_from_a_preset_a_copy_or_a_file(ada):
+    ada.post("/admin/new", {"name": "first", "start": "preset:restless"})
+    ada.post("/admin/new", {"name": "second", "start": "copy:first"})
+    ada.post(
+        "/admin/new",
+        {"name": "third", "start": ""},
+        {"file": ("mine.toml", study_file(title="Mine").encode("utf-8-sig"))},
+    )
+    assert current_revision(find_study("second")).source == current_revision(find_study("first")).source
+    assert current_design(find_study("third")).title == "Mine"
+    assert "already a study" in words(ada.post("/admin/new", {"name": "first", "start": "preset:restless"}))
+
+
+def test_form_keeps_the_files_comments_and_refuses_a_stale_edit(ada):
+    ada.post("/admin/new", {"name": "gems", "start": "preset:combinatorial"})
+    path = page_of(study := find_study("gems"), "design")
+    ada.post(path, {"revision": "1", "task.means": "30, 0, -30", "enrolment.allow_phones": "false"})
+    assert "means = [30, 0, -30]" in current_revision(study).source
+    assert "# one for each arm" in current_revision(study).source
+    assert not current_design(study).enrolment.allow_phones
+    assert "changed by someone else" in words(ada.post(path, {"revision": "1", "title": "Other"}))
+
+
+def test_mistake_in_the_toml_keeps_what_was_typed(ada):
+    reply = ada.post(page_of(opened(), "design/source"), {"source": "title = my long edit"})
+    assert "not valid TOML" in reply.text and "title = my long edit" in reply.text
+
+
+def test_overview_counts_statuses_dropouts_duration_and_pay(site, ada):
+    study = opened()
+    for minutes in 10, 20, 60:
+        Person(site, study).go_to("finished").run.duration_s = minutes * 60
+        db.session.commit()
+    Person(site, study).go_to("check").run.last_seen_at = now() - timedelta(hours=1)
+    db.session.commit()
+    Person(site, study).go_to("task"), Person(site, study, rehearsal=True).go_to("finished")
+    page = words(ada.get(page_of(study)))
+    assert "Arrived 5 Playing 1 Finished 3 Left 1" in page
+    assert "Median duration 20 min 00 s Base pay an hour £14.70 Bonus owed £0.36" in page
+    assert "instructions 0 check 1 block 1 0" in page
+
+
+def test_launch_page_prices_the_study(ada):
+    page = words(ada.get(page_of(opened(pay={"base": 2, "fee_share": 0.5}), "launch?participants=10")))
+    assert "Base pay an hour £4.80 Cost, with no bonus £30.00 Cost, at most £42.00" in page
+    assert "at least £6.00 an hour" in page and "does not use HTTPS" in page
+
+
+def test_runs_are_searched_filtered_and_paged(site, ada, monkeypatch):
+    monkeypatch.setattr("polyarm.web.admin.paging.PAGE_SIZE", 2)
+    study = opened()
+    pids = [Person(site, study).go_to(page).pid for page in ("finished", "task", "consent")]
+
+    def listed(query):
+        return [pid for pid in pids if pid in words(ada.get(page_of(study, f"runs?{query}")))]
+
+    assert [
+        listed(query) for query in ("", "page=2", "show=finished", f"search=+{pids[1].upper()}", "search=%25")
+    ] == [pids[1:], pids[:1], pids[:1], pids[1:2], []]
+    assert ada.get(page_of(study, "blocklist.txt")).text == ",".join(pids[:2])
+
+
+def test_run_page_shows_time_outs_and_interruptions(site, ada):
+    person = Person(site, opened()).go_to("task")
+    person.post("trial", person.choice(None) | {"events": [["hidden", 100]]})
+    person.open_tab()
+    page = words(ada.get(page_of(person.study, "runs/1")))
+    assert "timed out" in page and "hidden" in page and "Since the last stored trial reload" in page
