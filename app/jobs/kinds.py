@@ -11,6 +11,7 @@ from ..analysis.parallel import Progress
 from ..analysis.report import Options, make_report
 from ..bots import rehearse
 from ..design.schema import Design
+from ..errors import PolyarmError
 from ..store.base import db
 from ..store.jobs import Job
 from ..store.studies import Study
@@ -35,6 +36,10 @@ def bots(job: Job, progress: Progress) -> Result:
 def report(job: Job, progress: Progress) -> Result:
     """Of the very table that an export would hold."""
     snapshot = take_snapshot(db.session.get_one(Study, job.study_id), job.rehearsal, for_publication=False)
+    if not any(run.trials for run in snapshot.runs):
+        raise PolyarmError(
+            f"Nobody has played a trial yet, among the {'rehearsals' if job.rehearsal else 'live runs'}."
+        )
     trials = parse_trials(b"".join(trial_table(snapshot).csv()), "The study's trial table", {})
     return _analyse(job, trials, snapshot.design, progress)
 

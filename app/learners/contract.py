@@ -1,4 +1,4 @@
-"""The words in which a learner is written. docs/learners.md shows them in use."""
+"""The words in which a learner is written. docs/extending.md shows them in use."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple

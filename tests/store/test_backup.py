@@ -21,6 +21,13 @@ from polyarm.web import create_app
 from tests.support.people import Person
 from tests.support.studies import everything_stored, exported, opened
 
+LATER_MIGRATION = """
+from alembic import op
+revision, down_revision = "later", "0001"
+def upgrade():
+    op.execute("UPDATE study SET name = 'new'")
+"""
+
 
 def run(config, *arguments):
     return CliRunner(env=config.environment()).invoke(main, list(map(str, arguments)))
@@ -82,8 +89,7 @@ def test_upgrade_first_copies_an_sqlite_file(tmp_path, monkeypatch):
     with connected(config := Config(tmp_path / "data")):
         name = opened().name
     later = shutil.copytree(migration.MIGRATIONS, tmp_path / "migrations")
-    script = "from alembic import op\nrevision, down_revision = 'later', '0001'\ndef upgrade(): op.execute(\"UPDATE study SET name = 'new'\")"
-    Path(later, "versions", "later.py").write_text(script)
+    Path(later, "versions", "later.py").write_text(LATER_MIGRATION)
     monkeypatch.setattr(migration, "MIGRATIONS", str(later))
     with connected(config):
         assert find_study("new")

@@ -13,9 +13,9 @@ FOLDERS = ["/usr/sbin", *map(str, sorted(Path("/usr/lib/postgresql").glob("*/bin
 
 def program(name):
     """Its path. Without it the test is skipped, except in CI."""
-    if found := shutil.which(name, path=os.pathsep.join([os.environ["PATH"], *FOLDERS])):
-        return Path(found).resolve()
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed on this machine.")
+    if not (found := shutil.which(name, path=os.pathsep.join([os.environ["PATH"], *FOLDERS]))):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed on this machine.")
+    return Path(found).resolve()
 
 
 def free_port():

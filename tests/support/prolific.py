@@ -49,7 +49,7 @@ class StandIn:
     def reset(self):
         self.submissions, self.bulks, self.landing, self.keys = {}, {}, [], []
         self.faults = defaultdict(list)
-        """For a view's name, what its next calls meet: a status, or "lost" for one that acts and gives 502."""
+        """By view, what its next calls meet: a status, or "lost" for one that acts and gives 502."""
         self.misreads_by = 0
 
     def add(self, person, status="AWAITING REVIEW", code="DONE1234"):

@@ -10,7 +10,7 @@ from tests.support.people import Person
 from tests.support.studies import QUESTIONS, opened
 
 TEXT = st.text(st.characters(), max_size=30) | st.sampled_from(
-    ["\0", "\ud800", "nan", "1e999", "１", "²", "9" * 5000]
+    ["\0", "\ud800", "nan", "1e999", "\uff11", "²", "9" * 5000]
 )
 SCALARS = st.none() | st.booleans() | st.integers(-2, 6) | st.integers() | st.floats() | TEXT
 ANYTHING = st.recursive(

@@ -1,0 +1,51 @@
+"""A study of any size, made by copying a few runs that were really played."""
+
+import random
+
+from sqlalchemy import insert, literal, select
+
+from polyarm.prolific.links import made_up_ids
+from polyarm.store.base import db
+from polyarm.store.runs import Deal, Run, Schedule, Trial
+from polyarm.store.studies import Study
+from tests.support.people import Person
+from tests.support.studies import opened
+
+PLAYED = 5
+
+
+def full_length_study() -> Study:
+    return opened(task={"blocks": 4, "trials": 60}, pay={"points_per_step": 100}, analysis={"blocks": "2-4"})
+
+
+def study_with_finished_runs(address: str, count: int) -> Study:
+    study = full_length_study()
+    people = [Person(address, study).go_to("task") for _ in range(PLAYED)]
+    for person in people:
+        while person.due:
+            person.play(sorted(random.sample([1, 2, 3, 4], random.randrange(5))))
+    db.session.rollback()
+    originals = db.session.execute(select(Run.__table__).filter_by(study_id=study.id)).mappings().all()
+    for number in range(PLAYED + 1, count + 1):
+        original, ids = dict(originals[number % PLAYED]), made_up_ids()
+        schedule = db.session.scalar(insert(Schedule).values(study_id=study.id).returning(Schedule.id))
+        own = {
+            "number": number,
+            "schedule_id": schedule,
+            "secret": ids.submission,
+            "session_id": ids.submission,
+        }
+        values = original | own | {"prolific_pid": ids.participant, "identity": ids.participant}
+        del values["id"]
+        run = db.session.scalar(insert(Run).values(values).returning(Run.id))
+        _copy(Deal, "schedule_id", original["schedule_id"], schedule)
+        _copy(Trial, "run_id", original["id"], run)
+    study.live_arrivals = count
+    db.session.commit()
+    return study
+
+
+def _copy(record: type[Deal | Trial], key: str, old: int, new: int) -> None:
+    table = record.__table__
+    columns = [literal(new) if column.name == key else column for column in table.c]
+    db.session.execute(insert(table).from_select(table.c.keys(), select(*columns).where(table.c[key] == old)))

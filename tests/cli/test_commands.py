@@ -1,0 +1,66 @@
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+from polyarm.cli import main
+
+HEAVY = {"pandas", "scipy", "matplotlib", "numba", "statsmodels"}
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return lambda line: CliRunner().invoke(main, line.split(), catch_exceptions=False)
+
+
+def imported_by(script, folder):
+    listing = subprocess.check_output(
+        [sys.executable, "-c", f"{script}\nimport sys; print(*sys.modules)"], cwd=folder, text=True
+    )
+    return set(listing.split())
+
+
+def test_help_imports_no_scientific_library(tmp_path):
+    script = "from polyarm.cli import main; main(['--help'], standalone_mode=False)"
+    assert not imported_by(script, tmp_path) & (HEAVY | {"numpy", "flask", "sqlalchemy"})
+
+
+def test_server_imports_no_analysis_library(tmp_path):
+    assert not imported_by("from polyarm.web import create_app; create_app()", tmp_path) & HEAVY
+
+
+def test_fit_follows_the_study_file_beside_the_table_and_says_what_it_read(run, tmp_path):
+    (tmp_path / "study.toml").write_text(run("study template combinatorial").stdout)
+    run("simulate study.toml --model pg --participants 2 --out trials.csv")
+    said = run("fit trials.csv --out fits").stdout
+    assert "Read 2 participants, 4 blocks, 4 arms" in said and "Following [analysis] in study.toml" in said
+    assert pd.read_csv("fits/fits.csv")["n_trials"].tolist() == [180] * 4
+    run("fit trials.csv --blocks all --models chance --out fits")
+    assert pd.read_csv("fits/fits.csv")["n_trials"].tolist() == [240] * 2
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("fit bad.csv --out out", 'bad.csv, row 3: reward is "12,5x"'),
+        ("report bad.csv --column reward=gain --out out", "no column gain"),
+        ("fit bad.csv --fix alpha --out out", "NAME=VALUE"),
+        ("simulate restless --model pgg --out out", 'no learner "pgg"'),
+        ("simulate restless --model pg --param eta=7 --out out", "eta"),
+        ("recover nowhere.toml --out out", "neither a file nor a preset"),
+        ("power restless --participants ten --out out", "whole numbers"),
+        ("export nothing --out out", 'no study named "nothing"'),
+        ("pay nothing --out out", 'no study named "nothing"'),
+        ("bots http://127.0.0.1:9/play/live", "only a rehearsal link"),
+        ("backup out", "no study to back up"),
+    ],
+)
+def test_failure_says_what_is_wrong_and_leaves_no_output(run, tmp_path, line, message):
+    (tmp_path / "bad.csv").write_text('participant,choice,reward\na,1,3\na,2,"12,5x"\n')
+    result = run(line)
+    assert result.exit_code != 0
+    assert message in result.stderr
+    assert not (tmp_path / "out").exists()

@@ -1,0 +1,105 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from distributed import LocalCluster
+from pandas.testing import assert_frame_equal
+
+import polyarm
+from polyarm.learners import find_learner
+
+DELTA_RULE = '''"""The delta rule again."""
+from polyarm.learners import PER_ARM, Parameter
+
+PARAMETERS = {"rate": Parameter(0, 1, (0.1, 0.5)), "beta": Parameter(0, 100, (1, 5), reward_power=-1)}
+STATE = {"values": PER_ARM}
+
+def logit(state, params, offer, arm):
+    return params.beta * state.values[arm]
+
+def learn(state, params, offer, outcome):
+    error = outcome.reward - (outcome.chosen * state.values).sum()
+    state.values += params.rate * error * outcome.chosen
+'''
+
+
+@pytest.fixture
+def mine(tmp_path):
+    (tmp_path / "mine.py").write_text(DELTA_RULE)
+    return tmp_path / "mine.py"
+
+
+@pytest.fixture(scope="module")
+def trials():
+    return polyarm.simulate("restless", "rw", participants=3)
+
+
+def test_own_learner_fits_like_the_built_in_one_and_an_edit_counts_at_once(mine, trials):
+    built_in = polyarm.fit(trials, "rw")["nll"].tolist()
+    assert polyarm.fit(trials, str(mine))["nll"].tolist() == pytest.approx(built_in, abs=1e-4)
+    mine.write_text(DELTA_RULE.replace("params.beta * ", "0 * "))
+    assert polyarm.fit(trials, str(mine))["pseudo_r2"].tolist() == pytest.approx([0, 0, 0], abs=1e-9)
+
+
+def test_edited_built_in_learner_never_runs_from_the_compiled_copy_on_disk(tmp_path):
+    package = shutil.copytree(Path(polyarm.__file__).parent, tmp_path / "copied")
+    script = (
+        "import pandas, copied.tables.reading as reading, copied.analysis.fitting as fitting\n"
+        "trials = reading.read_trials(pandas.DataFrame({'participant': 1, 'choice': [1, 2, 1], 'reward': "
+        "1}))\n"
+        "settings = fitting.Settings(['rw'], fix={'alpha': 1, 'beta': 1})\n"
+        "print(fitting.fit(fitting.select(trials, settings))['nll'][0])"
+    )
+
+    def nll():
+        return float(subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env=os.environ))
+
+    assert nll() == pytest.approx(2.69956, abs=1e-4)  # ln 2 + ln(1 + e) + ln 2
+    equations = package / "learners/models/rw.py"
+    equations.write_text(equations.read_text().replace("params.beta * ", "2 * params.beta * "))
+    assert nll() == pytest.approx(3.51322, abs=1e-4)  # ln 2 + ln(1 + e²) + ln 2
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "message"),
+    [
+        ("params.beta * state", "params.bta * state", "line 8"),
+        ("offer, arm):", "offer, arm)", "line 7"),
+        ("offer, outcome):", "outcome):", "line 10"),
+        ("(0, 1, (0.1", "(1, 0, (0.1", "line 4"),
+        ("values[arm]", "values[arm + 1]", "line 8"),
+        (
+            "return params.beta * state.values[arm]",
+            "return float(repr(params.beta * state.values[arm].item())[11:-1])",
+            "line 8",
+        ),
+        ("def learn", "def lern", "add `def learn"),
+    ],
+)
+def test_mistake_is_reported_at_its_line(mine, trials, right, wrong, message):
+    mine.write_text(DELTA_RULE.replace(right, wrong))
+    with pytest.raises(polyarm.PolyarmError, match=rf"mine\.py.*{message}"):
+        polyarm.fit(trials, str(mine))
+
+
+def test_file_is_run_only_where_the_caller_allows_it(mine):
+    with pytest.raises(polyarm.PolyarmError, match="only on the command line"):
+        find_learner(str(mine))
+
+
+def test_dask_cluster_gives_what_one_core_gives_with_an_own_learner(mine, trials):
+    models = f"rw,{mine}"
+    recovery = {"design": "restless", "models": models, "participants": 12}
+    power = {"design": "restless", "models": models, "participants": [10], "trials": [10], "population": 20}
+    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
+        address = cluster.scheduler_address
+        assert_frame_equal(
+            polyarm.fit(trials, models, scheduler=address), polyarm.fit(trials, models, jobs=1)
+        )
+        for function, options, table in (polyarm.recover, recovery, "fits"), (polyarm.power, power, "power"):
+            there, here = function(**options, scheduler=address), function(**options, jobs=1)
+            assert_frame_equal(there.tables[table], here.tables[table])
+        assert cluster.scheduler.n_tasks >= 3
