@@ -22,7 +22,10 @@ consent = ""
 task = {kind = "restless", arms = 2, blocks = 20, trials = 10, centre = 0, reward_min = -99, step_sd = 1.8}
 analysis = {constants = {q0 = 0}}
 """
-PEAK_MEMORY = "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+PEAK_MEMORY = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def mixed_learners(count: int) -> pd.DataFrame:

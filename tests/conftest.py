@@ -20,6 +20,7 @@ settings.load_profile("seeded")
 # Whatever the shell has set, no test touches real data or the real Prolific.
 for name in ("POLYARM_DATA", "DATABASE_URL", "POLYARM_URL", "POLYARM_SECRET_KEY", "PROLIFIC_API_TOKEN"):
     os.environ.pop(name, None)
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # the many processes that tests start then start faster
 os.environ["PROLIFIC_API_URL"] = "http://127.0.0.1:9"
 
 

@@ -30,11 +30,11 @@ class Pay(Settings):
     base: Money
     """What Prolific pays on approval."""
     bonus_step: Money
-    """The bonus grows by this much..."""
+    """What each step adds to the bonus."""
     points_per_step: float = Field(ge=0.001, le=1e9)
-    """...for each full this many points..."""
+    """The points that make one full step."""
     bonus_max: Money
-    """...up to this."""
+    """The greatest bonus."""
     minutes: float = Field(gt=0, le=600)
     """How long the study is expected to take."""
     fee_share: float = Field(0.333, ge=0, le=2)

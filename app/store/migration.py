@@ -5,11 +5,7 @@ from contextlib import closing
 from importlib.resources import files
 from pathlib import Path
 
-from alembic import command
-from alembic.config import Config
-from alembic.runtime.migration import MigrationContext
-from alembic.script import ScriptDirectory
-from sqlalchemy import Connection, Engine
+from sqlalchemy import Connection, Engine, inspect
 
 from ..errors import PolyarmError
 
@@ -17,14 +13,10 @@ MIGRATIONS = str(files("polyarm.migrations"))
 ADVISORY_LOCK = 0x706F6C79
 
 
-def alembic_config(connection: Connection) -> Config:
-    config = Config(attributes={"connection": connection})
-    config.set_main_option("script_location", MIGRATIONS.replace("%", "%%"))
-    return config
-
-
 def stored_version(connection: Connection) -> str | None:
-    return MigrationContext.configure(connection).get_current_revision()
+    if not inspect(connection).has_table("alembic_version"):
+        return None
+    return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
 
 
 def migrate(engine: Engine) -> None:
@@ -36,15 +28,26 @@ def migrate(engine: Engine) -> None:
         if not _is_current(connection):  # another server may have been first
             if engine.dialect.name == "sqlite" and (version := stored_version(connection)):
                 _keep_copy(Path(str(engine.url.database)), version)
-            command.upgrade(alembic_config(connection), "head")
+            _upgrade(connection)
         connection.commit()
 
 
 def _is_current(connection: Connection) -> bool:
-    scripts, version = ScriptDirectory.from_config(alembic_config(connection)), stored_version(connection)
-    if version and version not in {script.revision for script in scripts.walk_revisions()}:
+    """A migration's file is named after its revision, which is a number."""
+    known = [script.name.partition("_")[0] for script in Path(MIGRATIONS, "versions").glob("[0-9]*.py")]
+    if (version := stored_version(connection)) and version not in known:
         raise PolyarmError("This database was written by a newer Polyarm, and is untouched. Upgrade Polyarm.")
-    return version == scripts.get_current_head()
+    return version == max(known)
+
+
+def _upgrade(connection: Connection) -> None:
+    # Imported here, as it would take 12 MB in every serving worker.
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", MIGRATIONS.replace("%", "%%"))
+    command.upgrade(config, "head")
 
 
 def _lock(connection: Connection) -> None:

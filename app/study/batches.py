@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 
-from sqlalchemy import Select, func, select
+from sqlalchemy import Row, Select, func, select
 
 from ..errors import PolyarmError
 from ..prolific.files import BONUS_LINES, approval_list, bonus_lines
@@ -70,8 +70,9 @@ def parts_of(study: Study, rehearsal: bool, number: int) -> list[Batch]:
     raise PolyarmError(f"{study.name} has no {'rehearsal ' * rehearsal}batch {number}.")
 
 
-def lines_of(batch: Batch) -> list[Payment]:
-    return list(db.session.scalars(select(Payment).filter_by(batch_id=batch.id).order_by(Payment.id)))
+def lines_of(batch: Batch) -> list[Row[str, str, int, bool]]:
+    lines = select(Payment.prolific_pid, Payment.session_id, Payment.pennies, Payment.approves)
+    return list(db.session.execute(lines.filter_by(batch_id=batch.id).order_by(Payment.id)))
 
 
 def numbered(name: str, number: int) -> str:

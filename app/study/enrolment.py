@@ -8,7 +8,6 @@ from sqlalchemy import select
 
 from ..design.schema import Design
 from ..prolific.links import Ids
-from ..prolific.signed_links import is_signed
 from ..store.base import db, now
 from ..store.engine import current_config
 from ..store.runs import ENDINGS, Event, Hold, Run, Stage
@@ -84,17 +83,21 @@ def _admit(study: Study, arrival: Arrival) -> None:
     design = current_design(study)
     _check_open(study, arrival)
     _check_device(design, arrival)
-    workspace = "" if arrival.rehearsal else design.enrolment.signed_links_workspace
-    if workspace and not is_signed(
-        arrival.signed_token,
-        arrival.ids,
-        workspace=workspace,
-        address=arrival.address,
-        prolific_url=current_config().prolific_url,
-    ):
-        raise RefusalError("bad_link")
+    if design.enrolment.signed_links_workspace and not arrival.rehearsal:
+        _check_signature(design.enrolment.signed_links_workspace, arrival)
     if not arrival.ids.participant:
         raise RefusalError("ask_id")
+
+
+def _check_signature(workspace: str, arrival: Arrival) -> None:
+    from ..prolific.signed_links import is_signed  # few studies need its 9 MB
+
+    db.session.commit()  # gives back the connection while Prolific is asked
+    url = current_config().prolific_url
+    if not is_signed(
+        arrival.signed_token, arrival.ids, workspace=workspace, address=arrival.address, prolific_url=url
+    ):
+        raise RefusalError("bad_link")
 
 
 def _check_open(study: Study, arrival: Arrival) -> None:

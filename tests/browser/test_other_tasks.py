@@ -86,6 +86,7 @@ def test_contextual_task_is_played_to_its_end(new_page, server, kind, device, sh
         hands.pick(arm)
         rewards.append(shown_number(page.locator(".reward bdi")))
         assert page.evaluate("document.documentElement.scrollHeight <= innerHeight")
+        expect(page.get_by_role("button", name="Next round")).to_be_in_viewport(ratio=1)
         hands.press("Next round")
     if show_features:
         hands.press("Start")

@@ -53,7 +53,7 @@ def test_compiled_and_plain_learner_agree_with_one_that_lists_every_action(prese
 def test_lms_agrees_with_a_hand_calculation():
     features = {"x1_1": 0.8, "x2_1": 0.2, "x1_2": 0.1, "x2_2": 0.5}
     trials = pd.DataFrame({"participant": "a", "choice": [1, 2], "reward": [2.0, 1.0], **features})
-    # After trial 1, w = 0.5·2·(0.8, 0.2). The arms are then worth 0.68 and 0.18, and their logits differ by 1.
+    # After trial 1, w = 0.5·2·(0.8, 0.2). The arms are then worth 0.68 and 0.18: logits 1 apart.
     expected = np.log(2) + np.log(1 + np.e)
     assert polyarm.fit(trials, "lms", fix={"alpha": 0.5, "beta": 2})["nll"][0] == pytest.approx(expected)
 

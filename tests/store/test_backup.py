@@ -23,7 +23,7 @@ from tests.support.studies import everything_stored, exported, opened
 
 LATER_MIGRATION = """
 from alembic import op
-revision, down_revision = "later", "0001"
+revision, down_revision = "0002", "0001"
 def upgrade():
     op.execute("UPDATE study SET name = 'new'")
 """
@@ -89,7 +89,7 @@ def test_upgrade_first_copies_an_sqlite_file(tmp_path, monkeypatch):
     with connected(config := Config(tmp_path / "data")):
         name = opened().name
     later = shutil.copytree(migration.MIGRATIONS, tmp_path / "migrations")
-    Path(later, "versions", "later.py").write_text(LATER_MIGRATION)
+    Path(later, "versions", "0002_later.py").write_text(LATER_MIGRATION)
     monkeypatch.setattr(migration, "MIGRATIONS", str(later))
     with connected(config):
         assert find_study("new")

@@ -45,7 +45,7 @@ def test_overview_counts_statuses_dropouts_duration_and_pay(site, ada):
     Person(site, study).go_to("task"), Person(site, study, rehearsal=True).go_to("finished")
     page = words(ada.get(page_of(study)))
     assert "Arrived 5 Playing 1 Finished 3 Left 1" in page
-    assert "Median duration 20 min 00 s Base pay an hour £14.70 Bonus owed £0.36" in page
+    assert "Median duration 20.0 min Base pay an hour £14.70 Bonus owed £0.36" in page
     assert "instructions 0 check 1 block 1 0" in page
 
 

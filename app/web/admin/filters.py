@@ -14,7 +14,7 @@ def when(time: datetime | None) -> str:
 
 
 def duration(seconds: float | None) -> str:
-    return "–" if seconds is None else "{} min {:02} s".format(*divmod(round(seconds), 60))
+    return "–" if seconds is None else f"{seconds / 60:.1f} min"
 
 
 def number(value: float | None, decimals: int = 2) -> str:

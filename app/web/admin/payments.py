@@ -7,7 +7,7 @@ from flask.typing import ResponseReturnValue
 
 from ...errors import PolyarmError
 from ...store.engine import current_config
-from ...store.ledger import Delivery
+from ...store.ledger import Batch, Delivery
 from ...study.batches import all_batches, batch_files, numbered, parts_of, record_batch
 from ...study.payments import accept, pay_by_hand, runs_on_hold, total_owed
 from .blueprints import done, study_pages
@@ -46,8 +46,22 @@ def record() -> ResponseReturnValue:
 @study_pages.get(BATCH)
 def batch(number: int) -> ResponseReturnValue:
     parts = parts_of(g.study, g.rehearsal, number)
-    files = {name: content.decode() for name, content in batch_files(parts).items()}
-    return render_template("admin/batch.html", number=number, parts=parts, files=files, numbered=numbered)
+    shown = find_part(number, request.args.get("part", 1, int))
+    same_study = [part for part in parts if part.prolific_study_id == shown.prolific_study_id]
+    bonus, approve = numbered("bonus.csv", shown.part), numbered("approve.txt", same_study[0].part)
+    files = {name: content.decode() for name, content in batch_files([shown]).items()}
+    return render_template(
+        "admin/batch.html",
+        batch=shown,
+        parts=len(parts),
+        bonus=(bonus, files.get(bonus)),
+        approve=(approve, files[approve] if len(same_study) == 1 else None),
+    )
+
+
+def find_part(number: int, part: int) -> Batch:
+    found = {batch.part: batch for batch in parts_of(g.study, g.rehearsal, number)}
+    return found.get(part) or abort(404, "This batch has no such part.")
 
 
 @study_pages.get(f"{BATCH}/<file>")

@@ -3,12 +3,10 @@
 from flask import abort, flash, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from ...store.ledger import Batch
 from ...study import transfers
-from ...study.batches import parts_of
 from .blueprints import done, study_pages
 from .confirming import confirmation
-from .payments import BATCH, can_use_api
+from .payments import BATCH, can_use_api, find_part
 
 PART = f"{BATCH}/parts/<int:part>"
 
@@ -16,11 +14,6 @@ PART = f"{BATCH}/parts/<int:part>"
 def _require_api() -> None:
     if not can_use_api():
         abort(404, "Prolific's API is for live runs, and needs PROLIFIC_API_TOKEN.")
-
-
-def _part(number: int, part: int) -> Batch:
-    found = {batch.part: batch for batch in parts_of(g.study, g.rehearsal, number)}
-    return found.get(part) or abort(404, "This batch has no such part.")
 
 
 @study_pages.post("/reconcile/api")
@@ -48,35 +41,39 @@ def approve() -> ResponseReturnValue:
 
 @study_pages.post(f"{PART}/quote")
 def quote(number: int, part: int) -> ResponseReturnValue:
-    transfers.get_quote(g.study, _part(number, part))
+    transfers.get_quote(g.study, find_part(number, part))
     return redirect(url_for(".confirm_payment", number=number, part=part), 303)
 
 
 @study_pages.get(f"{PART}/send")
 def confirm_payment(number: int, part: int) -> ResponseReturnValue:
-    batch = _part(number, part)
+    batch = find_part(number, part)
     if not batch.quote_id:
-        return redirect(url_for(".batch", number=number), 303)
+        return redirect(url_for(".batch", number=number, part=part), 303)
     return render_template("admin/send.html", batch=batch)
 
 
 @study_pages.post(f"{PART}/send")
 def send(number: int, part: int) -> ResponseReturnValue:
-    transfers.send(g.study, _part(number, part), request.form["quote"], g.who, again="again" in request.form)
-    return done("Prolific has taken the payment. The money lands within minutes.", ".batch", number=number)
+    transfers.send(
+        g.study, find_part(number, part), request.form["quote"], g.who, again="again" in request.form
+    )
+    return done(
+        "Prolific has taken the payment. The money lands within minutes.", ".batch", number=number, part=part
+    )
 
 
 @study_pages.post(f"{PART}/check")
 def check_payment(number: int, part: int) -> ResponseReturnValue:
-    if transfers.settle(g.study, _part(number, part), g.who):
-        return done("Prolific shows all these bonuses as paid.", ".batch", number=number)
+    if transfers.settle(g.study, find_part(number, part), g.who):
+        return done("Prolific shows all these bonuses as paid.", ".batch", number=number, part=part)
     flash(
         "Prolific does not show all these bonuses yet. That does not prove that it will not pay them.", "warn"
     )
-    return redirect(url_for(".batch", number=number), 303)
+    return redirect(url_for(".batch", number=number, part=part), 303)
 
 
 @study_pages.post(f"{PART}/give-up")
 def give_up_sending(number: int, part: int) -> ResponseReturnValue:
-    transfers.give_up_sending(g.study, _part(number, part), request.form["was"], g.who)
-    return done("Saved. Polyarm will not send this batch.", ".batch", number=number)
+    transfers.give_up_sending(g.study, find_part(number, part), request.form["was"], g.who)
+    return done("Saved. Polyarm will not send this batch.", ".batch", number=number, part=part)
