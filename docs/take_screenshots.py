@@ -64,7 +64,12 @@ def picture_dashboard(page: Page, address: str, study: Study, people: list[Perso
     ada.post(page_of(study, "reconcile"), files={"file": demographic_export(*rows)})
     ada.post(page_of(study, "payments"))
     ada.post(page_of(study, "analysis"))
-    for name, path in {"launch": "launch", "reconcile": "reconcile", "batch": "payments/1", "analysis": "analysis"}.items():
+    for name, path in {
+        "launch": "launch",
+        "reconcile": "reconcile",
+        "batch": "payments/1",
+        "analysis": "analysis",
+    }.items():
         page.goto(address + page_of(study, path))
         if name == "analysis":
             page.get_by_role("link", name="Open the report").wait_for(timeout=120_000)
@@ -74,13 +79,22 @@ def picture_dashboard(page: Page, address: str, study: Study, people: list[Perso
 
 def main() -> None:
     with TemporaryDirectory() as folder, sync_playwright() as playwright:
-        config, browser = Config(Path(folder, "data")), playwright.chromium.launch(executable_path=system_chromium())
+        config, browser = (
+            Config(Path(folder, "data")),
+            playwright.chromium.launch(executable_path=system_chromium()),
+        )
         with Server(config) as server, connected(config):
-            whole = {"task": {"blocks": 4, "trials": 60}, "pay": {"points_per_step": 100}, "analysis": {"blocks": "2-4"}}
+            whole = {
+                "task": {"blocks": 4, "trials": 60},
+                "pay": {"points_per_step": 100},
+                "analysis": {"blocks": "2-4"},
+            }
             open_study(study := add_study("gems", study_file(**whole), "ada"), "ada")
             people = simulated_people(server.address, study)
             picture_game(browser.new_page(viewport={"width": 460, "height": 600}), server.address, study)
-            picture_dashboard(browser.new_page(viewport={"width": 1000, "height": 600}), server.address, study, people)
+            picture_dashboard(
+                browser.new_page(viewport={"width": 1000, "height": 600}), server.address, study, people
+            )
 
 
 if __name__ == "__main__":

@@ -14,7 +14,9 @@ def render_item(kind: str, item: object, _: object) -> str | bool:
 
 
 def run(connection: Connection) -> None:
-    context.configure(connection, target_metadata=Record.metadata, render_item=render_item, render_as_batch=True)
+    context.configure(
+        connection, target_metadata=Record.metadata, render_item=render_item, render_as_batch=True
+    )
     context.run_migrations()
 
 

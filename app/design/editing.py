@@ -62,7 +62,7 @@ def plain_settings(design: Design) -> Iterator[Setting]:
                 yield Setting(
                     section,
                     name,
-                    _meaning(type(table), name),
+                    meaning_of(type(table), name),
                     value,
                     SWITCH if isinstance(value, bool) else options,
                 )
@@ -82,7 +82,7 @@ def edited(source: str, design: Design, entered: Mapping[str, str]) -> str:
     return tomlkit.dumps(document)
 
 
-def _meaning(table: type[Settings], name: str) -> str:
+def meaning_of(table: type[Settings], name: str) -> str:
     """A task that gives a common setting its own default does not describe it again."""
     fields = (each.model_fields.get(name) for each in table.__mro__ if issubclass(each, Settings))
     return next((field.description for field in fields if field and field.description), "")

@@ -69,15 +69,23 @@ class Design(Settings):
     consent: str
     """The consent page, in Markdown."""
     task: SerializeAsAny[Task]
+    """The bandit and its rules."""
     conditions: dict[ConditionName, dict[str, Any]] = Field({}, max_length=32)
     """Groups of participants, each with the settings in which it differs."""
     pay: Pay
+    """Base pay and bonus."""
     codes: Codes = Codes()
+    """The completion codes."""
     enrolment: Enrolment = Enrolment()
+    """Who gets in."""
     analysis: Analysis
+    """What is fitted, and who is excluded."""
     instructions: list[InstructionPage] = Field(min_length=1, max_length=50)
+    """The pages before the practice."""
     comprehension: Comprehension
+    """The comprehension check."""
     questions: list[Question] = Field([], max_length=100)
+    """The closing questions."""
     words: dict[str, str]
     """The short texts of this kind of task."""
     texts: dict[str, str]

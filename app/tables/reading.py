@@ -86,6 +86,8 @@ def _read_column(cells: pd.Series, source: Source) -> pd.Series:
 
 
 def _read_text(column: str, texts: pd.Series, source: Source) -> pd.Series:
+    if column == "participant":
+        _check_names(texts, source)
     if column == "condition" and texts.str.lower().isin(MISSING).all():
         return texts.str[:0]
     if column == "excluded":
@@ -99,3 +101,16 @@ def _read_text(column: str, texts: pd.Series, source: Source) -> pd.Series:
         )
         return phases
     return texts
+
+
+def _check_names(participants: pd.Series, source: Source) -> None:
+    """A spoiled cell would take a trial from its participant, and make another of it."""
+    names = participants[participants != ""].drop_duplicates()
+    spoiled = names.str.lower().isin(MISSING) | names.str.fullmatch(r"#.+[!?]")
+    if names[~spoiled].str.isalpha().any():  # among initials, NA is a person
+        spoiled &= names != "NA"
+    source.refuse(
+        spoiled, 'participant is "{}", which stands for no value; fill it in, or rename them.', names
+    )
+    twins = names.str.normalize("NFKC").duplicated()
+    source.refuse(twins, 'participant "{}" looks like an earlier one in other characters; retype it.', names)

@@ -60,8 +60,14 @@ def test_a_workbook_and_a_dataframe_read_like_the_file(tmp_path):
 
 
 def test_ids_are_kept_as_spelled():
-    trials = read("participant,choice,reward\n007,1,1\n7,2,1\ns7,1,0\nNA,1,0\n")
-    assert set(trials["participant"]) == {"007", "7", "s7", "NA"}
+    trials = read("participant,choice,reward\n007,1,1\n7,2,1\ns7,1,0\nNA,1,0\nJB,1,0\n")
+    assert set(trials["participant"]) == {"007", "7", "s7", "NA", "JB"}
+
+
+@pytest.mark.parametrize("spoiled", ["NA", "NaN", "#REF!", "\uff17"])
+def test_a_spoiled_id_does_not_become_a_participant(spoiled):
+    with pytest.raises(PolyarmError, match="row 3: participant"):
+        read(f"participant,choice,reward\n7,1,1\n{spoiled},2,1\n7,1,0\n")
 
 
 def test_nothing_in_an_unused_column_matters():

@@ -117,7 +117,8 @@ class Plan:
                 rows = parameter_values(rows, list(learner.declared))
                 return rows.iloc[np.random.default_rng(seed).integers(len(rows), size=count)]
         raise PolyarmError(
-            f"The pilot has no fits of {learner.name}; it has {', '.join(self.pilot['model'].unique())}."
+            f"The pilot has no fits of {learner.name}; it has "
+            f"{', '.join(self.pilot['model'].unique()) or 'none'}."
         )
 
     def fit(self, learner: Learner, people: pd.DataFrame, progress: Progress) -> pd.DataFrame:

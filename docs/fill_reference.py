@@ -1,0 +1,104 @@
+"""Write the manual's reference tables from the code: python -m docs.fill_reference
+
+A table goes between the comments `<!-- reference: NAME -->` and `<!-- end -->`.
+"""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import click
+
+from polyarm.cli import main
+from polyarm.design.editing import meaning_of
+from polyarm.design.loading import load_design
+from polyarm.design.pages import CheckQuestion, Comprehension, InstructionPage, Picture
+from polyarm.design.pay import Pay
+from polyarm.design.presets import preset_names
+from polyarm.design.questions import Question
+from polyarm.design.schema import Analysis, Codes, Design, Enrolment
+from polyarm.study.export import events, participants
+from polyarm.study.reconciliation import ADVICE
+from polyarm.tables.trial_table import trial_columns
+from polyarm.tasks import task_kinds
+from polyarm.tasks.settings import Settings
+from polyarm.tasks.task import Column, Task
+
+PAGES = sorted(Path(__file__).parent.glob("*.md"))
+PLACE = re.compile(r"(<!-- reference: (.+?) -->\n).*?(<!-- end -->)", re.DOTALL)
+
+
+def table(headings: list[str], rows: Iterable[Iterable[str]]) -> str:
+    lines = [headings, ["---"] * len(headings), *rows]
+    return "".join(f"| {' | '.join(cell.replace('|', 'or') for cell in line)} |\n" for line in lines)
+
+
+def settings(section: type[Settings], beyond: type[Settings] = Settings) -> str:
+    rows = []
+    for name, field in section.model_fields.items():
+        if name in beyond.model_fields and field.default == beyond.model_fields[name].default:
+            continue
+        assert (meaning := meaning_of(section, name)), f"{section.__name__}.{name} has no docstring."
+        has_default = not field.is_required() and not isinstance(field.default, Settings | None)
+        rows.append((f"`{name}`", f"`{json.dumps(field.default)}`" if has_default else "", meaning))
+    return table(["Setting", "Default", "Meaning"], rows)
+
+
+def columns(listed: Iterable[Column]) -> str:
+    rows = {
+        re.sub(r"^(.+)_\d+$", r"\1_1`…`\1_K", name): re.sub(r"^Arm \d+", "Each arm", meaning)
+        for name, _, meaning in listed
+    }
+    return table(["Column", "Meaning"], ((f"`{name}`", meaning) for name, meaning in rows.items()))
+
+
+def commands(group: click.Group, path: str = "polyarm") -> Iterator[str]:
+    context = click.Context(group)
+    for name in group.list_commands(context):
+        command = group.get_command(context, name)
+        if isinstance(command, click.Group):
+            yield from commands(command, f"{path} {name}")
+            continue
+        usage = " ".join([path, name, *command.collect_usage_pieces(context)[1:]])
+        options = [each.get_help_record(context) for each in command.params if isinstance(each, click.Option)]
+        rows = [(f"`{option}`", " ".join(meaning.split())) for option, meaning in options]
+        yield f"## `{usage}`\n\n{command.help}\n" + (
+            "\n" + table(["Option", "Meaning"], rows) if rows else ""
+        )
+
+
+def references() -> dict[str, str]:
+    sections = (
+        Design,
+        Task,
+        Pay,
+        Codes,
+        Enrolment,
+        Analysis,
+        InstructionPage,
+        Picture,
+        Comprehension,
+        CheckQuestion,
+        Question,
+    )
+    tasks = [task for preset in preset_names() for task in load_design(preset).tasks.values()]
+    return {
+        **{section.__name__: settings(section) for section in sections},
+        **{kind: settings(task, beyond=Task) for kind, task in task_kinds().items()},
+        "trial columns": columns(column for task in tasks for column in trial_columns([task])),
+        "participant columns": columns(participants.COLUMNS),
+        "event columns": columns([*events.COLUMNS, events.EXACT_TIME]),
+        "findings": table(["Found", "Suggested action"], ADVICE.values()),
+        "commands": "\n".join(commands(main)),
+    }
+
+
+def filled(page: str, tables: dict[str, str]) -> str:
+    return PLACE.sub(lambda place: place[1] + tables[place[2]] + place[3], page)
+
+
+if __name__ == "__main__":
+    current = references()
+    for path in PAGES:
+        path.write_text(filled(path.read_text("utf-8"), current), "utf-8")
