@@ -31,7 +31,7 @@ PLACE = re.compile(r"(<!-- reference: (.+?) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 def table(headings: list[str], rows: Iterable[Iterable[str]]) -> str:
     lines = [headings, ["---"] * len(headings), *rows]
-    return "".join(f"| {' | '.join(cell.replace('|', 'or') for cell in line)} |\n" for line in lines)
+    return "".join("| " + " | ".join(cell.replace("|", r"\|") for cell in line) + " |\n" for line in lines)
 
 
 def settings(section: type[Settings], beyond: type[Settings] = Settings) -> str:
@@ -39,7 +39,8 @@ def settings(section: type[Settings], beyond: type[Settings] = Settings) -> str:
     for name, field in section.model_fields.items():
         if name in beyond.model_fields and field.default == beyond.model_fields[name].default:
             continue
-        assert (meaning := meaning_of(section, name)), f"{section.__name__}.{name} has no docstring."
+        meaning = meaning_of(section, name)
+        assert meaning, f"{section.__name__}.{name} has no docstring."
         has_default = not field.is_required() and not isinstance(field.default, Settings | None)
         rows.append((f"`{name}`", f"`{json.dumps(field.default)}`" if has_default else "", meaning))
     return table(["Setting", "Default", "Meaning"], rows)

@@ -51,7 +51,8 @@ def test_every_variable_learner_parameter_and_result_is_in_the_manual():
 )
 def test_links_lead_somewhere(path):
     for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", path.read_text("utf-8")):
-        assert (linked := path.parent / target if target else path).exists(), target
+        linked = path.parent / target if target else path
+        assert linked.exists(), target
         if anchor:
             headings = re.findall(r"^#+ (.+)", linked.read_text("utf-8").lower(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]

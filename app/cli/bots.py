@@ -9,7 +9,9 @@ from .progress import progress_bar
 
 @click.command()
 @click.argument("link")
-@click.option("--participants", type=click.IntRange(1, 20_000), default=20, show_default=True)
+@click.option(
+    "--participants", type=click.IntRange(1, 20_000), default=20, show_default=True, help="How many."
+)
 @click.option(
     "--concurrency", type=click.IntRange(1, 5000), default=10, show_default=True, help="Bots at once."
 )

@@ -4,12 +4,13 @@ from pathlib import Path
 
 import click
 
+from .options import out_option
 from .output import write_files
 
 
 @click.command()
 @click.argument("name")
-@click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="A folder.")
+@out_option
 @click.option("--rehearsal", is_flag=True, help="Export the rehearsals in place of the live runs.")
 @click.option(
     "--for-publication", is_flag=True, help="Leave out IDs, demographics, free text and exact times."

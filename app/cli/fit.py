@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ..errors import PolyarmError
-from .options import read_selection, selection_options, worker_options
+from .options import out_option, read_selection, selection_options, worker_options
 from .output import write_files
 from .progress import progress_bar
 
@@ -16,10 +16,8 @@ if TYPE_CHECKING:
 
 @click.command()
 @selection_options
-@click.option("--cross-validate", is_flag=True, help="Also score each block from a fit to the others.")
-@click.option("--pool", is_flag=True, help="Also give estimates that share strength across participants.")
 @worker_options
-@click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="A folder.")
+@out_option
 def fit(
     out: Path, cross_validate: bool, pool: bool, jobs: int | None, scheduler: str | None, **options: Any
 ) -> None:

@@ -34,6 +34,18 @@ def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
     return decorate
 
 
+out_option = click.option(
+    "--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="A folder."
+)
+seed_option = click.option(
+    "--seed",
+    type=click.IntRange(0),
+    default=0,
+    show_default=True,
+    help="The same seed gives the same result.",
+)
+
+
 def worker_options(command: Command) -> Command:
     """Adds `jobs` and `scheduler`, the arguments of `Workers`."""
     return _together(
@@ -59,7 +71,7 @@ def model_options(command: Command) -> Command:
 
 
 def selection_options(command: Command) -> Command:
-    """Adds the arguments of `read_selection`."""
+    """Adds `cross_validate`, `pool`, and the arguments of `read_selection`."""
     return _together(
         click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path)),
         model_options,
@@ -76,6 +88,12 @@ def selection_options(command: Command) -> Command:
             metavar="DESIGN",
             help="Follow this preset's or study file's [analysis].  [default: the study.toml beside FILE]",
         ),
+        click.option(
+            "--cross-validate", is_flag=True, help="Also score each block from a fit to the others."
+        ),
+        click.option(
+            "--pool", is_flag=True, help="Also give estimates that share strength across participants."
+        ),
     )(command)
 
 
@@ -89,7 +107,7 @@ def plan_options(command: Command) -> Command:
             type=click.Path(exists=True, dir_okay=False, path_type=Path),
             help="Draw true parameters from this fits.csv.  [default: the plausible ranges]",
         ),
-        click.option("--seed", type=click.IntRange(0), default=0, show_default=True),
+        seed_option,
         worker_options,
     )(command)
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from .options import out_option
 from .output import write_files
 from .study import WHO
 
@@ -14,7 +15,7 @@ EMPTY = {"bonus.csv": b"", "approve.txt": b""}
 
 @click.command()
 @click.argument("name")
-@click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="A folder.")
+@out_option
 @click.option("--rehearsal", is_flag=True, help="Practise on the rehearsals.")
 @click.option(
     "--batch", type=click.IntRange(1, 10**9), help="Record nothing, and write this earlier batch again."

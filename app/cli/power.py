@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from ..typed_options import read_counts
-from .options import as_numbers, plan_options, read_plan
+from .options import as_numbers, out_option, plan_options, read_plan
 from .output import write_files
 from .progress import progress_bar
 
@@ -34,7 +34,7 @@ from .progress import progress_bar
     show_default=True,
     help="Simulated people of each learner, from whom studies are drawn. More give a smaller error.",
 )
-@click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="A folder.")
+@out_option
 def power(
     participants: str, trials: str, differences: dict[str, float], population: int, out: Path, **options: Any
 ) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from .options import plan_options, read_plan
+from .options import out_option, plan_options, read_plan
 from .output import write_files
 from .progress import progress_bar
 
@@ -16,7 +16,7 @@ from .progress import progress_bar
 @click.option(
     "--participants", type=click.IntRange(3), default=100, show_default=True, help="Of each learner."
 )
-@click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="A folder.")
+@out_option
 def recover(participants: int, out: Path, **options: Any) -> None:
     """See whether a design tells learners apart, and gives their parameters back."""
     from ..analysis import planning

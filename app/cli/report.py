@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from .options import read_selection, selection_options, worker_options
+from .options import out_option, read_selection, selection_options, worker_options
 from .output import write_files
 from .progress import progress_bar
 
@@ -21,8 +21,6 @@ def as_examples(
 
 @click.command()
 @selection_options
-@click.option("--cross-validate", is_flag=True, help="Also score each block from a fit to the others.")
-@click.option("--pool", is_flag=True, help="Also give estimates that share strength across participants.")
 @click.option(
     "--example",
     "examples",
@@ -32,7 +30,7 @@ def as_examples(
     help="Draw this block trial by trial.  [default: a typical one]",
 )
 @worker_options
-@click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="A folder.")
+@out_option
 def report(
     out: Path,
     cross_validate: bool,

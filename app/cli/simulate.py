@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from .options import as_numbers
+from .options import as_numbers, seed_option
 from .output import write_files
 from .progress import progress_bar
 
@@ -20,8 +20,8 @@ from .progress import progress_bar
     callback=as_numbers,
     help="A value for everyone. The others are drawn for each participant from their plausible ranges.",
 )
-@click.option("--participants", type=click.IntRange(1), default=40, show_default=True)
-@click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
+@click.option("--participants", type=click.IntRange(1), default=40, show_default=True, help="How many.")
+@seed_option
 @click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="A CSV file.")
 def simulate(
     design: str, model: str, parameters: dict[str, float], participants: int, seed: int, out: Path

@@ -21,6 +21,9 @@ class Delivery(StrEnum):
     SENT = "sent"
 
 
+UNSETTLED = (Delivery.WAITING, Delivery.UNKNOWN)
+
+
 class Batch(Record):
     """One bulk bonus on Prolific. Those recorded together share a number, and are its parts."""
 

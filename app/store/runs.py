@@ -37,6 +37,8 @@ class Hold(StrEnum):
     """Its submission ID is not a real one. It is kept out of analyses too."""
     UNCONFIRMED = "unconfirmed"
     """Its link lacked Prolific's IDs."""
+    DOUBTED = "doubted"
+    """An experimenter doubts that a real participant made it. Only an experimenter ends this."""
 
 
 class Run(Record):

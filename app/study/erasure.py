@@ -5,7 +5,7 @@ from sqlalchemy import delete, select, text
 from ..errors import PolyarmError
 from ..store.base import db, now
 from ..store.jobs import Job
-from ..store.ledger import Batch, Delivery, Finding, Payment
+from ..store.ledger import UNSETTLED, Batch, Finding, Payment
 from ..store.runs import Run, Schedule
 from ..store.studies import Study
 from .audit import log
@@ -44,11 +44,7 @@ def delete_study(study: Study, who: str) -> None:
     lock(study)
     if study.status == "open":
         raise PolyarmError(f"{study.name} is open; close it first.")
-    unsent = (
-        select(Batch.id)
-        .filter_by(study_id=study.id)
-        .where(Batch.delivery.in_([Delivery.WAITING, Delivery.UNKNOWN]))
-    )
+    unsent = select(Batch.id).filter_by(study_id=study.id).where(Batch.delivery.in_(UNSETTLED))
     if owed := total_owed(study, rehearsal=False):
         raise PolyarmError(
             f"{study.name} still owes {current_design(study).pay.written(owed)}; pay it first."

@@ -41,7 +41,7 @@ def total_owed(study: Study, rehearsal: bool) -> int:
 
 
 def runs_on_hold(study: Study, rehearsal: bool) -> int:
-    held = Run.of(study.id, rehearsal), Run.hold.in_([Hold.PREVIEW, Hold.UNCONFIRMED])
+    held = Run.of(study.id, rehearsal), Run.hold.in_([hold for hold in Hold if hold])
     return db.session.scalars(select(func.count()).where(*held, Run.stage == Stage.FINISHED)).one()
 
 
@@ -82,13 +82,22 @@ def pay_by_hand(study: Study, run: Run, pennies: int, reason: str, who: str) -> 
     db.session.commit()
 
 
+def put_on_hold(study: Study, run: Run, who: str) -> None:
+    """Keep it out of later batches. Prolific refuses a whole batch for one ID that it does not know."""
+    lock(study)
+    if not run.hold:
+        run.hold = Hold.DOUBTED
+        log(who, study, f"put {run.label} on hold")
+    db.session.commit()
+
+
 def accept(study: Study, run: Run, who: str) -> None:
     """Take a run off hold, on the experimenter's word that it is a real participant's."""
     lock(study)
     runs = Run.of(study.id, run.rehearsal)
     if twin := db.session.scalar(select(Run).where(runs, Run.identity == run.prolific_pid, Run.id != run.id)):
         raise PolyarmError(f"{twin.pseudonym} has the same Prolific ID, and a person is paid for one run.")
-    if run.hold and ledger_lines(study, run.rehearsal, run.prolific_pid):
+    if run.hold == Hold.PREVIEW and ledger_lines(study, run.rehearsal, run.prolific_pid):
         raise PolyarmError("This Prolific ID is in the ledger for a deleted run, and is paid for that one.")
     if run.hold:
         feeders = prolific_study_ids(study, run.rehearsal)

@@ -44,7 +44,7 @@ ADVICE = {
         "Another submission by the same person", "They took part once. Pay only that submission."
     ),
     "absent": Advice(
-        "Finished, but unknown to Prolific", "Get a newer export. If it is still absent, do not pay."
+        "Finished, but unknown to Prolific", "Get a newer export. If it is still absent, put the run on hold."
     ),
     "odd_status": Advice("A status that Polyarm does not know", "Look at it on Prolific."),
 }
@@ -112,7 +112,9 @@ def _update(run: Run, submission: Submission, feeders: set[str]) -> None:
     else:
         run.demographics = run.demographics | submission.demographics
     if submission.status in STATUSES:
-        run.hold, run.session_id = Hold.NONE, submission.id
+        run.session_id = submission.id
+        if run.hold == Hold.UNCONFIRMED:
+            run.hold = Hold.NONE
         only_feeder = min(feeders) if len(feeders) == 1 else ""
         run.prolific_study_id = submission.study or run.prolific_study_id or only_feeder
 

@@ -13,7 +13,7 @@ from ..prolific.api import Prolific, RefusedError, UnansweredError
 from ..prolific.files import bonus_lines
 from ..store.base import db
 from ..store.engine import current_config
-from ..store.ledger import Batch, Delivery
+from ..store.ledger import UNSETTLED, Batch, Delivery
 from ..store.runs import Hold, Run, Stage
 from ..store.studies import Study
 from .audit import log
@@ -22,8 +22,6 @@ from .payments import prolific_study_ids
 from .reconciliation import reconcile
 from .revisions import current_design
 from .studies import lock
-
-UNSETTLED = (Delivery.WAITING, Delivery.UNKNOWN)
 
 
 def _prolific() -> Prolific:
@@ -107,7 +105,8 @@ def send(study: Study, batch: Batch, quote_id: str, who: str, again: bool = Fals
     except UnansweredError as error:
         raise PolyarmError(f"{error} It may have paid. Wait some minutes, then check this batch.") from None
     except RefusedError:
-        if before == Delivery.WAITING:
+        lock(study)
+        if before == Delivery.WAITING and batch.delivery == Delivery.UNKNOWN:
             batch.delivery, batch.earlier_bonuses = before, None
         log(who, study, f"was refused by Prolific for {batch.label}")
         db.session.commit()

@@ -11,7 +11,8 @@ from polyarm.study.erasure import withdraw
 from polyarm.study.exclusion import overrule
 from polyarm.study.payments import accept, pay_by_hand, total_owed
 from polyarm.study.studies import find_study
-from tests.support.people import Person
+from tests.support.people import Person, page_of, words
+from tests.support.prolific import demographic_export, demographic_row
 from tests.support.studies import exported, opened
 
 
@@ -87,6 +88,29 @@ def test_run_on_hold_is_paid_once_accepted_and_a_person_only_once(site):
     with pytest.raises(PolyarmError, match="same Prolific ID"):
         accept(study, second.run, "ada")
     assert pay(study)["bonus.csv"] == f"{first.pid},0.12\n"
+
+
+def test_doubted_run_is_not_paid_until_accepted(site, ada):
+    person = Person(site, study := opened()).go_to("finished")
+    ada.post(page_of(study, "runs/1/hold"))
+    ada.post(page_of(study, "reconcile"), files={"file": demographic_export(demographic_row(person))})
+    assert (person.run.prolific_status, pay(study)) == ("AWAITING REVIEW", {})
+    ada.post(page_of(study, "runs/1/accept"))
+    assert pay(study)["bonus.csv"] == f"{person.pid},0.12\n"
+
+
+def test_batch_page_shows_each_part(site, ada, monkeypatch):
+    monkeypatch.setattr("polyarm.study.batches.BONUS_LINES", 1)
+    study = opened()
+    first, second, other = (Person(site, study, study=feeder * 24).go_to("finished").pid for feeder in "aab")
+    ada.post(page_of(study, "payments"))
+    pages = [words(ada.get(page_of(study, f"payments/1?part={part}"))) for part in (1, 2, 3)]
+    assert [[pid for pid in (first, second, other) if pid in page] for page in pages] == [
+        [first],
+        [second],
+        [other],
+    ]
+    assert ada.get(page_of(study, "payments/1/approve.txt")).text == f"{first},{second}"
 
 
 def test_withdrawing_cancels_no_pay_and_gives_no_second_run(site):

@@ -43,20 +43,25 @@ def compare(fits: pd.DataFrame) -> pd.DataFrame:
     return pd.concat(tables, ignore_index=True)[columns] if tables else pd.DataFrame(columns=columns)
 
 
+def wins(aic: pd.DataFrame) -> pd.DataFrame:
+    """A row a participant, with 1 under the model of lowest AIC. Models that tie share it."""
+    best = aic.le(aic.min(axis=1) + 1e-6, axis=0)
+    return best.div(best.sum(axis=1), axis=0)
+
+
 def _compare_within(fits: pd.DataFrame) -> pd.DataFrame:
     models = fits["model"].unique()
     fits = fits[fits.groupby("participant")["model"].transform("size") == len(models)]
     aic, bic = (
         fits.pivot(index="participant", columns="model", values=name)[models] for name in ("aic", "bic")
     )
-    winners = aic.le(aic.min(axis=1) + 1e-6, axis=0)
     selection = select_models(-bic.to_numpy() / 2)
     sums = (
         fits.groupby("model")[fits.columns.intersection([*SUMMED, "chance_nll"])].sum(min_count=1).loc[models]
     )
     return sums.assign(
         n_participants=len(aic),
-        best_for=winners.div(winners.sum(axis=1), axis=0).sum(),
+        best_for=wins(aic).sum(),
         frequency=selection.counts / selection.counts.sum(),
         pxp=selection.protected_exceedance,
         pseudo_r2=1 - sums["nll"] / sums.get("chance_nll", np.nan),

@@ -14,7 +14,7 @@ from ...design.schema import Design, overlay
 from ...errors import PolyarmError
 from ...learners import Learner, find_learner
 from .. import fitting
-from ..fitting import Model, Settings
+from ..fitting import Model, Settings, comparison
 from ..fitting.model import make_models
 from ..parallel import ALL_CORES, ONE_CORE, Progress, Workers
 from ..presentation.parts import listing
@@ -129,12 +129,10 @@ class Plan:
         work = partial(_play_and_fit, replace(self, pilot=None), learner, self.seed_for(learner.name))
         return pd.concat(self.workers.map(work, pieces, progress), ignore_index=True)
 
-
-def wins(fits: pd.DataFrame, models: list[str]) -> pd.DataFrame:
-    """A row a person, with 1 under the model of lowest AIC. Models that tie share it."""
-    aic = fits.pivot(index="participant", columns="model", values="aic")[models]
-    best = aic.le(aic.min(axis=1) + 1e-6, axis=0)
-    return best.div(best.sum(axis=1), axis=0)
+    def wins(self, fits: pd.DataFrame) -> pd.DataFrame:
+        return comparison.wins(
+            fits.pivot(index="participant", columns="model", values="aic")[self.model_names]
+        )
 
 
 def _play_and_fit(plan: Plan, learner: Learner, seed: int, people: pd.DataFrame) -> pd.DataFrame:

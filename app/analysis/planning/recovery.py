@@ -15,7 +15,7 @@ from ..presentation.parts import Part, Section, Table, listing
 from ..stages import equal_stages
 from ..statistics import correlation
 from .figures import draw_confusion, draw_recovery
-from .plan import Plan, wins
+from .plan import Plan
 
 GOOD_CORRELATION = 0.7
 PAIR_COLUMNS = ["simulated", "model", "parameter", "participant", "true", "estimate", "at_bound"]
@@ -41,7 +41,7 @@ def recover(plan: Plan, participants: int = 100, progress: Progress = no_progres
     for learner, own in zip(plan.generators, equal_stages(progress, len(plan.generators)), strict=True):
         people = plan.draw(learner, participants)
         fits = plan.fit(learner, people, own).assign(simulated=learner.name)
-        shares[learner.name] = wins(fits, plan.model_names).mean()
+        shares[learner.name] = plan.wins(fits).mean()
         fitted.append(fits)
         paired += [_pairs(model, people, fits) for model in plan.models if model.learner.base == learner.base]
     matrix = pd.DataFrame(shares).T.rename_axis(index="simulated", columns="best")
@@ -56,7 +56,7 @@ def recover(plan: Plan, participants: int = 100, progress: Progress = no_progres
         sections = [
             Section("Telling the learners apart", [draw_confusion(matrix, participants)]),
             Section("Parameters", list(_parameter_parts(results["parameters"], estimates))),
-            Section("Methods", [f"There were {participants:,} of each learner.", plan.method()]),
+            Section("Methods", [f"{plan.method()} There were {participants:,} of each learner."]),
         ]
     return Page(f"Recovery: {plan.design.title}", _lead(matrix, results["parameters"]), sections, results)
 

@@ -24,7 +24,7 @@ from ..presentation.page import Page
 from ..presentation.parts import Plot, Section, Table
 from ..stages import equal_stages
 from .figures import draw_power
-from .plan import Plan, wins
+from .plan import Plan
 
 PARTICIPANTS = (10, 20, 40, 80)
 POPULATION = 200
@@ -110,7 +110,7 @@ def _questions(
         fits = plan.fit(model.learner, people, next(stages))
         bonus = fits["total_reward"].map(plan.design.pay.bonus_pennies).mean()
         if len(plan.models) > 1:
-            picks = partial(_picks_truth, wins(fits, plan.model_names).to_numpy(), index)
+            picks = partial(_picks_truth, plan.wins(fits).to_numpy(), index)
             yield Question(f"picking {model.name} when it is true", picks, bonus)
         for _, name, size in (shift for shift in shifts if shift.model is model):
             # The same people with the same luck, so that the two populations differ in nothing else.

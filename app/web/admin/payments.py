@@ -9,7 +9,7 @@ from ...errors import PolyarmError
 from ...store.engine import current_config
 from ...store.ledger import Batch, Delivery
 from ...study.batches import all_batches, batch_files, numbered, parts_of, record_batch
-from ...study.payments import accept, pay_by_hand, runs_on_hold, total_owed
+from ...study.payments import accept, pay_by_hand, put_on_hold, runs_on_hold, total_owed
 from .blueprints import done, study_pages
 from .downloads import download
 from .paging import paged
@@ -74,6 +74,12 @@ def batch_file(number: int, file: str) -> ResponseReturnValue:
 def accept_run(number: int) -> ResponseReturnValue:
     accept(g.study, find_run(number), g.who)
     return done("The run is accepted, and counts like any other.", ".run", number=number)
+
+
+@study_pages.post(f"{RUN}/hold")
+def hold_run(number: int) -> ResponseReturnValue:
+    put_on_hold(g.study, find_run(number), g.who)
+    return done("The run is on hold, and is in no later batch until you accept it.", ".run", number=number)
 
 
 @study_pages.post(f"{RUN}/bonus")
