@@ -26,9 +26,10 @@ format: .venv/installed-dev
 	$(BIOME) check --write static
 
 .venv/installed: pyproject.toml requirements.txt
+	@echo "Installing into .venv. This takes a minute or two, once."
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --upgrade pip
-	$(BIN)/pip install --quiet --requirement requirements.txt --editable .
+	$(BIN)/pip install -qq --requirement requirements.txt --editable .
 	touch $@
 
 .venv/installed-dev: .venv/installed

@@ -93,6 +93,7 @@ def _like(example: Any, text: str) -> Any:
     if isinstance(example, bool):
         return text == "true"
     if not isinstance(example, str):
+        text = re.sub(r"^(\d+),(\d\d?)$", r"\1.\2", text)  # 4,50 can only be a decimal
         for number in (int, float):
             with suppress(ValueError):
                 return number(text.replace("−", "-"))

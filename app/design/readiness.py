@@ -1,5 +1,9 @@
 """What must be mended in a design before real participants meet it."""
 
+from collections.abc import Sequence
+
+from .pages import CheckQuestion, InstructionPage
+from .presets import preset_values
 from .schema import PLACEHOLDER, Design
 
 
@@ -17,3 +21,23 @@ def obstacles_to_opening(design: Design) -> list[str]:
         elif ending != "finished" and code.casefold() == design.codes.finished.casefold():
             obstacles.append(f"codes.{ending} is the same as codes.finished; give each ending its own code.")
     return obstacles
+
+
+def untranslated(design: Design) -> list[str]:
+    """In a study of another language, the keys of the texts that are still the preset's English."""
+    if design.locale.language == "en":
+        return []
+    english = preset_values(design.task.kind)
+    passages = {page["text"] for page in english["instructions"] + english["comprehension"]["questions"]}
+    pages: dict[str, Sequence[InstructionPage | CheckQuestion]] = {
+        "instructions": design.instructions,
+        "comprehension.questions": design.comprehension.questions,
+    }
+    keys = [key for key, own in pages.items() if any(page.text in passages for page in own)]
+    for section in "words", "texts":
+        keys += [
+            f"{section}.{name}"
+            for name, text in getattr(design, section).items()
+            if text == english[section].get(name)
+        ]
+    return keys

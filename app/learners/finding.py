@@ -35,7 +35,8 @@ def find_learner(name: str, *, allow_files: bool = False) -> Learner:
     elif not suffix and ALIASES.get(base, base) in BUILT_IN:
         learner = Learner(ALIASES.get(base, base))
     else:
-        raise PolyarmError(f'There is no learner "{name}"; choose from {", ".join(BUILT_IN)}.')
+        own = ", or name a file, as in ./mine.py" if allow_files else ""
+        raise PolyarmError(f'There is no learner "{name}"; choose from {", ".join(BUILT_IN)}{own}.')
     if unknown := [add_on for add_on in add_ons if add_on not in ADD_ONS]:
         raise PolyarmError(f'{name}: there is no add-on "+{unknown[0]}"; choose from +{", +".join(ADD_ONS)}.')
     return Learner(

@@ -42,6 +42,14 @@ def test_fit_follows_the_study_file_beside_the_table_and_says_what_it_read(run, 
     assert pd.read_csv("fits/fits.csv")["n_trials"].tolist() == [240] * 2
 
 
+def test_fit_names_the_columns_that_it_did_not_use(run, tmp_path):
+    (tmp_path / "mine.csv").write_text("subject,Session,choice,reward\na,1,1,3\na,2,2,1\n")
+    assert (
+        "not used: Session. If one marks where learning starts afresh"
+        in run("fit mine.csv --models rw --out out").stdout
+    )
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [

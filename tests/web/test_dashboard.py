@@ -23,10 +23,14 @@ def test_study_is_made_from_a_preset_a_copy_or_a_file(ada):
 def test_form_keeps_the_files_comments_and_refuses_a_stale_edit(ada):
     ada.post("/admin/new", {"name": "gems", "start": "preset:combinatorial"})
     path = page_of(study := find_study("gems"), "design")
-    ada.post(path, {"revision": "1", "task.means": "30, 0, -30", "enrolment.allow_phones": "false"})
+    ada.post(
+        path,
+        {"revision": "1", "task.means": "30, 0, -30", "enrolment.allow_phones": "false", "pay.base": "4,50"},
+    )
     assert "means = [30, 0, -30]" in current_revision(study).source
     assert "# one for each arm" in current_revision(study).source
     assert not current_design(study).enrolment.allow_phones
+    assert current_design(study).pay.base == 4.5
     assert "changed by someone else" in words(ada.post(path, {"revision": "1", "title": "Other"}))
 
 
@@ -53,6 +57,12 @@ def test_launch_page_prices_the_study(ada):
     page = words(ada.get(page_of(opened(pay={"base": 2, "fee_share": 0.5}), "launch?participants=10")))
     assert "Base pay an hour £4.80 Cost, with no bonus £30.00 Cost, at most £42.00" in page
     assert "at least £6.00 an hour" in page and "does not use HTTPS" in page
+
+
+def test_launch_page_lists_what_is_not_yet_translated(ada):
+    page = words(ada.get(page_of(opened(language="de", words={"on": "AN"}), "launch")))
+    assert "instructions, comprehension.questions" in page and "words.off" in page and "words.on," not in page
+    assert "Still in English" not in words(ada.get(page_of(opened(), "launch")))
 
 
 def test_runs_are_searched_filtered_and_paged(site, ada, monkeypatch):

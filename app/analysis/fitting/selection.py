@@ -8,6 +8,7 @@ import pandas as pd
 from ...errors import PolyarmError
 from ...learners import Learner
 from ...learners.learner import NEEDS
+from ...tables.headings import is_ours
 from ...tasks.task import ChoiceRule
 from .model import Model, make_models
 from .runs import Run, choice_rule, pack_runs
@@ -74,6 +75,11 @@ class Selection:
             f"{_count(n_scored, 'trial')} scored, {len(trials) - n_scored:,} skipped"
             + (f": {reasons}." if reasons else "."),
         ]
+        if unused := [str(name)[:40] for name in trials if not is_ours(str(name))]:
+            hint = " If one marks where learning starts afresh, add --column block=NAME."
+            lines.append(
+                f"Columns not used: {', '.join(unused[:20])}.{hint * (trials['block'].nunique() == 1)}"
+            )
         left_out = trials[trials["excluded"] != ""].groupby("excluded")["participant"].nunique()
         lines += [
             f"Excluded as {reason}: {_count(count, 'participant')}." for reason, count in left_out.items()

@@ -2,17 +2,16 @@
 
 from typing import Any
 
-from flask import g, render_template, request
+from flask import g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from ...jobs.queue import recent_jobs, start_job
 from ...learners import ADD_ONS, BUILT_IN
-from .blueprints import admin, done, study_pages, takes_upload
+from .blueprints import admin, study_pages, takes_upload
 from .forms import text, uploaded, whole_number
 
 MAX_UPLOAD_BYTES = 200_000_000
 MAX_SIMULATED = 1000
-STARTED = "The work has begun. You can leave this page and come back."
 LEARNERS = f"From {', '.join(BUILT_IN)}; each can add +{', +'.join(ADD_ONS)}."
 
 
@@ -25,7 +24,7 @@ def analysis() -> ResponseReturnValue:
 @study_pages.post("/analysis")
 def fit_study() -> ResponseReturnValue:
     start_job("report", _fit_options(), g.study, g.rehearsal)
-    return done(STARTED, ".analysis")
+    return redirect(url_for(".analysis", _anchor="jobs"), 303)
 
 
 @study_pages.get("/plan")
@@ -38,7 +37,7 @@ def plan() -> ResponseReturnValue:
 def recover() -> ResponseReturnValue:
     options = {"models": text("models"), "generate": text("generate")}
     start_job("recovery", options | {"participants": whole_number("participants", 3, MAX_SIMULATED)}, g.study)
-    return done(STARTED, ".plan")
+    return redirect(url_for(".plan", _anchor="jobs"), 303)
 
 
 @study_pages.post("/plan/power")
@@ -46,7 +45,7 @@ def power() -> ResponseReturnValue:
     start_job(
         "power", {name: text(name) for name in ("models", "participants", "trials", "difference")}, g.study
     )
-    return done(STARTED, ".plan")
+    return redirect(url_for(".plan", _anchor="jobs"), 303)
 
 
 @admin.get("/uploads")
@@ -60,7 +59,7 @@ def uploads() -> ResponseReturnValue:
 def fit_upload() -> ResponseReturnValue:
     name, content = uploaded("a file with one row a trial")
     start_job("upload", {"file": name, "columns": text("columns"), **_fit_options()}, upload=content)
-    return done(STARTED, ".uploads")
+    return redirect(url_for(".uploads", _anchor="jobs"), 303)
 
 
 def _fit_options() -> dict[str, Any]:

@@ -4,7 +4,7 @@ from flask import g, render_template, request
 from flask.typing import ResponseReturnValue
 
 from ...design.cost import PROLIFIC_MINIMUM_AN_HOUR, cost, hourly_rate
-from ...design.readiness import obstacles_to_opening
+from ...design.readiness import obstacles_to_opening, untranslated
 from ...study.links import live_link, obstacles_to_reaching
 from ...study.runs import participant_ids
 from ...study.studies import close_study, open_study
@@ -24,6 +24,7 @@ def launch() -> ResponseReturnValue:
         link=live_link(address(), g.study),
         unreachable=obstacles_to_reaching(address()),
         unready=obstacles_to_opening(g.design),
+        untranslated=untranslated(g.design),
         participants=participants,
         cost=cost(g.design, participants),
         hourly_rate=hourly_rate(g.design),
