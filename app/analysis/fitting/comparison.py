@@ -8,6 +8,8 @@ from scipy import special
 
 from ...learners.contract import Floats
 
+TIE = 1e-6
+"""AICs that differ by less differ by rounding alone."""
 SUMMED = ["nll", "aic", "bic", "test_nll", "cv_nll"]
 COLUMNS = [
     "condition",
@@ -45,8 +47,14 @@ def compare(fits: pd.DataFrame) -> pd.DataFrame:
 
 def wins(aic: pd.DataFrame) -> pd.DataFrame:
     """A row a participant, with 1 under the model of lowest AIC. Models that tie share it."""
-    best = aic.le(aic.min(axis=1) + 1e-6, axis=0)
+    best = aic.le(aic.min(axis=1) + TIE, axis=0)
     return best.div(best.sum(axis=1), axis=0)
+
+
+def lead(of: pd.Series, over: pd.Series) -> pd.Series:
+    """How far the first AIC is below the second."""
+    difference = over - of
+    return difference.mask(difference.abs() <= TIE, 0)
 
 
 def _compare_within(fits: pd.DataFrame) -> pd.DataFrame:

@@ -116,7 +116,9 @@ def _cells(name: str, values: pd.Series) -> list[str]:
     def written(value: float) -> str:
         if name == "p" or name.startswith("p_"):
             return "< 0.001" if value < 0.001 else f"{value:.3f}"
-        if decimals == 3 and 0.00001 < abs(value) < 0.01 and name not in SHARES:
+        if name == "cost":
+            return f"{value:,.2f}"
+        if decimals and 0.00001 < abs(value) < 10 ** (1 - decimals) and name not in SHARES:
             return f"{value:.2g}".replace("-", "−")
         return f"{value:z,.{decimals}f}".replace("-", "−")
 

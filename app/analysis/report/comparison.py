@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from ..fitting.comparison import lead
 from ..presentation.drawing import BLUE, INK, YELLOW, add_legend, count_along_x, new_panels
 from ..presentation.parts import Part, Plot, Table, in_condition, listing
 from .results import Results, by_fit
@@ -58,7 +59,7 @@ def aic_differences(results: Results) -> pd.DataFrame:
     at_chance = 2 * by_fit(results.fits, "chance_nll").max(axis=1)
     for condition, own in aic.groupby("condition"):
         first, second, *_ = *leading_pair(results, condition), "chance"
-        ahead = (own.get(second, at_chance) - own[first]).dropna().sort_values(ascending=False)
+        ahead = lead(own[first], own.get(second, at_chance)).dropna().sort_values(ascending=False)
         tables.append(pd.DataFrame({"first": first, "second": second, "delta_aic": ahead}).reset_index())
     return pd.concat(tables, ignore_index=True)
 

@@ -6,6 +6,7 @@ import pandas as pd
 
 from ...learners import find_learner
 from ..fitting import compare, fit
+from ..fitting.comparison import lead
 from ..presentation.drawing import BLUE, YELLOW, add_legend, count_along_x, new_panels
 from ..presentation.parts import Part, Plot, Table, in_condition
 from .results import DoesNotApplyError, Results, by_fit
@@ -50,7 +51,7 @@ def of_rw(results: Results) -> Iterator[Part]:
 def _contest(fits: pd.DataFrame, pg: str, rw: str) -> Iterator[dict[str, object]]:
     for condition, own in fits[fits["model"].isin([pg, rw])].groupby("condition"):
         aic = by_fit(own)
-        delta = aic[rw] - aic[pg]
+        delta = lead(aic[pg], aic[rw])
         yield {
             "condition": condition,
             "reading": rw,

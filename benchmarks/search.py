@@ -1,0 +1,39 @@
+"""The default search beside one of far greater effort, on varied learners: python -m benchmarks.search"""
+
+from unittest import mock
+
+import pandas as pd
+
+import polyarm
+from polyarm.analysis.fitting import search
+
+CASES = [
+    ("combinatorial", "pg,rw,pg+panel,rw+repeat+lapse,hybrid", 40, "pg,rw"),
+    ("combinatorial", "pg+panel+repeat,rw+lapse", 10, "hybrid,kalman,rw-default,pg+panel+repeat,rw+lapse"),
+    ("restless", "pg,rw,kalman,decay+lapse", 20, "pg,rw,decay,kalman"),
+    ("contextual-high-noise", "lms,lms-delta,lms-decay,decay", 10, "rw,decay,lms,lms-delta,lms-decay"),
+]
+"""The preset, the learners simulated, how many of each, and the learners fitted."""
+THOROUGH = {"SMOOTH": search.Effort(points=4096, walks=20), "RUGGED": search.Effort(points=16384, walks=40)}
+
+
+def main() -> None:
+    for preset, generate, count, models in CASES:
+        tables = {
+            name: polyarm.simulate(preset, name, participants=count, seed=100 + seed)
+            for seed, name in enumerate(generate.split(","))
+        }
+        trials = pd.concat(
+            table.assign(participant=table["participant"] + name) for name, table in tables.items()
+        )
+        found = polyarm.fit(trials, models, study=preset)["nll"]
+        with mock.patch.multiple(search, **THOROUGH):
+            gaps = found - polyarm.fit(trials, models, study=preset)["nll"]
+        print(
+            f"{preset}, {models}: {(gaps > 0.1).sum()} of {len(gaps)} fits miss by over 0.1; worst "
+            f"{gaps.max():.2f}"
+        )
+
+
+if __name__ == "__main__":
+    main()
