@@ -13,6 +13,8 @@ BLANK = re.compile(r"\{(\w+)\}")
 
 # Pages load nothing from another host, so a text cannot hold an image.
 _markdown = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
+# Every page of every run writes the same few numbers.
+_decimal, _money = lru_cache(1024)(format_decimal), lru_cache(1024)(format_currency)
 
 
 class Wording:
@@ -32,10 +34,10 @@ class Wording:
         }
 
     def number(self, number: float) -> str:
-        return format_decimal(number, locale=self._locale, decimal_quantization=False)
+        return _decimal(number, locale=self._locale, decimal_quantization=False)
 
     def money(self, amount: float) -> str:
-        return format_currency(amount, self._design.pay.currency, locale=self._locale)
+        return _money(amount, self._design.pay.currency, locale=self._locale)
 
     def fill(self, text: str, **values: object) -> str:
         """Fill the blanks that are known. The browser fills the rest as the run goes."""

@@ -3,7 +3,7 @@
 from hashlib import sha256
 
 from numpy.random import default_rng
-from sqlalchemy import insert, select
+from sqlalchemy import JSON, column, func, insert, literal, select
 
 from ..store.base import db
 from ..store.runs import Deal, Run, Schedule
@@ -29,9 +29,10 @@ def deal_schedule(run: Run, task: Task) -> int:
 def _store(schedule: Schedule, dealt: list[ScheduledTrial]) -> int:
     db.session.add(schedule)
     db.session.flush()
-    rows = [
-        {"schedule_id": schedule.id, "position": index, **trial._asdict()}
-        for index, trial in enumerate(dealt)
-    ]
-    db.session.connection().execute(insert(Deal), rows)
+    # The database unpacks one JSON value far faster than its driver sends hundreds of rows.
+    unpack = func.json_each if db.engine.dialect.name == "sqlite" else func.json_array_elements
+    packed = literal([[position, *trial] for position, trial in enumerate(dealt)], JSON)
+    row = unpack(packed).table_valued(column("value", JSON)).c.value
+    rows = select(literal(schedule.id), *(row[index].as_integer() for index in range(3)), row[3])
+    db.session.execute(insert(Deal).from_select(["schedule_id", "position", "block", "trial", "draws"], rows))
     return schedule.id
