@@ -46,7 +46,7 @@ def test_wheel_and_git_url_give_the_same_whole_product(tmp_path, monkeypatch):
         subprocess.run([programs / "pip", "uninstall", "--quiet", "--yes", "polyarm"], check=True)
         subprocess.run([*install, package], check=True)
         folder = next(programs.parent.glob("lib/*/site-packages/polyarm"))
-        return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+        return {path: hash(path.read_bytes()) for path in folder.rglob("*") if path.is_file()}
 
     assert installed_files(f"git+{source.as_uri()}") == installed_files(next(tmp_path.glob("polyarm-*.whl")))
     with Server(Config(tmp_path / "data"), "--workers", "1", "--first-study", "restless") as server:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from functools import cache
 from math import factorial
+from pathlib import Path
 from threading import Lock
 from typing import Any
 
@@ -145,7 +146,7 @@ def _make_callable_when_compiled(function: Callable[..., Any]) -> None:
 
 
 def _explain(learner: Learner, error: NumbaError) -> str:
-    lines = re.findall(rf'{re.escape(learner.path.removeprefix("./"))}", line (\d+)', str(error))
+    lines = re.findall(rf'{re.escape(Path(learner.path).name)}", line (\d+)', str(error))
     place = f"{learner.path}, line {lines[0]}" if lines else learner.path
     return (
         f"{place}: this cannot be compiled. A learner's functions can use numbers, arrays, loops, `if`, "
