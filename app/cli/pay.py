@@ -27,7 +27,7 @@ def pay(name: str, out: Path, rehearsal: bool, batch: int | None, submission_ids
     """Record a batch of what is owed, and write the files to paste into Prolific."""
     from ..store.engine import connected
     from ..study.batches import batch_files, parts_of, record_batch
-    from ..study.payments import runs_on_hold
+    from ..study.holds import runs_on_hold
     from ..study.revisions import current_design
     from ..study.studies import find_study
 

@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, and_, func, or_, select
 
 from ..design.pay import MAX_AMOUNT
 from ..errors import PolyarmError
-from ..store.base import db, now
+from ..store.base import db
 from ..store.ledger import Payment
 from ..store.runs import Hold, Run, Stage
 from ..store.studies import Study
@@ -38,11 +38,6 @@ def total_owed(study: Study, rehearsal: bool) -> int:
     to_runs = db.session.scalar(select(func.sum(_OWED)).where(_payable(study, rehearsal)))
     to_deleted = db.session.scalar(select(func.sum(Payment.pennies)).where(awaiting_batch(study, rehearsal)))
     return (to_runs or 0) + (to_deleted or 0)
-
-
-def runs_on_hold(study: Study, rehearsal: bool) -> int:
-    held = Run.of(study.id, rehearsal), Run.hold.in_([hold for hold in Hold if hold])
-    return db.session.scalars(select(func.count()).where(*held, Run.stage == Stage.FINISHED)).one()
 
 
 def ledger_lines(study: Study, rehearsal: bool, prolific_pid: str) -> list[Payment]:
@@ -80,36 +75,3 @@ def pay_by_hand(study: Study, run: Run, pennies: int, reason: str, who: str) -> 
         run.granted_pennies = pennies
         log(who, study, f"set the bonus of {run.label} to {pay.written(pennies)}: {reason}")
     db.session.commit()
-
-
-def put_on_hold(study: Study, run: Run, who: str) -> None:
-    """Keep it out of later batches. Prolific refuses a whole batch for one ID that it does not know."""
-    lock(study)
-    if not run.hold:
-        run.hold = Hold.DOUBTED
-        log(who, study, f"put {run.label} on hold")
-    db.session.commit()
-
-
-def accept(study: Study, run: Run, who: str) -> None:
-    """Take a run off hold, on the experimenter's word that it is a real participant's."""
-    lock(study)
-    runs = Run.of(study.id, run.rehearsal)
-    if twin := db.session.scalar(select(Run).where(runs, Run.identity == run.prolific_pid, Run.id != run.id)):
-        raise PolyarmError(f"{twin.pseudonym} has the same Prolific ID, and a person is paid for one run.")
-    if run.hold == Hold.PREVIEW and ledger_lines(study, run.rehearsal, run.prolific_pid):
-        raise PolyarmError("This Prolific ID is in the ledger for a deleted run, and is paid for that one.")
-    if run.hold:
-        feeders = prolific_study_ids(study, run.rehearsal)
-        if not run.prolific_study_id and len(feeders) == 1:
-            run.prolific_study_id = feeders[0]
-        run.hold, run.identity = Hold.NONE, run.prolific_pid
-        study.changed_at = now()
-        log(who, study, f"accepted {run.label}")
-    db.session.commit()
-
-
-def prolific_study_ids(study: Study, rehearsal: bool) -> list[str]:
-    """The Prolific studies that have sent participants."""
-    sent = Run.of(study.id, rehearsal), Run.hold != Hold.PREVIEW, Run.prolific_study_id != ""
-    return sorted(db.session.scalars(select(Run.prolific_study_id).where(*sent).distinct()))

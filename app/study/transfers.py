@@ -18,7 +18,7 @@ from ..store.runs import Hold, Run, Stage
 from ..store.studies import Study
 from .audit import log
 from .batches import lines_of
-from .payments import prolific_study_ids
+from .holds import prolific_study_ids
 from .reconciliation import reconcile
 from .revisions import current_design
 from .studies import lock

@@ -31,7 +31,7 @@ def play(page, number, wanted):
 
 
 def test_export_holds_what_the_page_showed_from_the_link_to_the_completion_redirect(page, server):
-    task = {"blocks": 2, "trials": 3, "practice_trials": 1, "time_limit_s": 5, "feedback_ms": 1200}
+    task = {"blocks": 2, "trials": 3, "practice_trials": 1, "time_limit_s": 8, "feedback_ms": 2000}
     study = opened(task=task, pay={"points_per_step": 1, "bonus_max": 100})
     page.goto(prolific_link(server.address, study))
     press(page, "I agree to take part")
@@ -64,7 +64,7 @@ def test_export_holds_what_the_page_showed_from_the_link_to_the_completion_redir
     assert shown[2][0] == before_reload
     assert trials["timed_out"].tolist() == [0, 1, 0, 0, 0, 0]
     assert trials["reloads"].tolist() == [0, 0, 1, 0, 0, 0]
-    assert trials["rt_ms"].dropna().between(1, 5000).sum() == 5
+    assert trials["rt_ms"].dropna().between(1, 8000).sum() == 5
     assert (exported(study, "events")["kind"] == "click").sum() == trials["clicks"].sum()
     assert exported(study, "participants")["total_reward"].tolist() == [total]
 

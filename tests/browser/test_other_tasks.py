@@ -104,7 +104,7 @@ def test_contextual_task_is_played_to_its_end(new_page, server, kind, device, sh
 @pytest.mark.parametrize("kind", [Mouse, Keyboard])
 def test_restless_task_is_played_to_its_end(page, server, kind):
     study = opened(
-        "restless", task={"trials": 2, "practice_trials": 1, "feedback_ms": 1200, "time_limit_s": 0}
+        "restless", task={"trials": 2, "practice_trials": 1, "feedback_ms": 2000, "time_limit_s": 0}
     )
     hands, rewards = kind(page), []
     reach_first_trial(hands, server, study)

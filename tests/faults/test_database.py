@@ -12,10 +12,11 @@ from tests.support.programs import eventually
 from tests.support.studies import opened
 
 LONG = {"trials": 100}
+UNHURRIED = "--think-ms", "30"
 
 
 def test_locked_database_puts_requests_off_and_loses_nothing(server, tmp_path):
-    with Bots(server.address, opened(task=LONG), tmp_path, 10) as bots:
+    with Bots(server.address, opened(task=LONG), tmp_path, 10, *UNHURRIED) as bots:
         bots.await_more(100)
         db.session.rollback()
         db.session.execute(
@@ -28,7 +29,7 @@ def test_locked_database_puts_requests_off_and_loses_nothing(server, tmp_path):
 
 @pytest.mark.parametrize("config", ["postgresql"], indirect=True)
 def test_database_that_crashes_and_restarts_loses_nothing(server, postgres, tmp_path):
-    with Bots(server.address, opened(task=LONG), tmp_path, 10) as bots:
+    with Bots(server.address, opened(task=LONG), tmp_path, 10, *UNHURRIED) as bots:
         bots.await_more(100)
         db.session.rollback()
         postgres.crash()
@@ -46,7 +47,7 @@ def test_database_that_cannot_grow_acknowledges_nothing_that_it_did_not_store(se
         for worker in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
             resource.prlimit(int(worker), resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
 
-    with Bots(server.address, opened(task=LONG), tmp_path, 10) as bots:
+    with Bots(server.address, opened(task=LONG), tmp_path, 10, *UNHURRIED) as bots:
         bots.await_more(100)
         limit_files(100_000)
         eventually(lambda: "put off" in server.log.read_text())

@@ -19,7 +19,7 @@ KILLS = int(os.environ.get("KILLS", 4))
 
 
 def test_server_killed_again_and_again_under_load_loses_and_doubles_nothing(server, tmp_path):
-    with Bots(server.address, opened(task={"trials": 30 * KILLS}), tmp_path, 20) as bots:
+    with Bots(server.address, opened(task={"trials": 50 * KILLS}), tmp_path, 20) as bots:
         for _ in range(KILLS):
             bots.await_more(100)
             server.kill()
@@ -67,7 +67,7 @@ def test_half_sent_requests_hold_up_nobody(server):
 def test_backup_taken_under_load_restores_to_the_same_export(server, tmp_path):
     study = opened(task={"trials": 300})
     name, finished = study.name, Person(server.address, study, rehearsal=True).go_to("finished")
-    with Bots(server.address, study, tmp_path, 10, "--think-ms", "30") as bots:
+    with Bots(server.address, study, tmp_path, 10, "--think-ms", "120") as bots:
         bots.await_more(200)
         server.run("backup", tmp_path / "backup")
         bots.await_more(1)

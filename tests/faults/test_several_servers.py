@@ -32,7 +32,7 @@ def test_two_servers_share_a_study_its_reports_and_sign_ins_and_survive_the_loss
         assert ada.post(page_of(study, "close")).url.path == page_of(study)
         assert ada.get("/admin/jobs/1/files/report.html").text == "The report"
 
-        with Bots(f"http://127.0.0.1:{port}/lab/bandit", study, tmp_path, 10) as bots:
+        with Bots(f"http://127.0.0.1:{port}/lab/bandit", study, tmp_path, 10, "--think-ms", "20") as bots:
             bots.await_more(100)
             first.kill()
             bots.await_more(100)

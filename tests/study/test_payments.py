@@ -9,7 +9,8 @@ from polyarm.store.engine import connected
 from polyarm.study.batches import batch_files, parts_of, record_batch
 from polyarm.study.erasure import withdraw
 from polyarm.study.exclusion import overrule
-from polyarm.study.payments import accept, pay_by_hand, total_owed
+from polyarm.study.holds import accept
+from polyarm.study.payments import pay_by_hand, total_owed
 from polyarm.study.studies import find_study
 from tests.support.people import Person, page_of, words
 from tests.support.prolific import demographic_export, demographic_row

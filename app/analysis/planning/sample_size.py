@@ -3,20 +3,16 @@
 Fitting is the slow part, so a population is simulated and fitted once, and studies are drawn from it.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.random import Generator
-from numpy.typing import NDArray
-from scipy import stats
 
 from ...design.pay import pennies
 from ...design.schema import Design
 from ...errors import PolyarmError
-from ...learners.contract import Floats
 from ..fitting import Model
 from ..parallel import Progress, no_progress
 from ..presentation.drawing import house_style
@@ -25,19 +21,12 @@ from ..presentation.parts import Plot, Section, Table
 from ..stages import equal_stages
 from .figures import draw_power
 from .plan import Plan
+from .resampling import LEVEL, REDRAWS, STUDIES, Question, chance_of_success, differ, picks_truth
 
 PARTICIPANTS = (10, 20, 40, 80)
 POPULATION = 200
 MAX_PARTICIPANTS, MAX_SIZES = 2000, 12
-STUDIES, REDRAWS, STUDIES_A_REDRAW = 4000, 20, 400
-LEVEL, ENOUGH = 0.05, 0.8
-
-
-class Question(NamedTuple):
-    name: str
-    succeeds: Callable[[NDArray[np.int64]], Floats]
-    """From a row of people for each study, to 1 for each study that finds the answer."""
-    bonus_pennies: float
+ENOUGH = 0.8
 
 
 class Difference(NamedTuple):
@@ -66,7 +55,7 @@ def power(
             each = _cost_of_one(plan.design, resized.design, question.bonus_pennies)
             for count in participants:
                 rng = np.random.default_rng(plan.seed_for(question.name, length, count))
-                chance, error = _chance(question, population, count, rng)
+                chance, error = chance_of_success(question, population, count, rng)
                 rows.append((question.name, length, count, chance, error, round(each * count) / 100))
     table = pd.DataFrame(rows, columns=["question", "trials", "participants", "power", "se", "cost"])
     with house_style():
@@ -110,7 +99,7 @@ def _questions(
         fits = plan.fit(model.learner, people, next(stages))
         bonus = fits["total_reward"].map(plan.design.pay.bonus_pennies).mean()
         if len(plan.models) > 1:
-            picks = partial(_picks_truth, plan.wins(fits).to_numpy(), index)
+            picks = partial(picks_truth, plan.wins(fits).to_numpy(), index)
             yield Question(f"picking {model.name} when it is true", picks, bonus)
         for _, name, size in (shift for shift in shifts if shift.model is model):
             # The same people with the same luck, so that the two populations differ in nothing else.
@@ -120,7 +109,7 @@ def _questions(
             )
             yield Question(
                 f"finding a difference of {size:g} in {model.name}.{name}",
-                partial(_differ, first, second),
+                partial(differ, first, second),
                 bonus,
             )
 
@@ -134,33 +123,6 @@ def _shifted(people: pd.DataFrame, model: Model, name: str, size: float) -> pd.D
             f"({parameter.low:g} to {parameter.high:g}); give a smaller difference, or one of the other sign."
         )
     return people.assign(**{name: kept})
-
-
-def _picks_truth(won: Floats, truth: int, studies: NDArray[np.int64]) -> Floats:
-    counts = np.stack([own[studies].sum(axis=1) for own in won.T], axis=1)
-    leaders = counts >= counts.max(axis=1, keepdims=True) - 1e-9
-    shares: Floats = leaders[:, truth] / leaders.sum(axis=1)
-    return shares
-
-
-def _differ(first: Floats, second: Floats, studies: NDArray[np.int64]) -> Floats:
-    half = studies.shape[1] // 2
-    test = stats.mannwhitneyu(
-        first[studies[:, :half]], second[studies[:, half:]], axis=1, method="asymptotic", use_continuity=False
-    )
-    return np.asarray(test.pvalue < LEVEL, float)
-
-
-def _chance(question: Question, population: int, participants: int, rng: Generator) -> tuple[float, float]:
-    """With its standard error, which comes from drawing the population anew from itself."""
-    redrawn = [
-        question.succeeds(
-            rng.choice(rng.choice(population, population), (STUDIES_A_REDRAW, participants))
-        ).mean()
-        for _ in range(REDRAWS)
-    ]
-    chance = question.succeeds(rng.integers(population, size=(STUDIES, participants))).mean()
-    return float(chance), float(np.std(redrawn, ddof=1))
 
 
 def _cost_of_one(planned: Design, resized: Design, bonus_pennies: float) -> float:
