@@ -12,7 +12,7 @@ from ..errors import PolyarmError
 from ..learners import Learner, draw_parameters, find_learner, reward_scale
 from ..learners.player import Player
 from ..tables.trial_table import trial_cells, trial_columns
-from ..tasks.task import PRACTICE_BLOCK, Cells, ScheduledTrial, State, Task
+from ..tasks.task import PRACTICE_BLOCK, Cells, ScheduledTrial, State, Task, fewest_clicks
 from .parallel import Progress, no_progress
 
 MAX_ROWS = 5_000_000
@@ -89,10 +89,7 @@ def draw_participants(
 
 def playable_conditions(design: Design, learner: Learner) -> list[str]:
     """The conditions that show all that the learner needs. If there are none, it is refused by name."""
-    shown = {}
-    for name, task in design.tasks.items():
-        last_block = task.deal(np.random.default_rng(0))[-1]
-        shown[name] = {task.choice_rule, *task.offer(last_block.draws, {})}
+    shown = {name: task.shown() for name, task in design.tasks.items()}
     learner.require(set().union(*shown.values()), "this design")
     return [name for name in shown if learner.needs <= shown[name]]
 
@@ -112,6 +109,7 @@ def _play(task: Task, schedule: list[ScheduledTrial], player: Player) -> Iterato
             action = player.choose(offer)
             outcome = task.resolve(scheduled.draws, state, action)
             player.learn(outcome.reward)
-            opened_on = {arm for arm, on in enumerate(offer.get("initial", ()), 1) if on}
-            yield trial_cells(task, scheduled, state, action, outcome, clicks=len(opened_on ^ set(action)))
+            yield trial_cells(
+                task, scheduled, state, action, outcome, clicks=len(fewest_clicks(offer, action))
+            )
             state = outcome.state

@@ -11,7 +11,7 @@ from ..design.questions import Question
 from ..design.schema import Design
 from ..learners.player import Player
 from ..prolific.links import made_up_ids
-from ..tasks.task import PRACTICE_BLOCK, Offer, Task
+from ..tasks.task import PRACTICE_BLOCK, Offer, Task, fewest_clicks
 from .casting import Cast
 from .connection import Connection
 
@@ -69,8 +69,7 @@ class Bot:
     def _choice(self, task: Task, offer: Offer, action: list[int]) -> dict[str, Any]:
         """With the fewest clicks that lead to the action, and a made-up response time."""
         rt_ms = round(self._rng.uniform(0.1, 0.5) * (task.time_limit_s or 4) * 1000, 1)
-        opened_on = {arm for arm, on in enumerate(offer.get("initial", ()), 1) if on}
-        arms = sorted(opened_on ^ set(action))
+        arms = fewest_clicks(offer, action)
         clicks = [(arm, round(rt_ms * number / len(arms), 1)) for number, arm in enumerate(arms, 1)]
         return {"action": action, "rt_ms": rt_ms, "clicks": clicks}
 

@@ -20,7 +20,7 @@ class Role:
 
     def __init__(self, design: Design, learner: Learner | None) -> None:
         self.design, task = design, design.task
-        shown = {task.choice_rule, *task.offer(task.deal(default_rng(0))[-1].draws, {})}
+        shown = task.shown()
         wanted = [learner] if learner else [find_learner(name) for name in design.analysis.models]
         if learner:
             learner.require(shown | {"features"}, "this study")

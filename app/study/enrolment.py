@@ -12,7 +12,7 @@ from ..store.base import db, now
 from ..store.engine import current_config
 from ..store.runs import ENDINGS, Event, Hold, Run, Stage
 from ..store.studies import Study
-from .payments import ledger_lines
+from .payments import is_in_ledger
 from .places import next_condition, places_taken
 from .refusals import RefusalError
 from .revisions import current_design, current_revision_id, revision_design, run_design
@@ -112,7 +112,7 @@ def _check_device(design: Design, arrival: Arrival) -> None:
 
 def _start(study: Study, arrival: Arrival) -> Run:
     _check_open(study, arrival)
-    if ledger_lines(study, arrival.rehearsal, arrival.ids.participant):  # their run was deleted
+    if is_in_ledger(study, arrival.rehearsal, arrival.ids.participant):  # their run was deleted
         raise RefusalError("already_taken")
     revision_id = current_revision_id(study)
     design = revision_design(revision_id)

@@ -7,7 +7,7 @@ from ..store.base import db, now
 from ..store.runs import Hold, Run, Stage
 from ..store.studies import Study
 from .audit import log
-from .payments import ledger_lines
+from .payments import is_in_ledger
 from .studies import lock
 
 
@@ -31,7 +31,7 @@ def accept(study: Study, run: Run, who: str) -> None:
     runs = Run.of(study.id, run.rehearsal)
     if twin := db.session.scalar(select(Run).where(runs, Run.identity == run.prolific_pid, Run.id != run.id)):
         raise PolyarmError(f"{twin.pseudonym} has the same Prolific ID, and a person is paid for one run.")
-    if run.hold == Hold.PREVIEW and ledger_lines(study, run.rehearsal, run.prolific_pid):
+    if run.hold == Hold.PREVIEW and is_in_ledger(study, run.rehearsal, run.prolific_pid):
         raise PolyarmError("This Prolific ID is in the ledger for a deleted run, and is paid for that one.")
     if run.hold:
         feeders = prolific_study_ids(study, run.rehearsal)

@@ -20,7 +20,7 @@ _OWED = Run.due_pennies - Run.entered_pennies
 _TO_APPROVE = and_(Run.stage == Stage.FINISHED, ~Run.is_listed, Run.prolific_status != "RETURNED")
 
 
-def _payable(study: Study, rehearsal: bool) -> ColumnElement[bool]:
+def payable(study: Study, rehearsal: bool) -> ColumnElement[bool]:
     return and_(Run.of(study.id, rehearsal), Run.hold == Hold.NONE)
 
 
@@ -30,25 +30,25 @@ def awaiting_batch(study: Study, rehearsal: bool) -> ColumnElement[bool]:
 
 def bonuses_owed(study: Study, rehearsal: bool) -> dict[int, int]:
     """Pennies by run ID."""
-    return dict(db.session.execute(select(Run.id, _OWED).where(_payable(study, rehearsal), _OWED > 0)).all())
+    return dict(db.session.execute(select(Run.id, _OWED).where(payable(study, rehearsal), _OWED > 0)).all())
 
 
 def total_owed(study: Study, rehearsal: bool) -> int:
     """All that is in no batch yet, with what deleted runs are still owed."""
-    to_runs = db.session.scalar(select(func.sum(_OWED)).where(_payable(study, rehearsal)))
+    to_runs = db.session.scalar(select(func.sum(_OWED)).where(payable(study, rehearsal)))
     to_deleted = db.session.scalar(select(func.sum(Payment.pennies)).where(awaiting_batch(study, rehearsal)))
     return (to_runs or 0) + (to_deleted or 0)
 
 
-def ledger_lines(study: Study, rehearsal: bool, prolific_pid: str) -> list[Payment]:
+def is_in_ledger(study: Study, rehearsal: bool, prolific_pid: str) -> bool:
     lines = select(Payment).filter_by(study_id=study.id, rehearsal=rehearsal, prolific_pid=prolific_pid)
-    return list(db.session.scalars(lines))
+    return bool(db.session.scalar(select(lines.exists())))
 
 
 def enter_in_ledger(study: Study, rehearsal: bool, *only: ColumnElement[bool]) -> None:
     """Give each run that is owed a bonus or an approval a line that awaits a batch. Hold the lock first."""
     owed = select(Run, _OWED, _TO_APPROVE).where(
-        _payable(study, rehearsal), or_(_OWED > 0, _TO_APPROVE), *only
+        payable(study, rehearsal), or_(_OWED > 0, _TO_APPROVE), *only
     )
     for run, pennies, approves in db.session.execute(owed.order_by(Run.number)).all():
         ids = {name: getattr(run, name) for name in ("prolific_pid", "prolific_study_id", "session_id")}

@@ -14,11 +14,12 @@ from ..prolific.files import bonus_lines
 from ..store.base import db
 from ..store.engine import current_config
 from ..store.ledger import UNSETTLED, Batch, Delivery
-from ..store.runs import Hold, Run, Stage
+from ..store.runs import Run, Stage
 from ..store.studies import Study
 from .audit import log
 from .batches import lines_of
 from .holds import prolific_study_ids
+from .payments import payable
 from .reconciliation import reconcile
 from .revisions import current_design
 from .studies import lock
@@ -51,7 +52,7 @@ def read_statuses(study: Study, who: str) -> int:
 
 def awaiting_approval(study: Study) -> list[str]:
     """The submissions of finished runs, which when last read were awaiting review."""
-    finished = Run.of(study.id, rehearsal=False), Run.stage == Stage.FINISHED, Run.hold == Hold.NONE
+    finished = payable(study, rehearsal=False), Run.stage == Stage.FINISHED
     return list(
         db.session.scalars(select(Run.session_id).where(*finished, Run.prolific_status == "AWAITING REVIEW"))
     )

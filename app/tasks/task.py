@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
-from numpy.random import Generator
+from numpy.random import Generator, default_rng
 from pydantic import Field, model_validator
 
 from ..errors import PolyarmError
@@ -58,6 +58,12 @@ def arm_columns(name: str, arms: int, kind: Literal["integer", "number"], meanin
 
 def arm_cells(name: str, values: Sequence[float]) -> Cells:
     return {f"{name}_{arm}": value for arm, value in enumerate(values, 1)}
+
+
+def fewest_clicks(offer: Offer, action: Sequence[int]) -> list[int]:
+    """The arms to click, to get from the offer to the action."""
+    opened_on = {arm for arm, on in enumerate(offer.get("initial", ()), 1) if on}
+    return sorted(opened_on ^ set(action))
 
 
 class Task(Settings, ABC):
@@ -150,6 +156,10 @@ class Task(Settings, ABC):
             for block, dealt in enumerate(blocks, PRACTICE_BLOCK)
             for trial, draws in enumerate(dealt, 1)
         ]
+
+    def shown(self) -> set[str]:
+        """Its choice rule and what its offers hold, against which a learner's needs are held."""
+        return {self.choice_rule, *self.offer(self.deal(default_rng(0))[-1].draws, {})}
 
     def resolve(self, draws: Draws, state: State, action: Action) -> Outcome:
         if action is None:

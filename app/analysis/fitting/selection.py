@@ -10,6 +10,7 @@ from ...learners import Learner
 from ...learners.learner import NEEDS
 from ...tables.headings import is_ours
 from ...tasks.task import ChoiceRule
+from ..presentation.parts import counted
 from .model import Model, make_models
 from .runs import Run, choice_rule, pack_runs
 from .settings import Settings
@@ -69,10 +70,10 @@ class Selection:
         arms = " or ".join(map(str, sorted({run.arms for run in self.runs})))
         rule = "one is picked" if self.choice_rule == "one" else "any subset is chosen"
         lines = [
-            f"Read {_count(trials['participant'].nunique(), 'participant')}, "
-            f"{_count(trials['block'].nunique(), 'block')}"
+            f"Read {counted(trials['participant'].nunique(), 'participant')}, "
+            f"{counted(trials['block'].nunique(), 'block')}"
             + (f", {arms} arms of which {rule}." if arms else "."),
-            f"{_count(n_scored, 'trial')} scored, {len(trials) - n_scored:,} skipped"
+            f"{counted(n_scored, 'trial')} scored, {len(trials) - n_scored:,} skipped"
             + (f": {reasons}." if reasons else "."),
         ]
         if unused := [str(name)[:40] for name in trials if not is_ours(str(name))]:
@@ -82,16 +83,18 @@ class Selection:
             )
         left_out = trials[trials["excluded"] != ""].groupby("excluded")["participant"].nunique()
         lines += [
-            f"Excluded as {reason}: {_count(count, 'participant')}." for reason, count in left_out.items()
+            f"Excluded as {reason}: {counted(count, 'participant')}." for reason, count in left_out.items()
         ]
         if unscored := kept["participant"].nunique() - len({run.participant for run in self.runs}):
-            lines.append(f"Left out for want of a trial to score: {_count(unscored, 'participant')}.")
+            lines.append(f"Left out for want of a trial to score: {counted(unscored, 'participant')}.")
         return lines
 
     def _describe_models(self) -> list[str]:
-        blocks = f"blocks {self.settings.blocks}" if self.settings.block_ranges() else "all blocks"
         usual = "" if self.settings.models else ", the usual ones for such a table"
-        lines = [f"Models: {', '.join(model.name for model in self.models)}{usual}, on {blocks}."]
+        lines = [
+            f"Models: {', '.join(model.name for model in self.models)}{usual}, on "
+            f"{self.settings.blocks_in_words()}."
+        ]
         for model in self.models:
             if model.fixed:
                 values = ", ".join(f"{name} = {value:g}" for name, value in model.fixed.items())
@@ -102,7 +105,7 @@ class Selection:
             if lacking:
                 need = NEEDS[min(lacking[0])]
                 lines.append(
-                    f"{model.name} is not fitted to {_count(len(lacking), 'participant')} without {need}."
+                    f"{model.name} is not fitted to {counted(len(lacking), 'participant')} without {need}."
                 )
         return lines
 
@@ -157,7 +160,3 @@ def _exclusions(trials: pd.DataFrame, settings: Settings) -> pd.Series:
         excluded = excluded.mask((excluded == "") & ruled & low_effort, "low_effort")
     absent = mean_of_participant("timed_out") > settings.max_timeout_share
     return excluded.mask((excluded == "") & ruled & absent, "timeouts")
-
-
-def _count(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

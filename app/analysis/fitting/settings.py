@@ -51,6 +51,9 @@ class Settings:
             allow_files=allow_files,
         )
 
+    def blocks_in_words(self) -> str:
+        return f"blocks {self.blocks}" if self.block_ranges() else "all blocks"
+
     def block_ranges(self) -> list[tuple[int, int]]:
         """The first and last block of each range; none for all blocks."""
         if self.blocks.strip().lower() in ("", "all"):

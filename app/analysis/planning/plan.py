@@ -14,6 +14,7 @@ from ...design.schema import Design, overlay
 from ...errors import PolyarmError
 from ...learners import Learner, find_learner
 from .. import fitting
+from ..behaviour import earned
 from ..fitting import Model, Settings, comparison
 from ..fitting.model import make_models
 from ..parallel import ALL_CORES, ONE_CORE, Progress, Workers
@@ -83,7 +84,7 @@ class Plan:
             )
 
     def method(self) -> str:
-        blocks = f"blocks {self.settings.blocks}" if self.settings.block_ranges() else "all blocks"
+        blocks = self.settings.blocks_in_words()
         conditions = f", in turn in {listing(list(self.design.conditions))}" if self.design.conditions else ""
         source = (
             "evenly from the plausible ranges of each learner"
@@ -139,5 +140,5 @@ def _play_and_fit(plan: Plan, learner: Learner, seed: int, people: pd.DataFrame)
     trials = play(plan.design, learner, people, seed)
     selection = fitting.select(trials, Settings(["chance"], plan.settings.blocks))
     fits = fitting.fit(replace(selection, models=plan.models), workers=ONE_CORE)
-    earned = trials["reward"].fillna(trials["expected_reward"]).groupby(trials["participant"]).sum()
-    return fits.assign(total_reward=fits["participant"].map(earned))
+    totals = earned(trials).groupby(trials["participant"]).sum()
+    return fits.assign(total_reward=fits["participant"].map(totals))

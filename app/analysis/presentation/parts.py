@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import pandas as pd
-from matplotlib.figure import Figure
+
+if TYPE_CHECKING:  # a fit uses the phrases below, and draws nothing
+    from matplotlib.figure import Figure
 
 
 class Plot(NamedTuple):
     """Shown in the page, and saved as figures/NAME.svg and figures/NAME.pdf."""
 
     name: str
-    figure: Figure
+    figure: "Figure"
     caption: str
     """How to read it."""
 

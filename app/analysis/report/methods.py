@@ -50,8 +50,7 @@ def _exclusions(selection: Selection) -> Iterator[str]:
 
 
 def _fitting(selection: Selection) -> Iterator[str]:
-    settings = selection.settings
-    blocks = f"blocks {settings.blocks.replace('-', '–')}" if settings.block_ranges() else "all blocks"
+    blocks = selection.settings.blocks_in_words().replace("-", "–")
     yield (
         f"With Polyarm {version('polyarm')}, we fitted {listing([model.name for model in selection.models])} "
         f"to each participant's choices in {blocks} by maximum likelihood "
