@@ -3,10 +3,13 @@
 import logging
 from collections.abc import Callable
 from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
 from typing import Any, TypeVar
 
 from numba import njit
 from numba.core.caching import FunctionCache
+from numba.core.dispatcher import Dispatcher
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -27,8 +30,28 @@ def compiled(signature: Any = None, cache: bool = True, **options: Any) -> Calla
     return decorate
 
 
+step = compiled(cache=False, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
+"""For a function that only compiled code calls. It is kept on disk as a part of its callers."""
+small_step = compiled(
+    cache=False, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False
+)
+"""The same for one that allocates nothing, and so need not count references to its many arrays."""
+
+
+def _files_of(function: Any) -> set[str]:
+    """Its own, and those of the compiled functions that it calls."""
+    used = (function.__globals__.get(name) for name in function.__code__.co_names)
+    callees = (each.py_func for each in used if isinstance(each, Dispatcher))
+    return {function.__code__.co_filename}.union(*map(_files_of, callees))
+
+
 class _DispensableCache(FunctionCache):  # type: ignore[misc]
     """A full disk or a damaged file costs the time to compile, and stops nothing."""
+
+    def _index_key(self, signature: Any, codegen: Any) -> Any:
+        """Numba watches only the function's own file, and would run an old callee after an upgrade."""
+        sources = b"".join(Path(name).read_bytes() for name in sorted(_files_of(self._py_func)))
+        return *super()._index_key(signature, codegen), sha256(sources).hexdigest()
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:

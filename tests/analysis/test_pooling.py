@@ -35,13 +35,10 @@ def log_likelihoods(trials, z):
     return np.array(rows)
 
 
-@pytest.mark.filterwarnings("ignore:The sampling")
 @pytest.mark.parametrize("with_ensembles", [False, True])
 def test_posterior_and_evidence_agree_with_integration_on_a_grid(with_ensembles, monkeypatch):
     if with_ensembles:
-        monkeypatch.setattr("polyarm.analysis.pooling.sampling.MIN_ESS", 10**6)
-        monkeypatch.setattr("polyarm.analysis.pooling.sampling.STUCK_ESS", 10**6)
-        monkeypatch.setattr("polyarm.analysis.pooling.sampling.TRIES", 2)
+        monkeypatch.setattr("polyarm.analysis.pooling.sampling.STUCK_SHARE", 100)
     trials = learners(np.random.default_rng(1).normal(-1, 0.7, 8), trials=30)
     z = np.linspace(-12, 10, 1500)
     mu, sigma = (each.ravel() for each in np.meshgrid(np.linspace(-4, 2.5, 80), np.arange(0.02, 3.5, 0.04)))

@@ -10,7 +10,7 @@ from numba import types
 
 from ...learners.compiled import SIGNATURE, VECTOR, Likelihood
 from ...learners.contract import Floats
-from ...learners.jit import compiled
+from ...learners.jit import compiled, small_step, step
 from .coding import MATRIX, fill_values
 
 
@@ -28,7 +28,7 @@ _NLL = types.FunctionType(SIGNATURE)
 _PROBLEM = types.NamedTuple([VECTOR, MATRIX, VECTOR, MATRIX, MATRIX, VECTOR], Problem)
 
 
-@compiled(_nrt=False)
+@small_step
 def _value(position: float, axes: Floats, axis: int) -> float:
     """A parameter's value at a position on its axis. `Objective` explains the axes."""
     low, high, knee, start, length = axes[axis, 1], axes[axis, 2], axes[axis, 3], axes[axis, 4], axes[axis, 5]
@@ -37,7 +37,7 @@ def _value(position: float, axes: Floats, axis: int) -> float:
     return float(min(max(value, low), high))
 
 
-@compiled(_nrt=False)
+@small_step
 def _score(nll: Likelihood, problem: Problem, point: Floats, cutoff: float) -> float:
     for axis in range(len(point)):
         problem.coefficients[int(problem.axes[axis, 0])] = _value(point[axis], problem.axes, axis)
@@ -65,15 +65,15 @@ def screen(nll: Likelihood, problem: Problem, points: Floats, keep: int) -> Floa
     return scores
 
 
-@compiled()
-def _descend(nll: Likelihood, problem: Problem, point: Floats, step: float, tolerance: float) -> float:
+@step
+def _descend(nll: Likelihood, problem: Problem, point: Floats, width: float, tolerance: float) -> float:
     """Move `point` to a nearby minimum by Nelder and Mead's simplex, and give the NLL there."""
     size = len(point)
     corners, scores = np.empty((size + 1, size)), np.empty(size + 1)
     centre, tried = np.empty(size), np.empty(size)
     for corner in range(size + 1):
         for axis in range(size):
-            corners[corner, axis] = point[axis] + step * (axis + 1 == corner)
+            corners[corner, axis] = point[axis] + width * (axis + 1 == corner)
         scores[corner] = _score(nll, problem, corners[corner], np.inf)
 
     def move(corner: int, factor: float, cutoff: float) -> bool:
@@ -113,8 +113,8 @@ def _descend(nll: Likelihood, problem: Problem, point: Floats, step: float, tole
 
 
 @compiled(VECTOR(_NLL, _PROBLEM, MATRIX, types.float64, types.float64))
-def descend(nll: Likelihood, problem: Problem, points: Floats, step: float, tolerance: float) -> Floats:
+def descend(nll: Likelihood, problem: Problem, points: Floats, width: float, tolerance: float) -> Floats:
     scores = np.empty(len(points))
     for index in range(len(points)):
-        scores[index] = _descend(nll, problem, points[index], step, tolerance)
+        scores[index] = _descend(nll, problem, points[index], width, tolerance)
     return scores

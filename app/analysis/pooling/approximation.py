@@ -3,8 +3,9 @@
 import numpy as np
 
 from ...learners.contract import Floats
+from .densities import negative_log_likelihoods
 from .hierarchy import Hierarchy
-from .moves import Approximation, negative_log_likelihoods
+from .proposals import Approximation
 
 ARCHIVED_DRAWS = 64
 REGRESSED_DRAWS, MOST_REGRESSED = 200, 8

@@ -8,8 +8,8 @@ from scipy import special, stats
 from ...learners.contract import Floats
 from ...tables.facts import Flags
 from .hierarchy import Hierarchy
-from .moves import DEGREES_OF_FREEDOM as TAILS
-from .moves import log_importance_weights
+from .proposals import DEGREES_OF_FREEDOM as TAILS
+from .proposals import log_importance_weights
 from .sampling import CHAINS, Posterior
 
 FINE, COARSE = 512, 8

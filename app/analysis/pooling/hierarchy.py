@@ -25,7 +25,7 @@ from ..fitting.histories import History
 from ..fitting.model import parameter_of
 from ..fitting.scales import Scale
 from ..fitting.terms import Cells, crossed
-from .moves import Data
+from .densities import Data
 from .predictors import levels_of, predictors_of
 
 MEAN_PRIOR_SD, EFFECT_PRIOR_SD, SD_PRIOR_SD = 1.5, 1.0, 1.0

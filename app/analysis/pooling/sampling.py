@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Sequence
 from copy import deepcopy
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,15 +12,16 @@ from ..parallel import Progress, Workers
 from ..stages import stage
 from .approximation import blank_approximation, learn_approximation
 from .hierarchy import Hierarchy
-from .moves import Approximation, run_chain
+from .moves import run_chain
+from .proposals import Approximation
 
 CHAINS, DRAWS = 4, 1000
 WARM_UP = (100, 100, 200)
-TRIES, MAX_THINNING = 6, 27
-"""The thinning is the number of iterations for each draw."""
+TRIES, MAX_EXTENSION = 6, 27
+"""Chains that do not agree run on, in so many tries, to at most so many times their first length."""
 MAX_R_HAT, MIN_ESS = 1.01, 400
-STUCK_ESS = 50
-"""Below this, chains sit on different peaks, and more of the same moves would not do."""
+STUCK_SHARE = 0.0125
+"""With an ESS under this share of the draws, chains sit on different peaks. More of the same would not do."""
 
 
 class Posterior(NamedTuple):
@@ -80,29 +82,31 @@ def sample(
 def _sampler(hierarchy: Hierarchy, roughly: bool) -> Generator[list[_Stretch], list[_Chain], Posterior]:
     chains = [_start(hierarchy, np.random.default_rng([0, number])) for number in range(CHAINS)]
     approximation = blank_approximation(hierarchy)
+    thinning = max(1, len(hierarchy.coordinates) // 2)  # iterations a draw, each of two moves a person
     for length in WARM_UP:
-        chains = yield [_Stretch(hierarchy, approximation, chain, length, 1, True) for chain in chains]
+        chains = yield [_Stretch(hierarchy, approximation, chain, length, thinning, True) for chain in chains]
         approximation = _learned_from(hierarchy, chains)
+    draws = _draws(chains)
     if roughly:
-        return Posterior(*_draws(chains), approximation, np.array([np.inf]), np.zeros(1))
-    is_stuck = np.zeros(len(hierarchy.coordinates), bool)
-    thinning, earlier, draws = 1, 0, _draws(chains)
+        return Posterior(*draws, approximation, np.array([np.inf]), np.zeros(1))
+    is_stuck = _diagnose(hierarchy, *draws, is_last=False)[1] < STUCK_SHARE * CHAINS * WARM_UP[-1]
+    length, earlier = 1, 0  # of the next stretch and of those before it, as multiples of the first
     for tried in range(1, TRIES + 1):
-        chains = yield [_Stretch(hierarchy, approximation, chain, DRAWS, thinning, False) for chain in chains]
-        approximation, share = _learned_from(hierarchy, chains), earlier / (earlier + thinning)
+        approximation = approximation._replace(slow_axes=np.flatnonzero(is_stuck))
+        stretch = partial(_Stretch, hierarchy, approximation, draws=DRAWS, thinning=thinning * length)
+        chains = yield [stretch(chain=chain, is_warming_up=False) for chain in chains]
+        approximation, share = _learned_from(hierarchy, chains), earlier / (earlier + length)
         draws = _joined(draws[0], _draws(chains)[0], share), _joined(draws[1], _draws(chains)[1], share)
-        earlier += thinning
-        is_last = tried == TRIES or earlier == MAX_THINNING
+        earlier += length
+        is_last = tried == TRIES or earlier == MAX_EXTENSION
         posterior = Posterior(*draws, approximation, *_diagnose(hierarchy, *draws, is_last))
         if posterior.has_converged or is_last:
             break
-        if (is_newly_stuck := (posterior.ess < STUCK_ESS) & ~is_stuck).any():
-            is_stuck, thinning, earlier = is_stuck | is_newly_stuck, 2, 0
+        if (is_newly_stuck := (posterior.ess < STUCK_SHARE * CHAINS * DRAWS) & ~is_stuck).any():
+            is_stuck, length, earlier = is_stuck | is_newly_stuck, 1, 0
         else:  # R-hat passes at about twice the least ESS
-            wanted = earlier * np.clip(2 * MIN_ESS / posterior.ess.min(), 1.5, 4)
-            longer = min(int(np.ceil(wanted)), MAX_THINNING) - earlier
-            thinning = min(longer, 2) if is_stuck.any() else longer  # the ensemble move comes once a draw
-        approximation = approximation._replace(slow_axes=np.flatnonzero(is_stuck))
+            wanted = earlier * np.clip(2 * MIN_ESS / posterior.ess.min(), 1.25, 4)
+            length = min(int(np.ceil(wanted)), MAX_EXTENSION) - earlier
     return posterior
 
 
@@ -167,9 +171,9 @@ def _diagnose(
     for by_axis in of_population, np.moveaxis(people, -1, 0):
         for axis, draws in enumerate(by_axis):
             with np.errstate(all="ignore"):  # a chain that never moved gives NaN
-                own_r_hat = np.nan_to_num(array_stats.rhat(draws, chain_axis=0, draw_axis=1), nan=np.inf)
-                own_ess = np.nan_to_num(array_stats.ess(draws, chain_axis=0, draw_axis=1))
-            r_hat[axis], ess[axis] = max(r_hat[axis], own_r_hat.max()), min(ess[axis], own_ess.min())
+                r_hats = np.nan_to_num(array_stats.rhat(draws, chain_axis=0, draw_axis=1), nan=np.inf)
+                sizes = np.nan_to_num(array_stats.ess(draws, chain_axis=0, draw_axis=1))
+            r_hat[axis], ess[axis] = max(r_hat[axis], r_hats.max()), min(ess[axis], sizes.min())
         if not is_last and not (r_hat.max() < MAX_R_HAT and ess.min() >= MIN_ESS):
             break  # there will be another try, whatever the people's say
     return r_hat, ess

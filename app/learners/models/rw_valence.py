@@ -7,12 +7,15 @@ import numpy as np
 from ..contract import PER_ARM, Arms, Outcome, Parameter, Params, State
 from ..units import inverse_temperature
 
+# A value grows by rate × sensitivity, so a small rate needs more room than an inverse temperature has.
+_SENSITIVITY = replace(inverse_temperature((1, 5)), high=50_000)
+
 TITLE = "Delta rule for wins and for losses"
 PARAMETERS = {
     "alpha_win": Parameter(0, 1, (0.1, 0.5), "learning rate of wins"),
     "alpha_loss": Parameter(0, 1, (0.1, 0.5), "learning rate of losses"),
-    "sensitivity_win": replace(inverse_temperature((1, 5)), meaning="sensitivity to wins"),
-    "sensitivity_loss": replace(inverse_temperature((1, 5)), meaning="sensitivity to losses"),
+    "sensitivity_win": replace(_SENSITIVITY, meaning="sensitivity to wins"),
+    "sensitivity_loss": replace(_SENSITIVITY, meaning="sensitivity to losses"),
 }
 STATE = {"wins": PER_ARM, "losses": PER_ARM}
 NEEDS = {"one"}

@@ -1,0 +1,106 @@
+"""The densities of the hierarchical model, as the compiled sampler evaluates them."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import types
+from numpy.typing import NDArray
+
+from ...learners.compiled import SIGNATURE, VECTOR, Likelihood
+from ...learners.contract import Floats
+from ...learners.jit import compiled, small_step
+from ..fitting.coding import MATRIX, fill_values
+
+
+class Data(NamedTuple):
+    trials: Floats
+    """Everyone's packed trials, end to end."""
+    first_trials: NDArray[np.int64]
+    first_cells: NDArray[np.int64]
+    """Where each person's trials and cells begin, and where the last person's end."""
+    weights: Floats
+    links: Floats
+    values: Floats
+    """As `fill_values` takes them, for everyone's cells. Each chain writes over a copy of its own."""
+    predictors: Floats
+    """For each person: 1, and their predictors."""
+    conditions: NDArray[np.int64]
+    prior_means: Floats
+    """Of each coordinate's mean."""
+    prior_sds: Floats
+    """For each coordinate, of its mean and each effect; 0 for an effect that it does not have."""
+    sd_priors: Floats
+    """The scale of the half-normal prior of each coordinate's SDs."""
+
+    def for_one_thread(self) -> "Data":
+        return self._replace(values=self.values.copy())
+
+
+CUBE, PLACES, LIKELIHOOD = types.float64[:, :, ::1], types.int64[::1], types.FunctionType(SIGNATURE)
+DATA = types.NamedTuple(
+    [VECTOR, PLACES, PLACES, MATRIX, MATRIX, VECTOR, MATRIX, PLACES, VECTOR, MATRIX, VECTOR], Data
+)
+
+
+@small_step
+def nll_of(nll: Likelihood, data: Data, person: int, z: Floats) -> float:
+    first, end = data.first_cells[person], data.first_cells[person + 1]
+    n_values = len(data.values) // len(data.weights)
+    values = data.values[first * n_values : end * n_values]
+    fill_values(z, data.weights[first:end], data.links, values)
+    return nll(
+        values, data.trials[data.first_trials[person] : data.first_trials[person + 1]], np.inf, values[:0]
+    )
+
+
+@small_step
+def mean_of(data: Data, population: Floats, person: int, axis: int) -> float:
+    mean = 0.0
+    for column in range(data.predictors.shape[1]):
+        mean += population[axis, column] * data.predictors[person, column]
+    return mean
+
+
+@small_step
+def sd_of(data: Data, population: Floats, person: int, axis: int) -> float:
+    return population[axis, data.predictors.shape[1] + data.conditions[person]]
+
+
+@small_step
+def log_prior(data: Data, population: Floats, person: int, z: Floats) -> float:
+    """Without the log of the SDs, which `log_hyperprior` counts for everyone at once."""
+    total = 0.0
+    for axis in range(len(z)):
+        total -= (
+            (z[axis] - mean_of(data, population, person, axis)) / sd_of(data, population, person, axis)
+        ) ** 2
+    return total / 2
+
+
+@small_step
+def log_hyperprior(data: Data, population: Floats) -> float:
+    """With the log of each person's SDs. It is NaN at an SD below 0."""
+    total, size = 0.0, data.predictors.shape[1]
+    for condition in range(population.shape[1] - size):
+        count = 0
+        for person in range(len(data.conditions)):
+            count += data.conditions[person] == condition
+        for axis in range(len(population)):
+            sd = population[axis, size + condition]
+            total -= (sd / data.sd_priors[axis]) ** 2 / 2 + count * np.log(sd)
+    for axis in range(len(population)):
+        for column in range(size):
+            if data.prior_sds[axis, column]:
+                deviation = population[axis, column] - (data.prior_means[axis] if column == 0 else 0)
+                total -= (deviation / data.prior_sds[axis, column]) ** 2 / 2
+    return total
+
+
+@compiled(MATRIX(LIKELIHOOD, DATA, CUBE))
+def negative_log_likelihoods(nll: Likelihood, data: Data, points: Floats) -> Floats:
+    """For each person, at each of their points."""
+    found = np.empty(points.shape[:2])
+    for person in range(len(points)):
+        for point in range(points.shape[1]):
+            found[person, point] = nll_of(nll, data, person, points[person, point])
+    return found
