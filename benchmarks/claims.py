@@ -41,7 +41,7 @@ def main(
 
 
 def _tally(findings: tuple[set[str], ...]) -> dict[str, int]:
-    return dict(Counter(name for own in findings for name in own))
+    return dict(Counter(name for of_study in findings for name in of_study))
 
 
 if __name__ == "__main__":

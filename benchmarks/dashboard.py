@@ -36,10 +36,10 @@ PAGES = [
 def compare(ada: Experimenter, studies: list[Study], page: str) -> None:
     times: dict[str, list[float]] = {page_of(study, page): [] for study in studies}
     for _ in range(31):
-        for path, own in times.items():
+        for path, taken in times.items():
             started = time.perf_counter()
             ada.get(path).raise_for_status()
-            own.append(1000 * (time.perf_counter() - started))
+            taken.append(1000 * (time.perf_counter() - started))
     small, large = map(median, times.values())
     print(f"{page or 'overview':20} {small:5.1f} ms {large:5.1f} ms {large / small:4.1f}×")
 

@@ -30,13 +30,13 @@ def study_with_finished_runs(address: str, count: int) -> Study:
     for number in range(PLAYED + 1, count + 1):
         original, ids = dict(originals[number % PLAYED]), made_up_ids()
         schedule = db.session.scalar(insert(Schedule).values(study_id=study.id).returning(Schedule.id))
-        own = {
+        of_run = {
             "number": number,
             "schedule_id": schedule,
             "secret": ids.submission,
             "session_id": ids.submission,
         }
-        values = original | own | {"prolific_pid": ids.participant, "identity": ids.participant}
+        values = original | of_run | {"prolific_pid": ids.participant, "identity": ids.participant}
         del values["id"]
         run = db.session.scalar(insert(Run).values(values).returning(Run.id))
         _copy(Deal, "schedule_id", original["schedule_id"], schedule)

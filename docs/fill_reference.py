@@ -54,6 +54,8 @@ def settings(
         if name in without.model_fields:
             continue
         meaning = meaning_of(section, name)
+        if "markdown" in (section.model_fields[name].json_schema_extra or {}):
+            meaning += " It is written in Markdown."
         assert meaning, f"{section.__name__}.{name} has no docstring."
         has_default = not field.is_required() and not isinstance(field.default, Settings | None)
         rows.append((f"`{name}`", f"`{json.dumps(field.default)}`" if has_default else "", meaning))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
 
@@ -29,16 +29,14 @@ def headline(analysed: Analysed) -> str:
     )
     if not kept:
         return f"There is nobody to analyse{', as everyone is excluded' if everyone else ' yet'}."
-    said: dict[str, list[str]] = {}
-    groups = contests(analysed.comparison) if len(analysed.comparison) else []
-    for rows in groups:
+    said: dict[_Sentence, list[str]] = {}
+    for rows in contests(analysed.comparison) if len(analysed.comparison) else []:
         said.setdefault(_verdict(analysed, rows), []).append(group_of(rows))
     is_shared = len({tuple(places) for places in said.values()}) == 1
     sentences = []
-    for sentence, places in said.items():
-        everywhere = " in any group" if sentence.startswith("No") else " in every group"
+    for (claim, reason, everywhere), places in said.items():
         where = everywhere if is_shared and len(places) > 1 else in_condition(listing(places))
-        sentences.append(sentence.replace("\0", where))
+        sentences.append(f"{claim}{where}{reason}.")
     return " ".join([*sentences, f"{kept:,} of {counted(everyone, 'participant')} kept."])
 
 
@@ -46,21 +44,30 @@ def group_of(contest: pd.DataFrame) -> str:
     return " / ".join(filter(None, contest[group_columns(contest)].iloc[0]))
 
 
-def _verdict(analysed: Analysed, rows: pd.DataFrame) -> str:
-    """With a NUL where the group is to be named."""
+class _Sentence(NamedTuple):
+    """The groups of which it holds are named between the claim and the reason."""
+
+    claim: str
+    reason: str = ""
+    everywhere: str = " in every group"
+
+
+def _verdict(analysed: Analysed, rows: pd.DataFrame) -> _Sentence:
     leader, doubt, rivals = found = verdict(rows)
     leading, name = rows.set_index("model").loc[leader], title_of(analysed, leader)
     others = listing([title_of(analysed, each) for each in rivals] or [""])
     beats = f"beats chance for {leading['beats_chance']:,} of {leading['n_participants']:,}"
-    return {
-        "": f"{_capital(name)} wins\0.",
-        "alone": f"{_capital(name)} {beats}\0.",
-        "chance": f"No learner wins\0: the leading one, {name}, {beats}.",
-        "close": f"No learner clearly wins\0: {name} predicts best, but not clearly better than {others}.",
-        "pxp": f"No learner clearly wins\0: {_what_favours_which(found, name, others)}.",
-        "richer": f"No learner clearly wins\0: {name} leads, but what {others} adds is more than chance.",
-        "test": f"No learner clearly wins\0: the fitted choices favour {name}, the test {others}.",
+    if doubt in ("", "alone"):
+        return _Sentence(f"{_capital(name)} {beats if doubt else 'wins'}")
+    reason = {
+        "chance": f"the leading one, {name}, {beats}",
+        "close": f"{name} predicts best, but not clearly better than {others}",
+        "pxp": _what_favours_which(found, name, others),
+        "richer": f"{name} leads, but what {others} adds is more than chance",
+        "test": f"the fitted choices favour {name}, the test {others}",
     }[doubt]
+    claim = "No learner wins" if doubt == "chance" else "No learner clearly wins"
+    return _Sentence(claim, f": {reason}", " in any group")
 
 
 def _what_favours_which(found: Verdict, name: str, other: str) -> str:
@@ -75,7 +82,9 @@ def title_of(analysed: Analysed, name: str) -> str:
     if title.split()[0] in (name.partition("+")[0], "Chance"):
         return title.replace("Chance", "chance", 1)
     is_a_name = title.split()[0] in ("Kalman", "Gaussian", "Pavlovian") or title[:2].isupper()
-    return f"the {title if is_a_name else title[0].lower() + title[1:]}" + " learner" * ("," in title)
+    return f"the {title if is_a_name else title[0].lower() + title[1:]}" + (
+        " learner" if "," in title else ""
+    )
 
 
 def _capital(words: str) -> str:
@@ -124,14 +133,14 @@ def _shown(analysed: Analysed) -> list[str]:
     basis = f"under {name}, among {counted(len(hierarchy.histories), 'participant')}"
     if not shown:
         return [f"No effect is shown, {basis}."]
-    others = " No other effect is shown." * bool((rows["stated"] == 0).any())
+    others = " No other effect is shown." if (rows["stated"] == 0).any() else ""
     return [*shown, f"That is {basis}.{rechecked(analysed, 'It also holds')}{others}"]
 
 
 def rechecked(analysed: Analysed, opening: str) -> str:
     assert analysed.pooled
     guessers, habits = analysed.pooled.recheck
-    parts = [f"without the {len(guessers):,} who do not beat chance"] * bool(guessers)
+    parts = [f"without the {len(guessers):,} who do not beat chance"] if guessers else []
     parts += [f"with {listing([HABITS[each] for each in habits])} allowed for"] if habits else []
     return f" {opening} {', and '.join(parts)}." if parts else ""
 

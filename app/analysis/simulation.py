@@ -60,8 +60,10 @@ def play(
         )
         schedule = task.deal(dealing, (number - 1) // conditions % len(task.versions))
         by_block = {
-            block_type: {name: value for name, value in own.items() if np.isnan(person.get(name, 0))}
-            for block_type, own in constants[identity["condition"]].items()
+            block_type: {
+                name: value for name, value in of_block_type.items() if np.isnan(person.get(name, 0))
+            }
+            for block_type, of_block_type in constants[identity["condition"]].items()
         }
         played = play_run(task, schedule, learner, person, np.random.default_rng([seed, number, 2]), by_block)
         tables.append(played.assign(**identity, excluded="", simulated=learner.name).reindex(columns=names))
@@ -82,12 +84,12 @@ def play_run(
     on_trial = _values_on_each_trial(task, schedule, values)
     player = Player(learner, task.choice_rule, dict.fromkeys(learner.declared, np.nan) | _plain(values), rng)
     rows, state = [], BlockState()
-    for scheduled, own in zip(schedule, on_trial, strict=True):
+    for scheduled, on_this_trial in zip(schedule, on_trial, strict=True):
         if scheduled.trial == 1 and not task.carries_on(scheduled.draws):
             player.start_block(by_block.get(task.block_type(scheduled.draws), NOTHING))
             state = {}
-        if own:
-            player.take(own)
+        if on_this_trial:
+            player.take(on_this_trial)
         offer = task.offer(scheduled.draws, state)
         action = player.choose(offer)
         is_late = 0 < task.time_limit_s < (player.seconds or 0)
@@ -131,14 +133,14 @@ def _values_on_each_trial(
         by_level.setdefault(parameter_of(name), {})[name.partition("[")[2].removesuffix("]")] = values[name]
     on_trial: list[dict[str, float]] = [{} for _ in schedule]
     factors = factors_of(task, schedule) if by_level else pd.DataFrame()
-    for name, own in by_level.items():
-        fitting = [levels for _, levels in factors.items() if set(levels) == own.keys()]
+    for name, of_levels in by_level.items():
+        fitting = [levels for _, levels in factors.items() if set(levels) == of_levels.keys()]
         if not fitting:
             raise PolyarmError(
-                f"{name} is given for {some(sorted(own))}, which are not all the levels of any column."
+                f"{name} is given for {some(sorted(of_levels))}, which are not all the levels of any column."
             )
         for trial, level in zip(on_trial, fitting[0], strict=True):
-            trial[name] = own[level]
+            trial[name] = of_levels[level]
     return on_trial
 
 
@@ -156,10 +158,10 @@ def draw_participants(
     given = _given(parameters, participants)
     conditions = playable_conditions(design, learner)
     constants = {
-        condition: pd.DataFrame(own.values()).apply(
+        condition: pd.DataFrame(by_block_type.values()).apply(
             lambda values: values.iloc[0] if values.nunique() == 1 else np.nan
         )
-        for condition, own in _constants(design, learner, conditions).items()
+        for condition, by_block_type in _constants(design, learner, conditions).items()
     }
     # One scale for all conditions, so that the groups differ in nothing but their task.
     sd = sd_of_means(design.under(conditions[0]).task)

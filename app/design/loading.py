@@ -87,7 +87,8 @@ def parse_design(
             f"conditions.{name}.{each}" for each in empty_texts(design.under(name)) if each not in shared
         ]
     for name, task in design.tasks.items() if before is None or task_differs(before, design) else ():
-        mistakes += [f"{f'conditions.{name}.' * bool(name)}task {flaw}." for flaw in task.flaws()]
+        key = f"conditions.{name}.task" if name else "task"
+        mistakes += [f"{key} {flaw}." for flaw in task.flaws()]
     if mistakes:
         raise DesignError(origin, mistakes)
     return design

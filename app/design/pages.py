@@ -5,7 +5,7 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from ..tasks.settings import Settings
+from ..tasks.settings import Markdown, Settings
 from ..tasks.task import Task
 from .pay import Pay
 
@@ -59,8 +59,8 @@ class Picture(Settings):
 
 
 class InstructionPage(Conditional):
-    text: str
-    """The page, in Markdown."""
+    text: Markdown
+    """The page."""
     picture: Picture | None = Field(None, title="Illustration of the game")
     """An illustration of the task's board."""
 

@@ -7,7 +7,7 @@ from typing import Annotated, ClassVar, Literal, Self
 from babel import Locale
 from pydantic import Field, field_validator, model_validator
 
-from ..tasks.settings import Settings
+from ..tasks.settings import Markdown, Settings
 from .numbers import read_number
 
 Answer = str | float | None
@@ -117,8 +117,8 @@ class Questionnaire(Settings):
 
     name: str = Field(pattern=r"^[a-z][a-z0-9_]{0,35}$")
     """Names its columns in the export: `score_NAME`, and `answer_NAME_1` and so on."""
-    text: str = Field("", title="Text above it")
-    """What stands above the grid, in Markdown."""
+    text: Markdown = Field("", title="Text above it")
+    """What stands above the grid."""
     place: Place = Field("after", title="Before or after the task")
     """One that comes before follows the consent page."""
     options: list[str] = Field([], max_length=11, title="Points of the scale")

@@ -9,7 +9,7 @@ from pydantic import Field, PrivateAttr, SerializeAsAny, ValidationInfo, field_v
 from ..sources import Source, source_of
 from ..sources.settings import PLACEHOLDER, Codes, Enrolment
 from ..tasks import task_kinds
-from ..tasks.settings import Settings
+from ..tasks.settings import Markdown, Settings
 from ..tasks.sheet import Understanding
 from ..tasks.task import Task
 from .analysis import Analysis
@@ -43,12 +43,12 @@ class Design(Settings):
     """The language of the texts, as in "de" or "pt-BR". It sets how numbers and money are written."""
     contact: str = PLACEHOLDER
     """Whom participants can write to."""
-    consent: str = Field(title="Consent text")
-    """The consent page, in Markdown."""
+    consent: Markdown = Field(title="Consent text")
+    """The consent page."""
     consent_ticks: list[str] = Field([], max_length=20, title="Statements to tick")
     """Statements beneath it, each of which must be ticked to take part."""
-    debriefing: str = Field("", title="Debriefing")
-    """A page in Markdown that finishers read before their ending."""
+    debriefing: Markdown = Field("", title="Debriefing")
+    """A page that finishers read before their ending."""
     task: SerializeAsAny[Task]
     """The bandit and its rules."""
     conditions: dict[ConditionName, dict[str, Any]] = Field({}, max_length=32)

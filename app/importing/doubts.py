@@ -39,7 +39,7 @@ class Doubt(PolyarmError):
         first = next(iter(self.answers.values()), [])
         self.advice = first if advises and is_complete(first) else []
         """What the reader would do, if it can tell."""
-        super().__init__(*[f"{place}: "] * bool(place), finding, *self._answers_in_words())
+        super().__init__(*([f"{place}: "] if place else []), finding, *self._answers_in_words())
 
     def _answers_in_words(self) -> Iterator[str | Option]:
         for case, (first, *others) in self.answers.items():
@@ -73,7 +73,7 @@ class DoubtfulTable(PolyarmError):
         self.doubts, self.fault, self.advised, self.header, self.rows = doubts, fault, advised, header, rows
         problems = [*doubts, *filter(None, [fault])]
         if len(problems) == 1:
-            super().__init__(*[f"{name}: "] * (not doubts[0].place), *doubts[0].args)
+            super().__init__(*([f"{name}: "] if not doubts[0].place else []), *doubts[0].args)
         else:
             listed = (part for count, each in enumerate(problems, 1) for part in (f"\n{count}. ", *each.args))
             super().__init__(f"{name} raises {len(problems)} questions.", *listed)

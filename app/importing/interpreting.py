@@ -156,7 +156,7 @@ def _trial_rows(
 def _check_reward_is_no_name(trials: pd.DataFrame, heading: str, reading: Reading) -> None:
     names = as_label(trials["reward"]).dropna().drop_duplicates()
     if len(names) > 1 and names.str.contains("[a-z]").all() and names.isin(as_label(trials["choice"])).all():
-        advice = [column("winner", heading), *[column("reward")] * ("reward" in reading.columns)]
+        advice = [column("winner", heading), *([column("reward")] if "reward" in reading.columns else [])]
         if not names.isin(["true", "false", "yes", "no"]).all():
             raise Doubt(f"{heading} seems to name the arm that won.", {"so": advice})
 

@@ -21,7 +21,7 @@ def if_missed(code: str) -> dict[str, Option]:
 def mark_missed(trials: pd.DataFrame, reading: Reading, source: Source) -> tuple[pd.DataFrame, list[str]]:
     """Make `timed_out` and an empty choice say the same, and the rewards and losses numbers."""
     action = per_arm(trials, "chosen") or ["choice"]
-    paid = trials[["reward", *["loss"] * ("loss" in reading.roles)]]
+    paid = trials[["reward", *(["loss"] if "loss" in reading.roles else [])]]
     in_words = paid.apply(as_label).isin(MISSED)
     missed, paid, notes = (trials["timed_out"] == 1) | in_words.any(axis=1), paid.mask(in_words), []
     for code in reading.missed:
@@ -80,7 +80,8 @@ def _is_a_lone_extreme(rewards: pd.Series) -> pd.Series:
     for extreme in rewards.min(), rewards.max():
         low, high = rewards[rewards != extreme].agg(["min", "max"])
         is_rare = (rewards == extreme).sum() <= LONE * rewards.count()
-        lone += [extreme] * bool(is_rare and 0 < 2 * (high - low) < max(low - extreme, extreme - high))
+        if is_rare and 0 < 2 * (high - low) < max(low - extreme, extreme - high):
+            lone.append(extreme)
     return rewards.isin(lone)
 
 

@@ -52,7 +52,8 @@ class Reading(Declaration):
                 given[name][key] = f"{earlier},{value}" if earlier else value
             elif name in ("keep", "drop", "missed"):
                 values = given[name].setdefault(key, []) if key else given[name]
-                values += [value] * (value not in values)
+                if value not in values:
+                    values.append(value)
             else:
                 given[name] = value
         return self.model_copy(update=given)

@@ -136,7 +136,7 @@ def _check_no_trial_comes_again(
     in_runs = [
         n for n in few if has_word(n, SESSION) or changes(trials[n], sessions).mean() <= 1 / SHORTEST_RUN
     ]
-    apart = next(filter(parts_them, [*in_runs, *["file"] * ("file" in trials)]), NAME)
+    apart = next(filter(parts_them, [*in_runs, *(["file"] if "file" in trials else [])]), NAME)
     named = reading.columns.get("block") or ("block" if trials["block"].nunique() > 1 else "")
     blocks = f"{apart},{named}" if named else apart
     people = apart if apart == "file" else f"{apart},{reading.columns.get('participant', 'participant')}"

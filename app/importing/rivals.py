@@ -223,7 +223,7 @@ def _of_table(evidence: Evidence, rows: pd.Index, plain: Choices, reading: Readi
         if won.dropna().isin(chosen).all():
             rewards = np.where(np.isnan(plain.reward), np.nan, chosen == won)
             finding = f"{heading} seems to name the arm that won, and not what was paid."
-            advice = [column("winner", heading), *[column("reward")] * ("reward" in reading.columns)]
+            advice = [column("winner", heading), *([column("reward")] if "reward" in reading.columns else [])]
             yield Rival(finding, advice, column("reward", heading), plain._replace(reward=rewards))
     if "offered_1" in trials or "offered" in reading.columns:
         return
@@ -244,6 +244,7 @@ def _of_table(evidence: Evidence, rows: pd.Index, plain: Choices, reading: Readi
             f"{' and '.join(names)} seem to name the arms on offer, and the choice to be a place among them."
         )
         advice = [column("offered", ",".join(names)), column("position", evidence.heading("choice"))]
-        advice += [column("choice")] * ("choice" in reading.columns)
+        if "choice" in reading.columns:
+            advice.append(column("choice"))
         placed = plain._replace(arm=picked, offered=offered)
         yield Rival(finding, advice, column("offered"), placed, is_suspect=is_named and shown.max() > 1)

@@ -75,7 +75,9 @@ def read_sheet(
     header = max(opening, key=lambda row: _likeness_to_header(row.cells, keys))
     check_cells(0, name, len(header.cells))
     first_rows = opening[opening.index(header) + 1 :]
-    headings = [""] * (separator not in ("", ",") and _have_row_names(first_rows, header)) + header.cells
+    headings = (
+        [""] if separator not in ("", ",") and _have_row_names(first_rows, header) else []
+    ) + header.cells
     joins: list[int] = []
     body = _body(chain(first_rows, rows), headings, name, separator, joins)
     return Sheet(headings, body, separator, "" if re.match("(?i)utf|ascii", encoding) else encoding, joins)

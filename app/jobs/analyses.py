@@ -31,7 +31,8 @@ def report(job: Job, progress: Progress) -> Result:
     played = [each for each in snapshots if any(run.trials for run in each.runs)]
     if len(played) < min(len(studies), 2):
         among = f"among the {'rehearsals' if job.rehearsal else 'live runs'}"
-        raise PolyarmError(f"Nobody has played a trial {'of a second session ' * bool(played)}yet, {among}.")
+        what = "a trial of a second session" if played else "a trial"
+        raise PolyarmError(f"Nobody has played {what} yet, {among}.")
     asked = declaration_of(job)
     settings = FitSettings.of(asked, played[0].design)
     tables = [(each.name, b"".join(trial_table(each).csv())) for each in played]

@@ -28,7 +28,7 @@ def place_of(job: Job) -> str:
     if job.study_id is None:
         return f"{title_of(job)} under Fit a file"
     study = db.session.get_one(Study, job.study_id).name
-    return f"{job.kind} under {TABS[job.kind]} of {study}{' (rehearsals)' * job.rehearsal}"
+    return f"{job.kind} under {TABS[job.kind]} of {study}{' (rehearsals)' if job.rehearsal else ''}"
 
 
 def pilots() -> dict[str, str]:

@@ -146,8 +146,8 @@ def _loop(learner: Learner, rule: ChoiceRule, arms: int, tracing: bool) -> Likel
             offer = _offer(trial)
             logits, probabilities = state._logits, state._probabilities
             for arm in range(arms):
-                own = logit(state, params, offer, arm)
-                logits[arm] = own if offer.offered[arm] else NOT_OFFERED
+                if_offered = logit(state, params, offer, arm)
+                logits[arm] = if_offered if offer.offered[arm] else NOT_OFFERED
             if is_timed:
                 seconds, slowest = trial.variable__seconds, trial.variable__slowest
                 gap, normaliser = ddm.score(params, logits, offer, trial.chosen, seconds, slowest)

@@ -47,8 +47,10 @@ def find_learner(name: str, *, allow_files: bool = False) -> Learner:
     elif not suffix and base in _plugins():
         learner = read_learner(str(_plugins()[base]), base)
     else:
-        own = ", or name a file, as in ./mine.py" if allow_files else ""
-        raise PolyarmError(f'There is no learner "{name}"; choose from {", ".join(learner_names())}{own}.')
+        or_a_file = ", or name a file, as in ./mine.py" if allow_files else ""
+        raise PolyarmError(
+            f'There is no learner "{name}"; choose from {", ".join(learner_names())}{or_a_file}.'
+        )
     return with_add_ons(learner, add_ons)
 
 

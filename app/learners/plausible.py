@@ -24,7 +24,7 @@ def in_units_of(learner: Learner, task: Task) -> Learner:
     names = {each.per for each in learner.declared.values()} - {""}
     offers = [task.offer(draws, {}) for draws in _sample(task)] if names else []
     values = {name: np.array([offer.variables.get(name, 0) for offer in offers], float) for name in names}
-    return replace(learner, spreads={name: float(np.nanstd(own)) or 1.0 for name, own in values.items()})
+    return replace(learner, spreads={name: float(np.nanstd(seen)) or 1.0 for name, seen in values.items()})
 
 
 def constants_by_block_type(
@@ -39,10 +39,12 @@ def constants_by_block_type(
         reward = task.pay(draws, {}, action.tolist()).reward
         paid.setdefault(task.block_type(draws), []).extend([] if reward is None else [(reward, len(action))])
     constants = {}
-    for block_type, own in paid.items():
+    for block_type, rewards in paid.items():
         start = task.starting_value(block_type)
         given = {**stated, **({} if start is None else {"q0": start})}
-        constants[block_type] = learner.constants_for(Rewards(*np.array(own, float).reshape(-1, 2).T), given)
+        constants[block_type] = learner.constants_for(
+            Rewards(*np.array(rewards, float).reshape(-1, 2).T), given
+        )
     return constants
 
 

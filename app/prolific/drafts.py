@@ -56,7 +56,7 @@ class Draft(NamedTuple):
             "reward": self.reward,
             "estimated_completion_time": self.minutes,
             "total_available_places": places,
-            "device_compatibility": ["desktop", "tablet", *["mobile"] * self.allows_phones],
+            "device_compatibility": ["desktop", "tablet", *(["mobile"] if self.allows_phones else [])],
             "filters": [],
             "completion_codes": [
                 {"code": self.codes[name], "code_type": ending.code_type, "actions": [ending.action]}

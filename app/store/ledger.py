@@ -90,7 +90,7 @@ class Batch(Record):
 
     @property
     def label(self) -> str:
-        name = f"{'rehearsal ' * self.rehearsal}batch {self.number}"
+        name = f"rehearsal batch {self.number}" if self.rehearsal else f"batch {self.number}"
         return name if self.part == 1 else f"{name}, part {self.part}"
 
 

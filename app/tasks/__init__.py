@@ -19,8 +19,8 @@ __path__.extend(str(Path(root).resolve()) for root in [os.environ.get("POLYARM_P
 def task_folders() -> dict[str, Path]:
     """By the name that a study file gives as `task.kind`."""
     here = Path(__file__).parent
-    own, taken = plugin_files("rules.py"), {path.stem for path in here.iterdir()}
-    for kind, rules in own.items():
+    plugins, taken = plugin_files("rules.py"), {path.stem for path in here.iterdir()}
+    for kind, rules in plugins.items():
         if kind in taken or not re.fullmatch(r"[A-Za-z][\w-]*", kind):
             raise PolyarmError(
                 f"{rules.parent} needs a name of letters, digits, _ and - that Polyarm does not use."
@@ -28,7 +28,7 @@ def task_folders() -> dict[str, Path]:
         if not rules.with_name("script.js").is_file():
             raise PolyarmError(f"{rules.parent} has no script.js, which draws the task; add one.")
     built_in = {rules.parent.name: rules for rules in sorted(here.glob("*/rules.py"))}
-    return {kind: rules.parent for kind, rules in (built_in | own).items()}
+    return {kind: rules.parent for kind, rules in (built_in | plugins).items()}
 
 
 @cache

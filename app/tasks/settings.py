@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 Probability = Annotated[float, Field(ge=0, le=1)]
 Points = Annotated[int, Field(ge=-1_000_000, le=1_000_000)]
 Spread = Annotated[float, Field(ge=0, le=1_000_000)]
+Markdown = Annotated[str, Field(json_schema_extra={"markdown": True})]
 
 
 class Settings(BaseModel):

@@ -352,15 +352,15 @@ class Task(Settings, ABC):
         paid_ever = set().union(*amounts.values()) or {0}
         has = {
             "two": all(len(offer.on_offer) == 2 for offer in offers),
-            "same": all(len(own) == 1 for own in on_offer.values()),
-            "binary": all(len(own) <= 2 for own in amounts.values()),
+            "same": all(len(offered) == 1 for offered in on_offer.values()),
+            "binary": all(len(paid) <= 2 for paid in amounts.values()),
             "losses": min(paid_ever) < 0 < max(paid_ever) or "loss" in (each.name for each in self.columns()),
             "go": self.withheld is not None,
             "unchosen": shows_more,
         }
         variables = (
-            needs_variable(name, isinstance(own, list))
-            for name, own in offers[-1].variables.items()
+            needs_variable(name, isinstance(values, list))
+            for name, values in offers[-1].variables.items()
             if all(name in offer.variables for offer in offers)
         )
         usual = self.choice_rule, "fixed", "times", *offers[-1].inputs

@@ -49,10 +49,10 @@ chains = MCMC(
 start = time.process_time()
 chains.run(jax.random.key(1))
 draws = {
-    name: np.asarray(own).reshape(4, 1000, -1)
-    for name, own in chains.get_samples(group_by_chain=True).items()
+    name: np.asarray(samples).reshape(4, 1000, -1)
+    for name, samples in chains.get_samples(group_by_chain=True).items()
     if name != "raw"
 }
 seconds = time.process_time() - start
-least = min(array_stats.ess(own, chain_axis=0, draw_axis=1).min() for own in draws.values())
+least = min(array_stats.ess(samples, chain_axis=0, draw_axis=1).min() for samples in draws.values())
 print(f"seconds={seconds:.1f} least_ess={least:.0f} ess/s={least / seconds:.3f}")

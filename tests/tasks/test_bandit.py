@@ -1,4 +1,3 @@
-import tomllib
 from collections import Counter
 from itertools import groupby, pairwise, permutations
 
@@ -212,13 +211,16 @@ def test_transfer_block_of_a_schedule_shows_the_pictures_that_were_learned():
     assert not {a, b, c, d} & set(afresh)
 
 
-def test_design_in_which_waiting_would_pay_is_not_saved_but_opens():
-    losses = "trial,draw_1,draw_2\n1,0,-2\n2,-1,0\n"
-    with pytest.raises(DesignError, match="waiting would pay; set timeout_reward to -2 or lower"):
-        scheduled(losses, time_limit_s=2, timeout_reward=0)
-    assert scheduled(losses, time_limit_s=2, timeout_reward=-2).n_trials == 2
-    assert scheduled(losses, time_limit_s=0).n_trials == 2
-    source = 'task = { kind = "bandit", time_limit_s = 2, rewards = "normal", means = [-20, -10] }'
-    with pytest.raises(DesignError, match="set timeout_reward to -20 or lower"):
-        parse_design(source)
-    assert build_design(tomllib.loads(source)).task.timeout_reward == 0
+def test_missed_trial_never_pays_more_than_the_worst_choice():
+    def paid(task):
+        return task.time_out(task.deal(default_rng(0))[0].draws, {}).reward
+
+    def task_with(settings):
+        return parse_design(f'task = {{ kind = "bandit", time_limit_s = 2, {settings} }}').task
+
+    losses = "trial,draw_1,draw_2\n1,0,-2\n2,-1,0\n"  # whose worst arm pays −1.5 on average
+    assert paid(scheduled(losses, time_limit_s=2, timeout_reward=0)) == -2
+    assert paid(scheduled(losses, time_limit_s=2, timeout_reward=-5)) == -5
+    assert paid(task_with('rewards = "normal", means = [-20, -10]')) == -20
+    assert paid(task_with('rewards = "normal", means = [20, 10]')) == 0
+    assert paid(task_with("win = 0, lose = -1")) == -1

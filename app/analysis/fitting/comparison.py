@@ -56,8 +56,8 @@ def compare(fits: pd.DataFrame) -> pd.DataFrame:
         _compare_within(rows).assign(**dict(zip(groups, key, strict=False)))
         for key, rows in fits.groupby([*groups, is_timed(fits["model"])])
     ]
-    held_out = ["test_nll", "test_nll_se"] * ("test_nll" in fits) + ["cv_nll"] * ("cv_nll" in fits)
-    columns = groups + COLUMNS + held_out
+    scored_by = {"test_nll": "test_nll", "test_nll_se": "test_nll", "cv_nll": "cv_nll"}
+    columns = [*groups, *COLUMNS, *(name for name, score in scored_by.items() if score in fits)]
     return (
         with_winners(pd.concat(tables, ignore_index=True).reindex(columns=columns))
         if tables

@@ -60,7 +60,8 @@ def fit(
         for name in model.learner.declared
         for column in (model.coefficients_of(name) if name in model.estimated and not model.by else [name])
     )
-    wanted = ["test_nll"] * any(each.is_held_out.any() for each in histories) + ["cv_nll"] * cross_validate
+    is_wanted = {"test_nll": any(each.is_held_out.any() for each in histories), "cv_nll": cross_validate}
+    wanted = [name for name in HELD_OUT if is_wanted[name]]
     columns = ["participant", *selection.groups, *MEASURES, *wanted, *FLAGS, *parameters, "reward_sd"]
     return pd.DataFrame(rows, columns=columns)
 

@@ -14,8 +14,11 @@ from .selection import Selection
 
 def lacking(selection: Selection, learner: Learner) -> list[str]:
     """Of staying with an arm, and of preferring a side or the squares as they opened."""
-    habits = ["repeat"] * ("kernel" not in learner.add_ons)
-    habits += ["side"] if selection.choice_rule == "one" else ["panel"] * ("initial" in selection.provides)
+    habits = [] if "kernel" in learner.add_ons else ["repeat"]
+    if selection.choice_rule == "one":
+        habits.append("side")
+    elif "initial" in selection.provides:
+        habits.append("panel")
     taken = {"stay": "repeat", "side": "side", "pull": "panel"}
     has = {taken[name] for name in learner.declared if name in taken} | set(
         getattr(learner.equations, "HABITS", ())
@@ -33,5 +36,6 @@ def missed_habits(selection: Selection, fits: pd.DataFrame, workers: Workers) ->
     for habit in lacking(selection, model.learner):
         richer = fit(with_habits(selection, model, [habit]), workers=workers, known=(selection, fits))
         with_it, without = (each.groupby("condition")["aic"].sum() for each in (richer, fits))
-        missed += [habit] * bool((with_it < without).any())
+        if (with_it < without).any():
+            missed.append(habit)
     return tuple(missed)

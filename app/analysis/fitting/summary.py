@@ -23,7 +23,7 @@ def summarise(selection: Selection) -> list[str]:
 def _trials(selection: Selection) -> Iterator[str]:
     trials, kept, fitted = selection.trials, selection.kept, selection.fitted
     arms = " or ".join(map(str, sorted({history.arms for history in selection.histories})))
-    among = " among those on offer" * ("offered_1" in trials)
+    among = " among those on offer" if "offered_1" in trials else ""
     rule = "one is picked" if selection.choice_rule == "one" else "any subset is chosen"
     sizes = [
         counted(trials[column].nunique(), column)

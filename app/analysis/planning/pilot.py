@@ -131,7 +131,8 @@ def _from_fits(learner: Learner, fits: pd.DataFrame) -> Population:
     scales, found, unsure = [Scale.of(learner.declared[name], 1) for name in values], [], []
     for (name, matching), scale in zip(values.items(), scales, strict=True):
         is_trusted = flags.map(lambda names, name=name: name not in names).astype(bool)
-        unsure += [str(name)] * bool(is_trusted.mean() < 0.5)
+        if is_trusted.mean() < 0.5:
+            unsure.append(str(name))
         standard = (matching / spreads ** learner.declared[name].reward_power).groupby(conditions)
         trusted = (each[is_trusted] if is_trusted[each.index].sum() > 2 else each for _, each in standard)
         found.append([_possible_normals(scale, each.to_numpy(), rng) for each in trusted])

@@ -77,7 +77,7 @@ def _which_learner(
             np.where(np.arange(count) == truth, share, (1 - share) / (count - 1)), len(everyone) // count
         )
         yield PlannedTest(
-            f"picking {name} when it is true" + f" of {share:.0%}" * (share < 1),
+            f"picking {name} when it is true" + (f" of {share:.0%}" if share < 1 else ""),
             in_condition * mixture,
             1 / len(plan.design.condition_names),
             partial(picks_truth, bic, aic, nll, beats[..., truth], truth),

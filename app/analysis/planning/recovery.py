@@ -185,8 +185,11 @@ def _parameter_parts(summary: pd.DataFrame, estimates: pd.DataFrame) -> Iterator
         "Higher is better for the correlations of estimates with true values. Nearer 0 is better for the "
         "bias (estimate less truth), the RMSE and the share at a bound. A few wild estimates can pull the "
         "plain correlation and the mean bias far from the rank correlation and the median."
-        + " These are pooled estimates, whose 95% intervals should cover 95% of the true values."
-        * bool(summary["covered"].notna().any()),
+        + (
+            " These are pooled estimates, whose 95% intervals should cover 95% of the true values."
+            if summary["covered"].notna().any()
+            else ""
+        ),
     )
     for (simulated, model), pairs in estimates.groupby(["simulated", "model"], sort=False):
         yield draw_recovery(simulated, model, pairs)

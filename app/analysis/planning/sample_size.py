@@ -103,7 +103,7 @@ def _check(plan: Plan, asked: Power, participants: Sequence[int]) -> None:
 
 def _methods(plan: Plan, population: int) -> Iterator[str]:
     yield plan.method()
-    pilot = ", each from another population that the pilot leaves possible" * bool(plan.pilot)
+    pilot = ", each from another population that the pilot leaves possible" if plan.pilot else ""
     yield (
         f"For each learner and length, {STUDIES:,} studies were drawn, with replacement, from {population:,} "
         "simulated people. A study picks a learner if that wins in every condition, by the rule for "

@@ -34,7 +34,7 @@ def as_data_tree(hierarchy: Hierarchy, posterior: Posterior) -> "DataTree":
 
     means = [hierarchy.weights_at(name, {}) for name in model.free]
     coefficients, sds = hierarchy.split(population)
-    by_condition = ["condition"] * (len(hierarchy.conditions) > 1)
+    by_condition = ["condition"] if len(hierarchy.conditions) > 1 else []
     sds = sds.swapaxes(2, 3) if by_condition else sds[..., 0]
     draws |= {"mu": coefficients[..., 0] @ np.transpose(means), "sigma": sds @ np.transpose(means)}
     dims |= {"mu": ["parameter"], "sigma": [*by_condition, "parameter"]}

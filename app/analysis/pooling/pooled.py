@@ -101,8 +101,10 @@ def pool(selection: Selection, workers: Workers = ALL_CORES, progress: Progress 
     rows = [row for each in sampled for row in summaries.people_rows(selection, *each)]
     rows.sort(key=lambda row: (order[row["participant"]], selection.levels.index(row.get(selection.by, ""))))
     close, left_out = list(overlaps(people)), len(selection.histories) - len(people)
-    warnings = [f"The pooled fit leaves out {counted(left_out, 'participant')} for want of a value."] * bool(
-        left_out
+    warnings = (
+        [f"The pooled fit leaves out {counted(left_out, 'participant')} for want of a value."]
+        if left_out
+        else []
     )
     return Pooled(
         pd.DataFrame(rows),

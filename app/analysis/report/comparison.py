@@ -28,9 +28,15 @@ def rule(results: Results) -> str:
         else f"it has the lowest summed AIC and a PXP above {DECISIVE_PXP}, no richer learner gains more "
         "likelihood than its further parameters would by chance"
     )
-    test = " It does not win if the test choices clearly favour another." * ("test_nll" in results.comparison)
-    timed = " Models of response times are compared only with each other." * (
-        is_timed(results.comparison["model"]).nunique() > 1
+    test = (
+        " It does not win if the test choices clearly favour another."
+        if "test_nll" in results.comparison
+        else ""
+    )
+    timed = (
+        " Models of response times are compared only with each other."
+        if is_timed(results.comparison["model"]).nunique() > 1
+        else ""
     )
     return f"A learner wins if {criterion}, and it beats chance for most participants.{test}{timed}"
 
@@ -51,8 +57,10 @@ def models(results: Results) -> Iterator[Part]:
     if len(results.model_names) > 2:
         yield _draw_winners(results)
     if held_out := [name for name in OTHER_SCORES if name in results.comparison]:
-        over_levels = " The pooled scores are of all levels together." * bool(
-            results.pooled and results.selection.by
+        over_levels = (
+            " The pooled scores are of all levels together."
+            if results.pooled and results.selection.by
+            else ""
         )
         scores = results.comparison[["condition", "model", *held_out]].dropna(subset=held_out, how="all")
         yield Table(
@@ -103,7 +111,7 @@ def _differences(results: Results) -> Iterator[Part]:
         count_along_x(axes)
         axes.margins(y=0.3)  # the bars fall to the right, and leave that corner free
         axes.legend(loc="upper right")
-    pair = " The two learners are those with the lowest summed AIC." * (len(results.model_names) > 2)
+    pair = " The two learners are those with the lowest summed AIC." if len(results.model_names) > 2 else ""
     yield Plot(
         "delta-aic",
         figure,

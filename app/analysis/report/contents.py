@@ -145,8 +145,10 @@ def _what_would_add_more(results: Results) -> list[str]:
             "the report also shows learning curves."
         )
     if not results.pooled:
-        groups = " It is also what tests whether the groups differ." * (
-            results.fits["condition"].nunique() > 1
+        groups = (
+            " It is also what tests whether the groups differ."
+            if results.fits["condition"].nunique() > 1
+            else ""
         )
         more.append(f"Pooling gives steadier estimates, with intervals and reliabilities.{groups}")
     return more
@@ -162,7 +164,7 @@ def _simulated(trials: pd.DataFrame) -> str:
         return ""
     everyone = trials["participant"].nunique()
     who = "These are" if len(marks) == everyone else f"{len(marks):,} of the {everyone:,} are"
-    kinds = ["rehearsals, by bots or experimenters"] * ("rehearsal" in set(marks))
+    kinds = ["rehearsals, by bots or experimenters"] if "rehearsal" in set(marks) else []
     if learners := sorted(set(marks) - {"rehearsal"}):
         kinds.append(f"bots that play as {listing(learners[:10])}")
     return f"Not real data. {who} {listing(kinds)}."

@@ -14,7 +14,7 @@ BANDS = "Lines are means over participants, and bands one standard error."
 
 
 def bin_note(width: int) -> str:
-    return f" A point is the mean of {width} trials." * (width > 1)
+    return f" A point is the mean of {width} trials." if width > 1 else ""
 
 
 def curve(results: Results) -> Iterator[Part]:

@@ -80,14 +80,13 @@ def _task(results: Results) -> Iterator[str]:
     trials, design = results.training, results.design
     arms = " or ".join(map(str, sorted({history.arms for history in results.selection.histories})))
     action = "one" if results.selection.choice_rule == "one" else "any subset"
-    offered = ", among those on offer" * ("offered_1" in trials)
+    offered = ", among those on offer" if "offered_1" in trials else ""
     rows = results.selection.kept[~facts.is_test(results.selection.kept)]
     lengths = rows.groupby([rows["participant"], facts.played_blocks(rows)]).size()
     blocks = lengths.groupby("participant").size()
     yield (
-        f"Participants chose {action} of {arms} arms{offered}, in {'up to ' * (blocks.nunique() > 1)}"
-        f"{counted(blocks.max(), 'block')} of "
-        f"{'up to ' * (lengths.nunique() > 1)}{counted(lengths.max(), 'trial')}."
+        f"Participants chose {action} of {arms} arms{offered}, in {_up_to(blocks, 'block')} of "
+        f"{_up_to(lengths, 'trial')}."
     )
     if not pd.api.types.is_numeric_dtype(rows["block"]) and blocks.max() > 1:
         yield "Blocks are numbered in the order in which each participant played them, whatever their names."
@@ -133,7 +132,7 @@ def _procedure(task: Task) -> Iterator[str]:
 
 def _fitting(results: Results) -> Iterator[str]:
     selection, fitted = results.selection, results.selection.fitted
-    each = f", with parameters of their own for each {selection.by.replace('_', ' ')}" * bool(selection.by)
+    each = f", with parameters of their own for each {selection.by.replace('_', ' ')}" if selection.by else ""
     yield (
         f"With Polyarm {version('polyarm')}, we fitted {counted(len(selection.models), 'learning model')} "
         f"to each participant's choices in {selection.settings.blocks_in_words().replace('-', '–')}{each}, "
@@ -144,8 +143,8 @@ def _fitting(results: Results) -> Iterator[str]:
     is_apart = not any(model.learner.sees_contexts for model in selection.models)
     yield (
         "Learning started afresh with each block"
-        + " that did not carry on" * bool("carry_on" in fitted and (fitted["carry_on"] == 1).any())
-        + " of training" * bool(facts.is_test(fitted).any())
+        + (" that did not carry on" if "carry_on" in fitted and (fitted["carry_on"] == 1).any() else "")
+        + (" of training" if facts.is_test(fitted).any() else "")
         + (", and went on apart in each context." if "context" in fitted and is_apart else ".")
     )
     if formulas := selection.settings.asked.formula:
@@ -187,7 +186,7 @@ def _model(results: Results, model: Model) -> str:
 
 def _comparing(results: Results) -> Iterator[str]:
     if len(results.model_names) > 1:
-        within = " within each group" * (results.fits["condition"].nunique() > 1)
+        within = " within each group" if results.fits["condition"].nunique() > 1 else ""
         yield (
             f"Models were compared{within} by AIC and BIC, and by random-effects model selection on −BIC/2 "
             "with a Dirichlet prior of ones (Rigoux et al., 2014)."
@@ -200,7 +199,9 @@ def _comparing(results: Results) -> Iterator[str]:
 def _pooling(results: Results) -> Iterator[str]:
     assert results.pooled
     hierarchies = [hierarchy for hierarchy, _ in results.pooled.sampled]
-    each_condition = ", with a mean and an SD for each condition" * (len(hierarchies[0].conditions) > 1)
+    each_condition = (
+        ", with a mean and an SD for each condition" if len(hierarchies[0].conditions) > 1 else ""
+    )
     yield (
         "We also fitted each model hierarchically. On an unbounded scale (logistic for a rate, logarithmic "
         f"for a positive parameter), people's parameters were normally distributed{each_condition}. Each "
@@ -249,3 +250,8 @@ def _settings(design: Design) -> pd.DataFrame:
         for key, value in task.model_dump().items()
     ]
     return pd.DataFrame(rows, columns=["condition", "setting", "value"])
+
+
+def _up_to(counts: pd.Series, noun: str) -> str:
+    most = counted(counts.max(), noun)
+    return f"up to {most}" if counts.nunique() > 1 else most

@@ -20,7 +20,10 @@ MOST_DRAWN = 16
 def in_words(model: Model, name: str) -> str:
     """As in "learning rate (alpha)", or "learning rate (alpha[stable])"."""
     meaning = model.learner.declared[parameter_of(name)].meaning
-    return f"{'slope of the ' * (':' in name.partition('[')[0])}{meaning} ({name})" if meaning else name
+    if not meaning:
+        return name
+    is_slope = ":" in name.partition("[")[0]
+    return f"slope of the {meaning} ({name})" if is_slope else f"{meaning} ({name})"
 
 
 def left_open(results: Results) -> Iterator[str]:

@@ -30,8 +30,8 @@ def after_win_or_loss(results: Results) -> tuple[np.ndarray, pd.Series]:
     problems = paid.groupby(problems_of(trials, results.arms))
     gains, loses = problems.transform("max") > 0, problems.transform("min") < 0
     are_apart = ~(gains & loses).groupby(groups).transform("any")
-    own = paid.groupby([*groups, loses & are_apart])
-    middle = (own.transform("min") + own.transform("max")) / 2
+    by_group = paid.groupby([*groups, loses & are_apart])
+    middle = (by_group.transform("min") + by_group.transform("max")) / 2
     return weights, (rewards > middle).map(dict(zip([True, False], AFTER, strict=True))).where(
         rewards.notna()
     )

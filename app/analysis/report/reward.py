@@ -37,14 +37,21 @@ def earnings(results: Results) -> Iterator[Part]:
         ],
         columns=["condition", "strategy", "rule", "expected_reward"],
     )
-    meaning = "Expected reward is what the choice pays on average, without the luck of the draw. " * expected
+    meaning = (
+        "Expected reward is what the choice pays on average, without the luck of the draw. "
+        if expected
+        else ""
+    )
     if blocks["block"].nunique() <= MOST_BLOCKS:
         yield _draw_blocks(blocks, levels, name, meaning)
     yield Table(
         "reward-by-block",
         blocks,
-        f"{name} a trial: the mean, SD and SE over participants. Higher is better."
-        * (blocks["block"].nunique() <= MOST_BLOCKS),
+        (
+            f"{name} a trial: the mean, SD and SE over participants. Higher is better."
+            if blocks["block"].nunique() <= MOST_BLOCKS
+            else ""
+        ),
     )
     yield Table(
         "reward-without-learning", levels, "What a trial earns without any learning: the levels to beat."
@@ -70,7 +77,7 @@ def _draw_blocks(blocks: pd.DataFrame, levels: pd.DataFrame, name: str, meaning:
         axes.set_xlim(rows["block"].min() - 0.5, rows["block"].max() + 0.5)
         count_along_x(axes)
     add_legend(figure)
-    lines = " Grey lines are what can be earned without learning." * bool(len(levels))
+    lines = " Grey lines are what can be earned without learning." if len(levels) else ""
     return Plot(
         "reward-by-block",
         figure,

@@ -45,7 +45,7 @@ def in_words(mistake: str, root: Setting, entries: dict[str, str]) -> Mistake:
         mistake[found.end() :],
     )
     place = ", ".join(labels[-2:] if len(keys) > 2 else labels[-1:])
-    where = f"In {condition}, " * bool(condition)
+    where = f"In {condition}, " if condition else ""
     return Mistake(".".join(keys), f"{where}“{place}”{said.replace(', without quotes', '')}", condition)
 
 

@@ -83,6 +83,8 @@ def _parts(
             setting = replace(
                 setting, kind="ticks" if get_origin(kind) is list else "menu", options=menus[name]
             )
+        elif "markdown" in extra:
+            setting = replace(setting, kind="passage")
         elif "file" in extra:
             setting = replace(setting, kind="file", holds=str(extra["file"]))
         elif get_origin(kind) is dict:
@@ -115,7 +117,7 @@ def _of_type(setting: Setting, kind: Any, design: Design, menus: Mapping[str, Ma
         return replace(setting, kind="switch", options=SWITCH)
     if kind in (int, float):
         return replace(setting, kind="number")
-    return replace(setting, kind="passage" if "Markdown" in setting.meaning else "text")
+    return setting
 
 
 def _of_keys(setting: Setting, design: Design, value: Any, changes: tuple[Setting, ...]) -> Setting:

@@ -73,21 +73,23 @@ def _renumber_pages(conditions: Values, entries: Mapping[str, str]) -> None:
                 pages.update(moved)
 
 
-def _page_differences(own: Values, shared: list[Values], before: list[Values], after: list[Values]) -> Values:
+def _page_differences(
+    overrides: Values, shared: list[Values], before: list[Values], after: list[Values]
+) -> Values:
     """By the pages' numbers. A form leaves out what is at its default, which a condition must spell out."""
     changes = {}
     for number, (usual, old, new) in enumerate(zip(shared, before, after, strict=True), 1):
         changed = {name for name in old | new if old.get(name) != new.get(name)}
-        kept = {name: value for name, value in own.get(str(number), {}).items() if name not in changed}
+        kept = {name: value for name, value in overrides.get(str(number), {}).items() if name not in changed}
         differing = sorted(name for name in changed if new.get(name) != usual.get(name))
         if page := kept | {name: new.get(name, False if name == "picture" else "") for name in differing}:
             changes[str(number)] = page
     return changes
 
 
-def _differences(own: Values, shared: Values, before: Values, after: Values, table: str = "") -> Values:
+def _differences(overrides: Values, shared: Values, before: Values, after: Values, table: str = "") -> Values:
     """What a condition changes, once its form has gone from `before` to `after`."""
-    changes = dict(own)
+    changes = dict(overrides)
     for name in {**before, **after}:
         old, new, usual = before.get(name), after.get(name), shared.get(name)
         if _names(old) != _names(new) and old == new:
@@ -99,8 +101,8 @@ def _differences(own: Values, shared: Values, before: Values, after: Values, tab
         elif new is None:
             raise DesignError("study file", [f"A condition can change {name}, but cannot leave it out."])
         elif isinstance(new, dict) and isinstance(usual, dict):
-            changes[name] = _differences(own.get(name, {}), usual, old or {}, new, f"{table}{name}.")
-        elif f"{table}{name}" in PAGE_LISTS and isinstance(pages := own.get(name, {}), dict):
+            changes[name] = _differences(overrides.get(name, {}), usual, old or {}, new, f"{table}{name}.")
+        elif f"{table}{name}" in PAGE_LISTS and isinstance(pages := overrides.get(name, {}), dict):
             if len(new) != len(shared[name]):
                 raise DesignError(
                     "study file", [f"{table}{name} are added and removed for everyone at once."]

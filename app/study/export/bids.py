@@ -42,9 +42,9 @@ def read_latents(text: str, origin: str) -> Latents:
     latents: dict[tuple[str, int, int], Cells] = defaultdict(dict)
     try:
         for row in csv.DictReader(io.StringIO(text)):
-            own = latents[row["participant"], int(float(row["block"])), int(float(row["trial"]))]
+            of_trial = latents[row["participant"], int(float(row["block"])), int(float(row["trial"]))]
             model, names = re.sub(r"\W", "_", row["model"]), list(row)
-            own |= {
+            of_trial |= {
                 f"{model}_{name}": float(row[name]) for name in names[names.index("trial") + 1 :] if row[name]
             }
     except (KeyError, ValueError, TypeError, csv.Error):
@@ -60,7 +60,9 @@ def bids_files(study: Study, rehearsal: bool, latents: Latents | None = None) ->
         for column in trial_columns(snapshot.design.tasks.values())
         if column.name not in (*NOT_OF_EVENTS, *TIMES, *EVENT_COLUMNS)
     }
-    meanings |= {name: "A fitted learner's, as in latents.csv" for own in latents.values() for name in own}
+    meanings |= {
+        name: "A fitted learner's, as in latents.csv" for of_trial in latents.values() for name in of_trial
+    }
     about = {"Name": snapshot.design.title, "BIDSVersion": BIDS_VERSION, "DatasetType": "raw"}
     about_maker = {"GeneratedBy": [{"Name": "Polyarm", "Version": version("polyarm")}]}
     return {

@@ -56,7 +56,7 @@ def participant_table(snapshot: Snapshot) -> ExportedTable:
     source = snapshot.design.source
     lacking = OF_IDS - {source.id_column * source.has_ids} | (set() if source.pays else OF_SUBMISSIONS)
     columns = [column for column in COLUMNS if column.name not in lacking]
-    columns += [*[VERSION] * has_versions, *_score_columns(keys), *_answer_columns(snapshot)]
+    columns += [*([VERSION] if has_versions else []), *_score_columns(keys), *_answer_columns(snapshot)]
     columns += _bot_columns(snapshot)
     if snapshot.for_publication:
         columns = [column for column in columns if column.name not in PRIVATE]
@@ -81,7 +81,7 @@ def participant_table(snapshot: Snapshot) -> ExportedTable:
 def _bot_columns(snapshot: Snapshot) -> list[Column]:
     bots = [run.bot for run in snapshot.runs if run.bot]
     names = dict.fromkeys(name for bot in bots for name in bot["parameters"])
-    return [Column("bot_learner", "string", "The learner that the bot played")] * bool(bots) + [
+    return ([Column("bot_learner", "string", "The learner that the bot played")] if bots else []) + [
         Column(f"true_{name}", "number", f"The {name} with which the bot played") for name in names
     ]
 

@@ -12,28 +12,38 @@ from ...store.studies import Study
 from .revisions import current_design, revision_design, run_design
 from .series import followers_of, series_of
 
-CLEAR_FIRST = "would no longer match the rehearsals so far; clear the rehearsals first."
-
 
 def has_runs(study: Study, rehearsal: bool) -> bool:
     return bool(db.session.scalar(select(exists().where(Run.of(study.id, rehearsal)))))
 
 
-def obstacles_to_revising(study: Study, design: Design, series_id: int | None) -> Iterator[str]:
-    before, is_live = current_design(study), has_runs(study, rehearsal=False)
+def _changes_to_play(study: Study, design: Design, series_id: int | None) -> list[str]:
+    """What would change that every run so far depends on."""
+    before = current_design(study)
     changes = {
         "task and conditions": task_differs(before, design),
         "pay.currency": before.pay.currency != design.pay.currency,
         "enrolment.source": before.enrolment.source != design.enrolment.source,
         "enrolment.follows": series_id != study.series_id,
     }
-    for what in filter(changes.get, changes):
+    return [what for what, differs in changes.items() if differs]
+
+
+def outdates_rehearsals(study: Study, design: Design, series_id: int | None) -> bool:
+    """Whether rehearsals, and no live run, stand in the way of this design."""
+    has_only_rehearsals = has_runs(study, rehearsal=True) and not has_runs(study, rehearsal=False)
+    return has_only_rehearsals and bool(_changes_to_play(study, design, series_id))
+
+
+def obstacles_to_revising(study: Study, design: Design, series_id: int | None) -> Iterator[str]:
+    before, is_live = current_design(study), has_runs(study, rehearsal=False)
+    for what in _changes_to_play(study, design, series_id):
         if is_live:
             yield f"{what} cannot change once a live run has begun; copy the study instead."
         elif has_runs(study, rehearsal=True):
-            yield f"{what} {CLEAR_FIRST}"
+            yield f"{what} would no longer match the rehearsals so far; clear the rehearsals first."
     is_first_of_several = not study.series_id and len(series_of(study)) > 1
-    if changes["enrolment.follows"] and (is_first_of_several or followers_of(study.name)):
+    if series_id != study.series_id and (is_first_of_several or followers_of(study.name)):
         yield "enrolment.follows cannot change while another study follows this one; copy it."
     for name in replaced_pictures(before, design) if is_live else ():
         yield f"task shows {name}, which cannot be replaced once a live run has begun; rename the new file."

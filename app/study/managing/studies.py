@@ -19,7 +19,7 @@ from ...store.studies import Revision, Study
 from ...threads import in_a_thread
 from .assets import HELD_FOR, hold_asset, revision_assets, store_assets
 from .audit import log
-from .continuity import CLEAR_FIRST, obstacles_to_revising, recount_failed_checks
+from .continuity import obstacles_to_revising, outdates_rehearsals, recount_failed_checks
 from .rehearsals import delete_rehearsals
 from .revisions import current_design, current_revision
 from .series import followers_of
@@ -145,7 +145,7 @@ def save(study: Study, proposal: Proposal, who: str, clears_rehearsals: bool = F
     if latest.id != based_on:
         db.session.rollback()
         raise StalePageError("Someone else saved the design at the same moment. Save it again.")
-    if clears_rehearsals and any(CLEAR_FIRST in each for each in obstacles_to_saving(study, proposal)):
+    if clears_rehearsals and outdates_rehearsals(study, design, proposal.series_id):
         delete_rehearsals(study, who)
     if mistakes := obstacles_to_saving(study, proposal):
         db.session.rollback()

@@ -90,7 +90,7 @@ def batches_holding(payee: Payee, *deliveries: Delivery) -> list[Batch]:
 def parts_of(study: Study, rehearsal: bool, number: int) -> list[Batch]:
     if parts := list(db.session.scalars(all_batches(study, rehearsal).filter_by(number=number))):
         return parts
-    raise PolyarmError(f"{study.name} has no {'rehearsal ' * rehearsal}batch {number}.")
+    raise PolyarmError(f"{study.name} has no {'rehearsal ' if rehearsal else ''}batch {number}.")
 
 
 def lines_of(batch: Batch) -> list[tuple[Payment, Payee]]:

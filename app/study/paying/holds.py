@@ -23,7 +23,8 @@ def runs_on_hold(study: Study, rehearsal: bool, previews: bool = True) -> int:
         select(func.count())
         .where(each.of(study.id, rehearsal), each.stands(Standing.HELD), each.hold != Hold.LOST)
         .where(
-            (each.stage == Stage.FINISHED) | (each.owed() > 0), *[each.hold != Hold.PREVIEW] * (not previews)
+            (each.stage == Stage.FINISHED) | (each.owed() > 0),
+            *([each.hold != Hold.PREVIEW] if not previews else []),
         )
         for each in PAYEES
     )

@@ -72,7 +72,7 @@ def reconcile(
     study.changed_at = now()
     if not rehearsal:
         study.reconciled_at = now()
-    log(who, study, f"reconciled {len(submissions):,} {'rehearsal ' * rehearsal}submissions")
+    log(who, study, f"reconciled {len(submissions):,} {'rehearsal ' if rehearsal else ''}submissions")
     db.session.commit()
     return len(matches)
 

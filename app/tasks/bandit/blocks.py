@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
 from ..record import TEST
-from ..settings import Points, Probability, Settings, Spread
+from ..settings import Markdown, Points, Probability, Settings, Spread
 from ..task import Draws
 
 MAX_LISTED_ARMS = 14
@@ -81,8 +81,8 @@ class Block(Settings):
     """Choices without feedback at the end of a block, between every two of its arms in turn."""
     q0: Amount | None = Field(None, title="Starting value for fits")
     """What a learner expects of an arm before trying it. If not given, the analysis decides."""
-    introduction: str = Field("", title="Introduction")
-    """A page in Markdown, shown before a block unless the one before was of the same type."""
+    introduction: Markdown = Field("", title="Introduction")
+    """A page that is shown before a block unless the one before was of the same type."""
 
     @model_validator(mode="after")
     def _can_be_dealt(self) -> Self:
@@ -133,10 +133,6 @@ class Block(Settings):
     def levels(self) -> list[float]:
         return self.probabilities if self.rewards == "binary" else self.means
 
-    def floored(self, timeout_reward: float) -> float:
-        """Never better than losing, or waiting would be the best play in a block of losses."""
-        return min(timeout_reward, self.lose, *self.amounts) if self.rewards == "binary" else timeout_reward
-
     def lowest_reward(self, lowest_mean: float) -> float:
         """A normal reward is taken to stay within three SDs."""
         if self.rewards == "binary":
@@ -178,8 +174,8 @@ class Block(Settings):
         if needed := self.reverse_after_correct:
             shared["criterion"] = [needed, self.criterion_window or needed]
         trials = [
-            shared | dict(zip(pay, own, strict=True), offered=sorted(numbers[arm - 1] for arm in offer))
-            for offer, *own in zip(offers, *(each.tolist() for each in pay.values()), strict=True)
+            shared | dict(zip(pay, paid, strict=True), offered=sorted(numbers[arm - 1] for arm in offer))
+            for offer, *paid in zip(offers, *(each.tolist() for each in pay.values()), strict=True)
         ]
         forced = trials[: min(self.forced_trials, self.trials)]
         places = in_turns(list(range(max(map(len, offers)))), len(forced), rng)

@@ -23,7 +23,7 @@ def interleaved(block: Block, contexts: Mapping[str, Block], share_arms: bool, r
         ).make_trials(rng)
         for name, rules in contexts.items()
     }
-    latest = {name: own[0] for name, own in made.items()}
+    latest = {name: trials[0] for name, trials in made.items()}
     trials, played = [], Counter[str]()
     for name in turns:
         latest[name] = made[name][played[name]]
@@ -35,7 +35,7 @@ def interleaved(block: Block, contexts: Mapping[str, Block], share_arms: bool, r
     arms = range(1, len(trials[0]["means"]) + 1)
     pairs = in_turns([list(pair) for pair in combinations(arms, 2)], block.test_trials, rng)
     for from_end, pair in enumerate(pairs, -len(pairs)):
-        last = _side_by_side({name: own[from_end] for name, own in made.items()}, turns[0])
+        last = _side_by_side({name: trials[from_end] for name, trials in made.items()}, turns[0])
         trials.append(
             {key: last[key] for key in (*OF_EACH_ARM, "numbers") if key in last}
             | {"offered": pair, "phase": TEST, "feedback": "none"}
@@ -49,7 +49,9 @@ def _side_by_side(trials: Mapping[str, Draws], name: str) -> Draws:
     sizes = (len(each["means"]) for each in trials.values())
     before, trial = dict(zip(trials, accumulate(sizes, initial=0), strict=False)), trials[name]
     joined = {
-        key: [own for each in trials.values() for own in each[key]] for key in OF_EACH_ARM if key in trial
+        key: [of_arm for each in trials.values() for of_arm in each[key]]
+        for key in OF_EACH_ARM
+        if key in trial
     }
     joined["numbers"] = [before[other] + arm for other, each in trials.items() for arm in each["numbers"]]
     return _with_arms(trial, {arm: arm + before[name] for arm in trial["numbers"]}) | joined

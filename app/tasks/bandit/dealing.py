@@ -26,8 +26,8 @@ def place_on_screen(trials: list[Draws], afresh_each: str, rng: Generator) -> li
     return [
         trial
         if trial.get("placed")
-        else trial | {"offered": sorted(trial["offered"], key=lambda arm: own[arm - 1])}
-        for trial, own in zip(trials, places.tolist(), strict=True)
+        else trial | {"offered": sorted(trial["offered"], key=lambda arm: its_places[arm - 1])}
+        for trial, its_places in zip(trials, places.tolist(), strict=True)
     ]
 
 
@@ -40,7 +40,7 @@ def with_rewards(block: list[Draws], rules: Block, rng: Generator) -> list[Draws
     else:
         paid = rules.draw(means, rng)
     drawn = np.where(np.isnan(means), None, paid)  # type: ignore[call-overload]
-    trials = [{"rewards": own} | trial for own, trial in zip(drawn.tolist(), block, strict=True)]
+    trials = [{"rewards": rewards} | trial for rewards, trial in zip(drawn.tolist(), block, strict=True)]
     return [trial | {key: net(trial, key) for key in ("means", "rewards")} for trial in trials]
 
 

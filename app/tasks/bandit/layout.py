@@ -4,13 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
 from itertools import chain
-from math import floor
+from math import floor, inf
 from statistics import fmean
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PrivateAttr, TypeAdapter, ValidationInfo, field_validator, model_validator
 
 from ..record import MAX_ARMS
+from ..settings import Points
 from ..sheet import Understanding, sheet_named
 from ..task import Draws, Task
 from .blocks import OF_A_CONTEXT, Block
@@ -40,6 +41,8 @@ class Layout(Block, Task):
     """Problems that take turns within each block, each with its own arms and its own settings."""
     go_no_go: bool = Field(False, title="Go or no-go")
     """Whether a trial shows one picture. Waiting out the time limit is arm 1, and responding is arm 2."""
+    timeout_reward: Points = Field(0, title="Points for a missed trial, at most")
+    """What a time-out pays, or what the worst choice pays if that is less, so that waiting never wins."""
     block_order: Literal["fixed", "shuffled", "counterbalanced"] = Field(
         "fixed", title="Order of the block types"
     )
@@ -68,6 +71,8 @@ class Layout(Block, Task):
     _file: ScheduleFile | None = PrivateAttr(None)
     _schedules: Schedules = PrivateAttr({})
     """The file's, or for a preview the same with scrambled rewards."""
+    _worst_scheduled: dict[str, float] = PrivateAttr({})
+    """For each block type of the file, what the worst arm on offer pays on average."""
     _uses: set[str] = PrivateAttr(set())
     """Which of the FLAGS, and of the labels that are columns, any block has."""
 
@@ -84,8 +89,8 @@ class Layout(Block, Task):
     def _change_a_block(cls, tables: dict[str, dict[str, Any]], info: ValidationInfo) -> Any:
         is_context = info.field_name == "contexts"
         what, allowed = ("context", OF_A_CONTEXT) if is_context else ("block type", list(Block.model_fields))
-        for name, own in tables.items():
-            for key in own.keys() - allowed:
+        for name, changed in tables.items():
+            for key in changed.keys() - allowed:
                 near = get_close_matches(key, allowed, 1) or allowed
                 raise ValueError(f"has {name}.{key[:40]}, which a {what} cannot set; use {', '.join(near)}")
         for changes in (is_context and info.data.get("block_types", {}).values()) or [{}]:
@@ -117,7 +122,7 @@ class Layout(Block, Task):
         used = [self._file.uses] if self._file else [each.uses() for each in self.played]
         uses = {
             "block_type": self.block_types,
-            "context": any(len(own) > 1 or "" not in own for own in self._problems.values()),
+            "context": any(len(contexts) > 1 or "" not in contexts for contexts in self._problems.values()),
             "turns": len(self.contexts) > 1,
             "carry_on": self.blocks > 1 and any(each.carry_on for each in self.types.values()),
             "cue": any(each.cue for each in self.played),
@@ -157,11 +162,14 @@ class Layout(Block, Task):
             or (self._file and self._file.offer_sizes != {2})
         ):
             yield "has go_no_go; give two arms, no-go first, and no forcing, amounts, labels or full feedback"
-        if any(len({bool(each.amounts) for each in own.values()}) > 1 for own in self._problems.values()):
+        if any(
+            len({bool(each.amounts) for each in contexts.values()}) > 1
+            for contexts in self._problems.values()
+        ):
             yield "has amounts in only some contexts; give them in all or in none"
         if self.n_arms > MAX_ARMS:
             yield f"has {self.n_arms} arms in its contexts; give at most {MAX_ARMS}"
-        sizes = [[len(each.levels) for each in own.values()] for own in self._problems.values()]
+        sizes = [[len(each.levels) for each in contexts.values()] for contexts in self._problems.values()]
         for place, rules in enumerate(() if self.schedule else types):
             is_only_first = place == 0 and self.blocks == len(types)
             before = ([] if is_only_first else [sizes[place - 1]]) if self.block_order == "fixed" else sizes
@@ -200,39 +208,24 @@ class Layout(Block, Task):
         matters = self._file and any(map(SHOWN.fullmatch, self._file.columns))
         return self.model_dump(exclude=None if matters else {"show_columns"})
 
-    def floored_in(self, block_type: str, context: str = "") -> float:
-        """What a time-out pays. A trial of no context may offer the arms of any."""
-        own = self._problems.get(block_type) or {"": self._rules[""]}
-        rules = [own[context]] if context in own else own.values()
-        return min(each.floored(self.timeout_reward) for each in rules)
+    def paid_for_missing(self, block_type: str, context: str = "") -> float:
+        """Never more than the worst choice, or waiting would be the best play among losses.
+
+        A trial of no context may offer the arms of any.
+        """
+        contexts = self._problems.get(block_type) or {"": self._rules[""]}
+        paid, worst_mean = float(self.timeout_reward), self._worst_scheduled.get(block_type, inf)
+        for rules in [contexts[context]] if context in contexts else contexts.values():
+            if rules.rewards == "binary":
+                paid = min(paid, rules.lose, *rules.amounts)
+            elif not self.schedule:
+                worst_mean = min(worst_mean, *rules.means)
+        return paid if paid <= worst_mean + 1e-9 else floor(worst_mean)
 
     def flaws(self) -> Iterator[str]:
         yield from super().flaws()
         if self._file:
             yield from dict.fromkeys(misreadings(self._file, self._file_rules))
-        can_be_missed = self.time_limit_s and not self.go_no_go
-        for names, worst in self._worst_choices().items() if can_be_missed else ():
-            if (paid := self.floored_in(*names)) > worst + 1e-9:
-                where = f" in {', '.join(filter(None, names))}" if any(names) else ""
-                yield (
-                    f"pays {paid:g} for a missed trial, which beats its worst choices{where}, "
-                    f"so waiting would pay; set timeout_reward to {floor(worst)} or lower"
-                )
-
-    def _worst_choices(self) -> dict[tuple[str, str], float]:
-        """What they pay on average, by block type and context, where `lose` may not hold a time-out down."""
-        if not self.schedule:
-            return {
-                (name, context if self.contexts else ""): min(each.means)
-                for name, own in self._problems.items()
-                for context, each in own.items()
-                if each.rewards == "normal"
-            }
-        worst = defaultdict(list)
-        for trial in chain(*self._file_blocks):
-            means = net(trial, "means")
-            worst[trial["block_type"], ""].append(min(means[arm - 1] for arm in trial["offered"]))
-        return {name: fmean(own) for name, own in worst.items()}
 
     def _read_schedule(self, info: ValidationInfo) -> None:
         if self.block_order != "fixed":
@@ -248,6 +241,11 @@ class Layout(Block, Task):
         vars(self).update(
             blocks=max(map(len, self._schedules.values())), trials=max(map(len, self._file_blocks))
         )
+        worst = defaultdict(list)
+        for trial in chain(*self._file_blocks):
+            means = net(trial, "means")
+            worst[trial["block_type"]].append(min(means[arm - 1] for arm in trial["offered"]))
+        self._worst_scheduled = {name: fmean(means) for name, means in worst.items()}
 
     # Its size.
 
@@ -263,7 +261,7 @@ class Layout(Block, Task):
     @property
     def played(self) -> list[Block]:
         """The rules of each context of each block type."""
-        return [rules for own in self._problems.values() for rules in own.values()]
+        return [rules for contexts in self._problems.values() for rules in contexts.values()]
 
     @property
     def is_cued(self) -> bool:
@@ -275,9 +273,9 @@ class Layout(Block, Task):
         shared, labelled = {"cued": True, "placed": True} if self.is_cued else {}, []
         for number, block in enumerate(blocks):
             rules = self._rules.get(block[0]["block_type"], self._rules[""])
-            own = shared | ({"carries_on": True} if number and rules.carry_on else {})
+            of_block = shared | ({"carries_on": True} if number and rules.carry_on else {})
             cue = {"cue_shown": rules.cue} if self.schedule and rules.cue else {}
-            labelled.append([cue | trial | own for trial in block] if own or cue else block)
+            labelled.append([cue | trial | of_block for trial in block] if of_block or cue else block)
         return labelled
 
     @property
@@ -299,7 +297,9 @@ class Layout(Block, Task):
         if self.schedule:
             return len(self._file_blocks[0][0]["means"])
         together = max if self.is_cued else sum
-        return max(together([len(each.levels) for each in own.values()]) for own in self._problems.values())
+        return max(
+            together([len(each.levels) for each in contexts.values()]) for contexts in self._problems.values()
+        )
 
     @property
     def most_on_offer(self) -> int:
@@ -331,4 +331,4 @@ class Layout(Block, Task):
 
 def _block_rules(settings: Mapping[str, Any], types: Mapping[str, dict[str, Any]]) -> dict[str, Block]:
     shared = {name: settings[name] for name in Block.model_fields if name in settings}
-    return BLOCKS.validate_python({name: shared | own for name, own in types.items()})
+    return BLOCKS.validate_python({name: shared | changes for name, changes in types.items()})

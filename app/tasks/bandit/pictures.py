@@ -63,7 +63,9 @@ def pictures_needed(blocks: list[list[Draws]]) -> int:
 
 def with_pictures(dealt: list[ScheduledTrial], pictures: list[str], rng: Generator) -> list[ScheduledTrial]:
     """Each block gets those that were seen longest ago. The practice has letters, to give nothing away."""
-    blocks = {block: [each.draws for each in own] for block, own in groupby(dealt, lambda each: each.block)}
+    blocks = {
+        block: [each.draws for each in trials] for block, trials in groupby(dealt, lambda each: each.block)
+    }
     practice = stimuli(blocks.pop(PRACTICE_BLOCK, []))
     letter_of = dict(zip(sorted(set().union(*practice)), cycle(ascii_uppercase), strict=False))
     shown: list[Draws] = [{"pictures": [letter_of[each] for each in trial]} for trial in practice]
@@ -76,7 +78,9 @@ def with_pictures(dealt: list[ScheduledTrial], pictures: list[str], rng: Generat
         if (used := used + len(needed)) > len(pictures) and needed:
             shown[-len(trials)]["pictures_again"] = True
     return [
-        each._replace(draws={key: own for key, own in each.draws.items() if key != "pictures_again"} | new)
+        each._replace(
+            draws={key: value for key, value in each.draws.items() if key != "pictures_again"} | new
+        )
         for each, new in zip(dealt, shown, strict=True)
     ]
 

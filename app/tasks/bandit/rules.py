@@ -66,10 +66,12 @@ class Bandit(Layout):
                 type_before, trials[0]["introduces"] = trials[0]["block_type"], True
             for trial, draws in enumerate(trials, 1):
                 starts_test = draws.get("phase") == TEST and (trial == 1 or "phase" not in trials[trial - 2])
-                own = {name: value for name, value in (draws | {"starts_test": starts_test}).items() if value}
-                own.pop("numbers", None)
-                own |= {"round": trial} if self.show_horizon else {}
-                dealt.append(ScheduledTrial(block, trial, own | {"rounds": len(trials)}))
+                of_trial = {
+                    name: value for name, value in (draws | {"starts_test": starts_test}).items() if value
+                }
+                of_trial.pop("numbers", None)
+                of_trial |= {"round": trial} if self.show_horizon else {}
+                dealt.append(ScheduledTrial(block, trial, of_trial | {"rounds": len(trials)}))
         return self.for_one_run(self.with_timeline(dealt, rng), rng)
 
     def for_one_run(self, dealt: list[ScheduledTrial], rng: Generator) -> list[ScheduledTrial]:
@@ -126,7 +128,7 @@ class Bandit(Layout):
     def for_preview(self) -> Self:
         task = super().for_preview()
         rng = np.random.default_rng()
-        task._schedules = {name: scrambled(own, own, rng) for name, own in self._schedules.items()}
+        task._schedules = {name: scrambled(blocks, blocks, rng) for name, blocks in self._schedules.items()}
         return task
 
     # Playing.
@@ -189,7 +191,7 @@ class Bandit(Layout):
         return Payout(reward, mean, state) if shown else Payout(None, mean, state, unseen=reward)
 
     def time_out(self, draws: Draws, state: BlockState) -> Payout:
-        paid = self.floored_in(self.block_type(draws), draws.get("context", ""))
+        paid = self.paid_for_missing(self.block_type(draws), draws.get("context", ""))
         return Payout(None if draws["feedback"] == "none" else paid, paid, state)
 
     def shown(self, draws: Draws, action: Action) -> Mapping[int, float]:

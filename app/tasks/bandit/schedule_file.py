@@ -45,9 +45,9 @@ class ScheduleFile:
         """By block type, the least and the most that an arm on offer has as its draw, or else as its mean."""
         amounts = defaultdict[str, list[float]](list)
         for trial in chain(*self.blocks):
-            own = trial["rewards" if "rewards" in trial else "means"]
-            amounts[trial["block_type"]] += [own[arm - 1] for arm in trial["offered"]]
-        return {name: (min(own), max(own)) for name, own in amounts.items()}
+            of_arms = trial["rewards" if "rewards" in trial else "means"]
+            amounts[trial["block_type"]] += [of_arms[arm - 1] for arm in trial["offered"]]
+        return {name: (min(paid), max(paid)) for name, paid in amounts.items()}
 
     @cached_property
     def offer_sizes(self) -> set[int]:
@@ -139,9 +139,9 @@ def _schedules(
 
     schedules: Schedules = {}
     cues: dict[str, str] = {"": ""}
-    for name, own in rows.items():
+    for name, its_rows in rows.items():
         blocks = schedules[name] = []
-        for block, trial, row in sorted(own, key=lambda each: each[:2]):
+        for block, trial, row in sorted(its_rows, key=lambda each: each[:2]):
             if block == len(blocks) + 1:
                 blocks.append([])
             elif block != len(blocks) or not blocks:

@@ -37,8 +37,8 @@ def understand(file: ScheduleFile, rules: Mapping[str, Block]) -> Understanding:
         ("Trials in a block", _span(map(len, file.blocks))),
         ("Arms", f"{arms}, of which {_span(file.offer_sizes)} are on the screen, {order}"),
         *(
-            (f"Rewards in {name}" if name else "Rewards", _rewards(file, name, own))
-            for name, own in rules.items()
+            (f"Rewards in {name}" if name else "Rewards", _rewards(file, name, of_type))
+            for name, of_type in rules.items()
         ),
     ]
     changes = [
@@ -49,14 +49,14 @@ def understand(file: ScheduleFile, rules: Mapping[str, Block]) -> Understanding:
     for setting, label in ("forced_trials", "Forced trials"), ("test_trials", "Test trials"):
         if count := file.longest[setting]:
             facts.append((label, f"up to {count:,} in a block"))
-    for name, own in rules.items():
-        if own.q0 is not None:
+    for name, of_type in rules.items():
+        if of_type.q0 is not None:
             least, most = file.ranges[name]
-            is_among = min(least, 0) <= own.q0 <= max(most, own.win)
+            is_among = min(least, 0) <= of_type.q0 <= max(most, of_type.win)
             doubt = (
                 "" if is_among else ", outside these rewards. Change or remove “Starting value for fits” (q0)"
             )
-            facts.append(("Fits start from", f"{own.q0:g}{doubt}"))
+            facts.append(("Fits start from", f"{of_type.q0:g}{doubt}"))
     columns = defaultdict(list)
     for name in filter(None, file.columns):
         columns[_meaning(file, name)].append(name)
@@ -97,17 +97,17 @@ def misreadings(file: ScheduleFile, rules: Mapping[str, Block]) -> Iterator[str]
             f"{' and '.join(file.unread_offers)} seem to name those on offer; rename them offered_1, "
             "offered_2 and so on, or delete them"
         )
-    for name, own in rules.items():
+    for name, of_type in rules.items():
         least, most = file.ranges[name]
         if "draw_1" in file.columns or "amounts" in file.uses or not (least >= 0 and 0 < most <= 1):
             continue
-        if own.rewards == "normal" and own.reward_sd >= 2:
+        if of_type.rewards == "normal" and of_type.reward_sd >= 2:
             yield (
-                f"would pay rewards {_rewards(file, name, own)}, though the means of {file.name} look like "
-                'chances to win; set rewards = "binary" and remove q0, or give the means in points'
+                f"would pay rewards {_rewards(file, name, of_type)}, though the means of {file.name} "
+                'look like chances to win; set rewards = "binary" and remove q0, or give the means in points'
             )
-        elif own.rewards == "binary" and own.win >= 2:
+        elif of_type.rewards == "binary" and of_type.win >= 2:
             yield (
-                f"would pay {_rewards(file, name, own)}, as the means of {file.name} are points and not "
+                f"would pay {_rewards(file, name, of_type)}, as the means of {file.name} are points and not "
                 "chances; set win = 1 and lose = 0, or give the means in points"
             )

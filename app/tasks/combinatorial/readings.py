@@ -62,8 +62,8 @@ def of_rw(results: Results) -> Iterator[Part]:
 
 
 def _contest(fits: pd.DataFrame, pg: str, rw: str) -> Iterator[dict[str, object]]:
-    for condition, own in fits[fits["model"].isin([pg, rw])].groupby("condition"):
-        aic = by_fit(own)
+    for condition, of_condition in fits[fits["model"].isin([pg, rw])].groupby("condition"):
+        aic = by_fit(of_condition)
         delta = lead(aic[pg], aic[rw])
         yield {
             "condition": condition,
@@ -72,7 +72,7 @@ def _contest(fits: pd.DataFrame, pg: str, rw: str) -> Iterator[dict[str, object]
             "pg_better": (delta > 0).sum(),
             "rw_better": (delta < 0).sum(),
             "median_delta_aic": delta.median(),
-            "pxp": compare(own).set_index("model")["pxp"][pg],
+            "pxp": compare(of_condition).set_index("model")["pxp"][pg],
         }
 
 

@@ -44,14 +44,14 @@ def choices_in_test(results: Results) -> Iterator[Part]:
         for rank, kind in enumerate(KINDS, 1)
     )
     rows = []
-    for (condition, kind), own in shares.groupby(["condition", "arm"], sort=False)["value"]:
-        test = t_test(own, CHANCE)
-        summary = {"n": len(own), "mean": own.mean(), "sd": own.std(), "t": test.t, "p": test.p}
+    for (condition, kind), of_arm in shares.groupby(["condition", "arm"], sort=False)["value"]:
+        test = t_test(of_arm, CHANCE)
+        summary = {"n": len(of_arm), "mean": of_arm.mean(), "sd": of_arm.std(), "t": test.t, "p": test.p}
         rows.append({"condition": condition, "arm": kind} | summary)
         if kind == KINDS[0]:
             yield (
-                f"The dominating arm was chosen on {own.mean():.1%} of test trials{in_condition(condition)}, "
-                f"against {CHANCE:.1%} by chance ({test.in_words()})."
+                f"The dominating arm was chosen on {of_arm.mean():.1%} of test trials"
+                f"{in_condition(condition)}, against {CHANCE:.1%} by chance ({test.in_words()})."
             )
     yield _draw_shares(shares)
     yield Table(

@@ -214,7 +214,7 @@ def _with_uploads(
                 item = f"{key}.{count(entries, key) - 1}"
                 entries |= {f"{item}.file": name, f"{item}.alt": words}
             elif use == "text":
-                link = f"{'!' * (not name.lower().endswith('.pdf'))}[{words}]({quote(name)})"
+                link = f"{'' if name.lower().endswith('.pdf') else '!'}[{words}]({quote(name)})"
                 if f"]({quote(name)})" not in entries.get(key, ""):  # else it replaces that file
                     entries[key] = f"{entries.get(key, '').rstrip()}\n\n{link}\n"
             else:

@@ -40,7 +40,7 @@ def model_menus(provided: Collection[str], usual: Iterable[str]) -> dict[str, An
     def menu(constants_only: bool = False) -> dict[str, dict[str, str]]:
         return {
             title: {
-                f"{base}.{name}": f"{each.meaning or name} ({f'{base}.' * bool(base)}{name})"
+                f"{base}.{name}": f"{each.meaning or name} ({f'{base}.{name}' if base else name})"
                 for name, each in declared.items()
                 if each.constant is not None or not constants_only
             }

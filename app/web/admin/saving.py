@@ -16,7 +16,7 @@ from ...store.base import db
 from ...store.studies import Revision
 from ...study.managing import studies
 from ...study.managing.assets import delete_unsaved_uploads, held_upload, hold_upload
-from ...study.managing.continuity import CLEAR_FIRST
+from ...study.managing.continuity import outdates_rehearsals
 from ...study.managing.revisions import current_revision, numbered_revision
 from ...tasks.sheet import Understanding
 from .forms import uploads
@@ -37,6 +37,8 @@ class Unsaved:
     """The digest of those, by which the next save confirms them."""
     meanwhile: list[str] = field(default_factory=list)
     changes: list[Change] = field(default_factory=list)
+    needs_clearing: bool = False
+    """Whether saving would first have to delete the rehearsals."""
 
     @property
     def status(self) -> int:
@@ -88,6 +90,7 @@ class Unsaved:
             if current_revision(g.study).number != based_on:
                 raise studies.StalePageError
             proposal = studies.propose(g.study, source(), self.files, without)
+            self.needs_clearing = outdates_rehearsals(g.study, proposal.design, proposal.series_id)
             if self._awaits_review(proposal):
                 self.mistakes = studies.obstacles_to_saving(g.study, proposal)
                 return False
@@ -96,10 +99,6 @@ class Unsaved:
             studies.save(g.study, proposal, g.who, clears)
             return True
         return False
-
-    @property
-    def needs_clearing(self) -> bool:
-        return any(CLEAR_FIRST in mistake for mistake in self.mistakes)
 
     def _awaits_review(self, proposal: studies.Proposal) -> bool:
         understood = proposal.design.understandings, proposal.design.tables

@@ -49,8 +49,8 @@ def draw_cells(name: str, means: pd.DataFrame, order: Sequence[str], y_label: st
 def tested(name: str, means: pd.DataFrame, contrasts: Sequence[Contrast]) -> Iterator[Part]:
     """A sentence for each contrast that anyone has all the cells of, and a table of them."""
     rows = []
-    for condition, own in means.groupby("condition"):
-        people = own.pivot(index="participant", columns="cell", values="value")
+    for condition, of_condition in means.groupby("condition"):
+        people = of_condition.pivot(index="participant", columns="cell", values="value")
         for contrast in contrasts:
             cells = people.reindex(columns=list(contrast.weights)).dropna()
             if cells.empty:

@@ -44,8 +44,8 @@ def by_action_and_valence(results: Results) -> Iterator[Part]:
     trials = trials.assign(cell=cells, seen=seen // BIN * BIN + (BIN + 1) // 2)
     curves = over_participants(trials, trials["go"], "cell", "seen").groupby("condition")
     figure, panels = new_panels(list(curves.groups), "Times the picture was seen", "Share of go responses")
-    for axes, (_, own) in zip(panels, curves, strict=True):
-        for cell, curve in own.groupby("cell"):
+    for axes, (_, of_panel) in zip(panels, curves, strict=True):
+        for cell, curve in of_panel.groupby("cell"):
             draw_curve(axes, curve, "seen", label=cell, **line_style(CELLS.index(str(cell))))
         axes.set_ylim(0, 1)
     add_legend(figure)

@@ -55,9 +55,9 @@ def first_free_choice(results: Results) -> Iterator[Part]:
         height=2.8,
         sharey=True,
     )
-    for axes, (_, own) in zip(panels, kinds, strict=True):
+    for axes, (_, of_panel) in zip(panels, kinds, strict=True):
         for number, horizon in enumerate((short, long)):
-            curve = own[own["horizon"] == horizon]
+            curve = of_panel[of_panel["horizon"] == horizon]
             draw_curve(axes, curve, "lead", label=f"horizon {horizon}", **line_style(number))
     add_legend(figure)
     yield Plot(
@@ -76,7 +76,7 @@ def _first_choices(trials: pd.DataFrame) -> pd.DataFrame:
     so_far = is_open.groupby(games).cumsum()
     rewards = [trials["reward"].where((so_far == 0) & (trials["choice"] == arm)) for arm in (1, 2)]
     (seen_1, seen_2), (mean_1, mean_2) = (
-        [own.groupby(games).transform(summary) for own in rewards] for summary in ("count", "mean")
+        [of_arm.groupby(games).transform(summary) for of_arm in rewards] for summary in ("count", "mean")
     )
     is_second = seen_2 < seen_1
     table = trials[["condition", "participant"]].assign(

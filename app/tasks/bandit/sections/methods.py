@@ -54,7 +54,7 @@ def _blocks(task: Bandit) -> Iterator[str]:
         if task.contexts:
             yield f"{where}, {counted(len(task.contexts), 'context')} took turns at random, equally often."
             yield from (
-                f"In {context}, {_problem(own, task)}." for context, own in task.problems[name].items()
+                f"In {context}, {_problem(rules, task)}." for context, rules in task.problems[name].items()
             )
         elif block.set_size:
             turns = f"{counted(block.set_size, 'picture')} took turns at random"
@@ -83,7 +83,9 @@ def _problem(block: Block, task: Bandit) -> str:
         "normal": f"rewards were normal with an SD of {block.reward_sd:g} around means of {levels}",
     }
     limits, amounts = numbers(block.limits or [0, 1]), numbers([*block.amounts] or [0])
-    groups = ", ".join(" against ".join(f"{block.levels[arm - 1]:g}" for arm in own) for own in block.groups)
+    groups = ", ".join(
+        " against ".join(f"{block.levels[arm - 1]:g}" for arm in arms) for arms in block.groups
+    )
     counting = f"among the last {block.criterion_window}" if block.criterion_window else "in a row"
     clauses = {
         rewards[block.rewards]: True,

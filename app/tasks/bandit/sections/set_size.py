@@ -35,9 +35,9 @@ def by_set_size(results: Results) -> Iterator[Part]:
     figure, panels = new_panels(
         list(conditions.groups), "Times the picture was seen", "Share of correct choices"
     )
-    for axes, (_, own) in zip(panels, conditions, strict=True):
+    for axes, (_, of_condition) in zip(panels, conditions, strict=True):
         for number, size in enumerate(sizes):
-            curve = own[own["set_size"] == size]
+            curve = of_condition[of_condition["set_size"] == size]
             draw_curve(axes, curve, "seen", label=f"{size:g} pictures", **line_style(number))
         axes.set_ylim(0, 1.03)
     add_legend(figure)

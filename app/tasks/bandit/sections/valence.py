@@ -80,10 +80,10 @@ def _choice_rates(trials: pd.DataFrame, means: pd.DataFrame, cells: pd.Series) -
     """Of each kind of picture, which is known by the last trial on which it was learned."""
     blocks, is_test = facts.learning_blocks(trials), facts.is_test(trials) & facts.is_free(trials)
     offers = []
-    for arm, (_, own) in enumerate(means.items(), 1):
-        rank = pd.Series(np.where(own == means.max(axis=1), *RANKS), trials.index)
-        kind = (rank + " " + cells).where(own.notna()).groupby(blocks).ffill()
+    for arm, (_, of_arm) in enumerate(means.items(), 1):
+        rank = pd.Series(np.where(of_arm == means.max(axis=1), *RANKS), trials.index)
+        kind = (rank + " " + cells).where(of_arm.notna()).groupby(blocks).ffill()
         rows = trials[["condition", "participant"]].assign(kind=kind, chosen=trials["choice"] == arm)
-        offers.append(rows[is_test & own.notna()])
+        offers.append(rows[is_test & of_arm.notna()])
     table = pd.concat(offers, ignore_index=True)
     return cell_means(table, table["chosen"].astype(float), table["kind"])

@@ -27,8 +27,8 @@ def learning_rates(results: Results) -> Iterator[Part]:
         yield from tested("volatility", rates, [difference])
     conditions = rates.groupby("condition")
     figure, panels = new_panels(list(conditions.groups), "Type of block", "Learning rate", sharey=True)
-    for axes, (_, own) in zip(panels, conditions, strict=True):
-        draw_people_by(axes, own, "cell", [stable, volatile], shade=BLUE)
+    for axes, (_, of_condition) in zip(panels, conditions, strict=True):
+        draw_people_by(axes, of_condition, "cell", [stable, volatile], shade=BLUE)
     yield Plot(
         "volatility",
         figure,
