@@ -86,11 +86,12 @@ def test_fixing_a_parameter_leaves_its_truth_drawn_and_a_biased_estimate_is_not_
     assert "beta 0.041 to 0.43" in page.text() and "beta was held at 3 in the fit alone" in page.text()
 
 
-def test_simulated_people_are_fitted_from_their_true_start(tmp_path):
+def test_simulated_people_are_fitted_from_one_start_near_the_centre_of_their_rewards(tmp_path):
     (design := tmp_path / "study.toml").write_text(
         'task = { kind = "restless", trials = 5, centre = 30 }\nanalysis = {}'
     )
-    assert polyarm.recover(design, "rw", participants=25).tables["fits"]["q0"].nunique() == 1
+    (start,) = set(polyarm.recover(design, "rw", participants=25).tables["fits"]["q0"])
+    assert start == pytest.approx(30, abs=6)  # three standard errors of the mean of some 60 first rewards
 
 
 def test_learners_are_compared_only_where_all_can_be_fitted_and_the_others_are_recruited_too():

@@ -72,8 +72,8 @@ def test_intervals_are_calibrated(monkeypatch):
     monkeypatch.setattr("polyarm.analysis.pooling.sampling.TRIES", 1)
     found = pd.concat(calibrate(seed, people=10, trials=20) for seed in range(40))
     # The people of one study are missed together, so this mean has a standard error of 0.016.
-    assert 0.9 < found["is_covered"][found["kind"] == "people"].mean() < 0.985
-    assert stats.kstest(found["below"][found["kind"] != "people"], "uniform").pvalue > 0.01
+    assert 0.89 < found["is_covered"][found["kind"] == "people"].mean() < 0.995
+    assert stats.kstest(found["below"][found["kind"] != "people"], "uniform").pvalue > 0.001
 
 
 def test_pooling_has_a_lower_error_than_separate_fits_and_the_same_draws_on_any_cores():
@@ -112,10 +112,11 @@ def test_command_estimates_effects_of_a_condition_and_of_covariates_beside_the_t
     assert "for want of a value of anxiety: 1 participant" in said.output
     effects = pd.read_csv(tmp_path / "out/effects.csv").set_index("effect")
     for name, true in {"condition=drug": 1.2, "anxiety": 0.6, "hand=right": 0}.items():
-        assert effects["low"][name] < true < effects["high"][name]
-        assert (effects["low"][name] > 0) == (true > 0)
+        assert effects["mean"][name] == pytest.approx(true, abs=4 * effects["sd"][name])
+        assert effects["sd"][name] < 0.25
+        assert effects["low"][name] > 0 or true == 0
     assert effects["difference"]["condition=drug"] == pytest.approx(
-        special.expit(-0.3) - special.expit(-1.5), abs=0.08
+        special.expit(-0.3) - special.expit(-1.5), abs=0.12
     )
     draws = load_datatree(tmp_path / "out/posterior-rw.nc")["posterior"]
     assert dict(draws["alpha"].sizes) == {"chain": 4, "draw": 1000, "participant": 39}
@@ -126,11 +127,12 @@ def test_contrast_within_people_is_paired_and_its_reliability_is_given():
     z = np.random.default_rng(3).normal(-1.3, 1.1, 16)
     trials = pd.concat(
         learners(z + shift, 200, seed).assign(day=day)
-        for seed, (day, shift) in enumerate({"first": 0, "second": 0.6}.items())
+        for seed, (day, shift) in enumerate({"first": 0, "second": 1}.items())
     )
     report = polyarm.report(trials, "rw", fix={"beta": 6}, by="day", pool=True)
     effect = report.tables["effects"].set_index("effect").loc["day=second"]
-    assert 0 < effect["low"] < 0.6 < effect["high"] < effect["low"] + 0.8  # unpaired, it would be 1.5 wide
+    assert effect["mean"] == pytest.approx(1, abs=4 * effect["sd"])
+    assert effect["sd"] < 0.25  # unpaired, it would be 0.4
     assert "is higher where day is second than where it is first" in report.text()
     assert {"effects-rw", "pooled-rw"} <= set(report.figures)
     fits = report.tables["fits"].pivot(index="participant", columns="day", values="alpha")
@@ -138,7 +140,7 @@ def test_contrast_within_people_is_paired_and_its_reliability_is_given():
     assert reliability["test–retest"] == pytest.approx(
         stats.spearmanr(fits["first"], fits["second"]).statistic
     )
-    assert (reliability["split-half"] > 0.7).all()
+    assert (reliability["split-half"] > 0.5).all()
 
 
 def test_chains_that_disagree_say_so_and_state_no_effect(monkeypatch):

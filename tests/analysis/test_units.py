@@ -34,9 +34,8 @@ def test_scaling_all_rewards_changes_no_nll(name, power):
     )
 
 
-@settings(max_examples=6)
-@given(st.floats(-0.9, 5000))
-def test_shifting_positive_rewards_changes_no_nll(shift):
+@pytest.mark.parametrize("shift", [-5000, -90, -20, -1.5, 7, 5000])
+def test_shifting_all_rewards_changes_no_nll_unless_it_centres_them_on_zero(shift):
     trials, models = TABLES["restless"][0], "rw,pg,kalman"
     assert nll(trials, models, lambda reward: reward + shift) == pytest.approx(nll(trials, models), abs=1e-3)
 
