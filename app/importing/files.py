@@ -44,7 +44,7 @@ def with_index_as_columns(frame: pd.DataFrame) -> pd.DataFrame:
 def cells_of_frame(frame: pd.DataFrame) -> RawTable:
     table = with_index_as_columns(frame)
     for place, kind in enumerate(table.dtypes):
-        if kind.kind == "O":  # as from read_json, cells may be lists
+        if kind.kind == "O" and kind != "str":  # as from read_json, cells may be lists
             cells = [cell if isinstance(cell, Hashable) else str(cell) for cell in table.iloc[:, place]]
             table.isetitem(place, cells)
     header = [str(heading) for heading in table]

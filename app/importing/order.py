@@ -88,6 +88,8 @@ def _blocks(cells: pd.Series, source: Source) -> pd.Series:
 def _trials_before_the_test(trials: pd.DataFrame, blocks: pd.Series) -> pd.Series:
     """What to add to each trial's number, where a block's test counts from the start again."""
     is_test = pd.Series(facts.is_test(trials), trials.index)
+    if not is_test.any():
+        return pd.Series(0, trials.index)
     first, last = (trials["trial"].mask(is_test).groupby(blocks).transform(end) for end in ("min", "max"))
     restarts = trials["trial"].where(is_test).groupby(blocks).transform("min") == first
     return (last + 1 - first).where(is_test & restarts, 0).astype(int)

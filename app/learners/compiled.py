@@ -11,7 +11,7 @@ from threading import Lock
 from typing import Any
 
 import numpy as np
-from numba import types
+from numba import carray, types
 from numba.core.errors import NumbaError
 from numba.core.types.function_type import CompileResultWAP
 from numba.extending import overload, register_jitable
@@ -23,6 +23,7 @@ from .contract import Arms, Floats, Outcome, Params, State
 from .finding import SOURCE_DIGEST
 from .jit import compiled
 from .learner import Learner
+from .memory import MOST_ON_STACK, on_stack, record_at
 from .responses import NOT_OFFERED, ddm, exp_minus, lapse, softmax, subsets
 
 Likelihood = Callable[[Floats, Floats, float, Floats], float]
@@ -110,21 +111,24 @@ def _loop(learner: Learner, rule: ChoiceRule, arms: int, tracing: bool) -> Likel
     shapes |= {"_logits": (arms,), "_probabilities": (arms,)}
     state_record = np.dtype([(name, "f8", shape) for name, shape in shapes.items()], align=True)
     size, n_values = state_record.itemsize // 8, len(value_names(learner))
-    traced_size = trace_record["state"].shape[0]
+    needed = 2 * size + n_values  # the state, its copy during a test of new arms, and the values
+    is_small = needed <= MOST_ON_STACK
+    trial_size, trace_size = trial_record.itemsize // 8, trace_record.itemsize // 8
+    n_latents = trace_record["state"].shape[0]
     lasts = np.concatenate(
         [np.full(np.prod(shape, dtype=int), name not in learner.about_arms) for name, shape in shapes.items()]
     )
 
     def loop(values: Floats, packed_trials: Floats, cutoff: float, packed_trace: Floats) -> float:
-        trials: Any = packed_trials.view(trial_record)
-        memory = np.empty(2 * size + n_values)  # the state, its copy during a test of new arms, the values
-        state: State = memory[:size].view(state_record)[0]
-        params: Params = memory[2 * size :].view(params_record)[0]
+        memory = carray(on_stack(needed), needed) if is_small else np.empty(needed)
+        state: State = record_at(memory, 0, state_record)
+        params: Params = record_at(memory, 2 * size, params_record)
+        n_trials = len(packed_trials) // trial_size
         nll, normalisers, has_copy = 0.0, 1.0, False
         if is_timed:  # a density can exceed 1, so the sum may yet come back under the cutoff
             cutoff = np.inf
-        for index in range(len(trials)):
-            trial = trials[index]
+        for index in range(n_trials):
+            trial = record_at(packed_trials, index * trial_size, trial_record)
             if trial.differs:
                 for place in range(n_values):
                     memory[2 * size + place] = values[int(trial.cell) * n_values + place]
@@ -163,7 +167,7 @@ def _loop(learner: Learner, rule: ChoiceRule, arms: int, tracing: bool) -> Likel
             outcome = Outcome(trial.chosen, probabilities, trial.reward, trial.shown, trial.loss)
 
             if tracing:
-                row: Any = packed_trace.view(trace_record)[index]
+                row = record_at(packed_trace, index * trace_size, trace_record)
                 row.nll = row.choice_nll = gap + np.log(normaliser)
                 row.error = trial.reward
                 for arm in range(arms):
@@ -177,7 +181,7 @@ def _loop(learner: Learner, rule: ChoiceRule, arms: int, tracing: bool) -> Likel
                     row.error -= trial.chosen[arm] * row.values[arm]
                 if has_expectation:
                     row.error = trial.reward - expectation(state, params, offer, outcome)
-                for place in range(traced_size):
+                for place in range(n_latents):
                     row.state[place] = memory[place]
 
             after_choice(state, params, offer, outcome)
@@ -186,7 +190,7 @@ def _loop(learner: Learner, rule: ChoiceRule, arms: int, tracing: bool) -> Likel
             if trial.scored:
                 nll += gap
                 normalisers *= normaliser
-            if (len(trials) - 1 - index) % TRIALS_PER_LOGARITHM == 0:
+            if (n_trials - 1 - index) % TRIALS_PER_LOGARITHM == 0:
                 nll, normalisers = nll + np.log(normalisers), 1.0
                 if not (nll <= cutoff or tracing):  # NaN too, from a learner that has diverged
                     return np.inf

@@ -114,6 +114,8 @@ def learning_blocks(trials: pd.DataFrame) -> NDArray[np.int64]:
     """As `played_blocks`, but one that carries on or is all test has the number of the one before."""
     blocks = pd.Series(played_blocks(trials), trials.index)
     goes_on = is_test(trials) | _equals(trials, "carry_on", 1)
+    if not goes_on.any():
+        return blocks.to_numpy(np.int64)
     goes_on = pd.Series(goes_on, trials.index).groupby(blocks).transform("all")
     goes_on &= blocks != blocks.groupby(trials["participant"]).transform("first")
     return blocks.mask(goes_on).groupby(trials["participant"]).ffill().to_numpy(np.int64)

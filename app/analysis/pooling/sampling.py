@@ -104,8 +104,9 @@ def _sampler(hierarchy: Hierarchy, roughly: bool) -> Generator[list[_Stretch], l
             break
         if (is_newly_stuck := (posterior.ess < STUCK_SHARE * CHAINS * DRAWS) & ~is_stuck).any():
             is_stuck, length, earlier = is_stuck | is_newly_stuck, 1, 0
-        else:  # R-hat passes at about twice the least ESS
-            wanted = earlier * np.clip(2 * MIN_ESS / posterior.ess.min(), 1.25, 4)
+        else:  # ESS grows with the length, and the excess of R-hat over 1 falls with it
+            shortfall = max(MIN_ESS / posterior.ess.min(), (posterior.r_hat.max() - 1) / (MAX_R_HAT - 1))
+            wanted = earlier * min(1.3 * shortfall, 4)
             length = min(int(np.ceil(wanted)), MAX_EXTENSION) - earlier
     return posterior
 
