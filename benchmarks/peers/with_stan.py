@@ -41,5 +41,6 @@ with tempfile.TemporaryDirectory() as folder:
 names = [each for each in fit.metadata.stan_vars if each != "raw"]
 draws = [fit.stan_variable(each).reshape(4, int(length), -1) for each in names]
 least = min(array_stats.ess(samples, chain_axis=0, draw_axis=1).min() for samples in draws)
+r_hat = max(array_stats.rhat(samples, chain_axis=0, draw_axis=1).max() for samples in draws)
 means = fit.stan_variable("mu").mean(axis=0).round(2)
-print(f"seconds={seconds:.1f} least_ess={least:.0f} ess/s={least / seconds:.3f} mu={means}")
+print(f"seconds={seconds:.1f} least_ess={least:.0f} r_hat={r_hat:.2f} ess/s={least / seconds:.3f} mu={means}")

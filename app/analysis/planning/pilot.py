@@ -126,7 +126,7 @@ def _from_fits(learner: Learner, fits: pd.DataFrame) -> Population:
     )
     flagged = rows.reindex(columns=["which_at_bound", "not_pinned_down"]).astype(str).fillna("")
     flags = flagged.agg(" ".join, axis=1).str.split()
-    conditions = rows.get("condition", pd.Series("", rows.index)).fillna("")
+    conditions = rows.get("condition", pd.Series("", rows.index)).astype(object).fillna("")
     conditions = conditions if conditions.value_counts().min() >= LEAST_IN_A_GROUP else conditions * 0
     scales, found, unsure = [Scale.of(learner.declared[name], 1) for name in values], [], []
     for (name, matching), scale in zip(values.items(), scales, strict=True):
