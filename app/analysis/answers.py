@@ -8,13 +8,15 @@ import pandas as pd
 
 from .analysing import Analysed
 from .fitting import Model
-from .fitting.comparison import Verdict, contests, group_columns, verdict
+from .fitting.comparison import Verdict, contests, group_columns, is_timed, verdict
+from .fitting.scales import EXPONENTIAL, LOGISTIC
 from .presentation.parts import counted, in_condition, listing
 
 if TYPE_CHECKING:
     from .pooling.effects import Effect
     from .pooling.hierarchy import Hierarchy
 
+SCALES = {LOGISTIC: "logit", EXPONENTIAL: "log"}
 HABITS = {
     "repeat": "a tendency to stay",
     "side": "a preference for one side",
@@ -57,8 +59,11 @@ def _verdict(analysed: Analysed, rows: pd.DataFrame) -> _Sentence:
     leading, name = rows.set_index("model").loc[leader], title_of(analysed, leader)
     others = listing([title_of(analysed, each) for each in rivals] or [""])
     beats = f"beats chance for {leading['beats_chance']:,} of {leading['n_participants']:,}"
+    among = ""
+    if is_timed(analysed.comparison["model"]).nunique() > 1:
+        among = f" among learners {'with' if is_timed(rows['model']).all() else 'without'} response times"
     if doubt in ("", "alone"):
-        return _Sentence(f"{_capital(name)} {beats if doubt else 'wins'}")
+        return _Sentence(f"{_capital(name)} {beats if doubt else f'wins{among}'}")
     reason = {
         "chance": f"the leading one, {name}, {beats}",
         "close": f"{name} predicts best, but not clearly better than {others}",
@@ -67,7 +72,7 @@ def _verdict(analysed: Analysed, rows: pd.DataFrame) -> _Sentence:
         "test": f"the fitted choices favour {name}, the test {others}",
     }[doubt]
     claim = "No learner wins" if doubt == "chance" else "No learner clearly wins"
-    return _Sentence(claim, f": {reason}", " in any group")
+    return _Sentence(claim + among, f": {reason}", " in any group")
 
 
 def _what_favours_which(found: Verdict, name: str, other: str) -> str:
@@ -139,9 +144,10 @@ def _shown(analysed: Analysed) -> list[str]:
 
 def rechecked(analysed: Analysed, opening: str) -> str:
     assert analysed.pooled
-    guessers, habits = analysed.pooled.recheck
+    guessers, habits, frees_start = analysed.pooled.recheck
     parts = [f"without the {len(guessers):,} who do not beat chance"] if guessers else []
     parts += [f"with {listing([HABITS[each] for each in habits])} allowed for"] if habits else []
+    parts += ["with the starting value fitted"] if frees_start else []
     return f" {opening} {', and '.join(parts)}." if parts else ""
 
 
@@ -155,8 +161,11 @@ def effect_sentences(analysed: Analysed) -> Iterator[tuple[str, Any]]:
         if hierarchy.model.name == analysed.pooled.best:
             effects = {(each.name, each.coordinate.parameter): each for each in effects_of(hierarchy)}
             for row in table[table["model"] == hierarchy.model.name].itertuples():
-                subject, words, where = _described(hierarchy, effects[row.effect, row.parameter])
-                yield _claim(analysed, row, subject, words, where, row.low > 0 or row.high < 0), row
+                effect = effects[row.effect, row.parameter]
+                subject, words, where = _described(hierarchy, effect)
+                is_interaction = len(effect.coordinate.term) + len(hierarchy.term_of(effect.predictor)) > 1
+                scale = SCALES.get(hierarchy.scales[row.parameter].kind, "") if is_interaction else ""
+                yield _claim(analysed, row, subject, words, where, scale), row
 
 
 def contrast_sentences(analysed: Analysed) -> Iterator[tuple[str, Any]]:
@@ -164,26 +173,31 @@ def contrast_sentences(analysed: Analysed) -> Iterator[tuple[str, Any]]:
     model = next(each for each in analysed.selection.models if each.name == analysed.pooled.best)
     for row in analysed.pooled.contrasts[analysed.pooled.contrasts["model"] == model.name].itertuples():
         where = f"than the {meaning_of(model, row.second)}{in_condition(row.condition)}"
-        leaves_out_0 = row.difference_low > 0 or row.difference_high < 0
-        yield (
-            _claim(analysed, row, meaning_of(model, row.first), ("higher", "lower"), where, leaves_out_0),
-            row,
-        )
+        yield _claim(analysed, row, meaning_of(model, row.first), ("higher", "lower"), where), row
 
 
 def _claim(
-    analysed: Analysed, row: Any, subject: str, words: tuple[str, str], where: str, leaves_out_0: bool
+    analysed: Analysed, row: Any, subject: str, words: tuple[str, str], where: str, scale: str = ""
 ) -> str:
-    numbers = row.difference, row.difference_low, row.difference_high
-    size = "{:+.3g}, 95% interval {:+.3g} to {:+.3g}".format(*numbers).replace("-", "−")
+    """An interaction is tested on a `scale`, and in the parameter's own units may have the other sign."""
+    numbers = in_own_units = row.difference, row.difference_low, row.difference_high
+    opening, further = "The", ""
+    if scale:
+        numbers, opening = (row.mean, row.low, row.high), f"On the {scale} scale, the"
+        further = f" In its own units, the changes differ by {_with_interval(in_own_units)}."
+    size = _with_interval(numbers)
     if row.stated:
-        return f"The {subject} is {words[row.p_positive < 0.5]} {where} ({size})."
+        return f"{opening} {subject} is {words[row.p_positive < 0.5]} {where} ({size}).{further}"
     why = ""
     if row.stands_out:
         why = rechecked(analysed, "That interval leaves out 0, but the effect does not hold")
-    elif leaves_out_0:
+    elif numbers[1] > 0 or numbers[2] < 0:
         why = " That interval leaves out 0, but not once it is widened for the number of effects."
-    return f"The {subject} is not shown to be {' or '.join(words)} {where} ({size}).{why}"
+    return f"{opening} {subject} is not shown to be {' or '.join(words)} {where} ({size}).{why}"
+
+
+def _with_interval(numbers: tuple[float, float, float]) -> str:
+    return "{:+.3g}, 95% interval {:+.3g} to {:+.3g}".format(*numbers).replace("-", "−")
 
 
 def meaning_of(model: Model, parameter: str) -> str:

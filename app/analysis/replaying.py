@@ -11,6 +11,10 @@ from ..tables import facts
 from .fitting.histories import History
 from .fitting.offers import offers
 
+ENOUGH_OUTCOMES = 30
+Outcomes = dict[tuple[str, str, float], Floats]
+"""For a type of block, a context and a true mean, the rewards that such arms paid to anyone."""
+
 
 def can_replay(rows: pd.DataFrame, arms: int) -> bool:
     """Whether the table says what each arm on offer pays, and that does not depend on earlier choices."""
@@ -31,14 +35,31 @@ def _draws(rows: pd.DataFrame, arms: int) -> Floats:
     return np.where(np.isnan(draws), facts.arm_values(rows, "shown", arms), draws)
 
 
-def payouts(rows: pd.DataFrame, history: History, rng: Generator) -> Floats:
-    """What each arm pays on each trial: as the table says, or else drawn around its mean as rewards were."""
+def outcomes_by_mean(rows: pd.DataFrame, arms: int) -> Outcomes:
+    """A safe arm and a risky one do not share their noise."""
+    rows = rows[facts.gives_feedback(rows)]
+    means = np.where(facts.chosen_arms(rows, arms), facts.arm_values(rows, "mean", arms), 0).sum(axis=1)
+    kinds = _kinds(rows).assign(mean=means)
+    is_common = kinds.groupby(list(kinds)).transform("size") >= ENOUGH_OUTCOMES
+    paid = rows["reward"][is_common].groupby([kinds[name][is_common] for name in kinds])
+    return {key: rewards.to_numpy(float) for key, rewards in paid}
+
+
+def _kinds(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.reindex(columns=["block_type", "context"]).astype(object).fillna("")
+
+
+def payouts(rows: pd.DataFrame, history: History, outcomes: Outcomes, rng: Generator) -> Floats:
+    """What each arm pays on each trial: as the table says, or else drawn as the rewards were."""
     means, draws = facts.arm_values(rows, "mean", history.arms), _draws(rows, history.arms)
     rewards = history.trials["reward"]
     noise = rewards - np.where(history.trials["chosen"] == 1, means, 0).sum(axis=1)
     made = means + rng.choice(noise[~np.isnan(noise)] if (~np.isnan(noise)).any() else [0], means.shape)
-    kinds = rows.reindex(columns=["block_type", "context"]).astype(object).fillna("")
-    for places in kinds.groupby(list(kinds)).indices.values():
+    for kind, places in _kinds(rows).groupby(["block_type", "context"]).indices.items():
+        for mean in np.unique(means[places]):
+            if (*kind, mean) in outcomes:
+                trials, arms = np.nonzero(means[places] == mean)
+                made[places[trials], arms] = rng.choice(outcomes[*kind, mean], len(trials))
         amounts = np.unique(rewards[places][~np.isnan(rewards[places])])
         if len(amounts) == 2 and not ((means[places] < amounts[0]) | (means[places] > amounts[1])).any():
             wins = rng.random(means[places].shape) < (means[places] - amounts[0]) / np.ptp(amounts)
@@ -48,10 +69,18 @@ def payouts(rows: pd.DataFrame, history: History, rng: Generator) -> Floats:
 
 
 def replay(
-    rows: pd.DataFrame, history: History, learner: Learner, values: list[dict[str, float]], rng: Generator
+    rows: pd.DataFrame,
+    history: History,
+    outcomes: Outcomes,
+    learner: Learner,
+    values: list[dict[str, float]],
+    rng: Generator,
 ) -> pd.DataFrame:
     """The person's answered rows, with the learner's choices and rewards in place of theirs."""
-    player, paid = Player(learner, history.rule, values[0], rng), payouts(rows, history, rng).tolist()
+    player, paid = (
+        Player(learner, history.rule, values[0], rng),
+        payouts(rows, history, outcomes, rng).tolist(),
+    )
     has_feedback, shows = ~np.isnan(history.trials["reward"]), ~np.isnan(history.trials["shown"])
     choices, rewards = [], []
     for place, offer in enumerate(offers(rows, history, learner)):

@@ -87,6 +87,8 @@ def _read_text(name: str, texts: pd.Series, source: Source) -> pd.Series:
         _check_names(texts, source)
     if name == "condition" and not source.is_written and as_label(texts).isna().all():
         return texts.where(texts == "", "")
+    if name == "excluded":  # a reason, or just a flag
+        texts = texts.mask(as_label(texts).isin(["1", "true", "yes", "y", "x"]), "marked in the table")
     if name in ("excluded", "simulated"):
         return texts.mask(as_label(texts).fillna("").isin(NOT_EXCLUDED), "")
     if name == "phase":

@@ -18,9 +18,9 @@ def test_false_claim_is_made_about_one_time_in_twenty(claim):
 def test_guessers_have_no_winner_and_learners_do():
     rng = np.random.default_rng(0)
     text = polyarm.report(guessers(30, 60, rng), "rw,rw-dual").text()
-    assert "No learner wins: the leading one" in text and "Learning is not shown" in text
+    assert "No learner wins: the leading one" in text and "not shown to favour the best arm" in text
     text = polyarm.report(delta_learners(np.full(20, 0.4), 6, 100, rng), "rw,wsls").text()
-    assert "The delta rule wins" in text and "People learned" in text
+    assert "The delta rule wins" in text and "People favoured the best arm" in text
 
 
 def test_turning_more_squares_on_is_not_learning():
@@ -28,7 +28,9 @@ def test_turning_more_squares_on_is_not_learning():
         polyarm.simulate("combinatorial", "chance+repeat", {"stay": 2}, participants=20), "chance"
     )
     assert report.tables["learning-regression"]["p_clustered"][0] < 0.05
-    assert "Learning is not shown" in report.text() and "it does not show learning" in report.text()
+    assert (
+        "not shown to favour the best arm" in report.text() and "it does not show learning" in report.text()
+    )
 
 
 def test_one_best_choice_gives_no_p():

@@ -16,14 +16,15 @@ def delta_learners(
     side=0,
     alpha_negative=None,
     skew=0,
+    start=0.5,
 ):
-    """One for each alpha and beta, on two arms that pay 0 or 1, with values that start at a half.
+    """One for each alpha and beta, on two arms that pay 0 or 1, and are valued at `start` at first.
 
     `alpha` may have a row for each trial. With `skew`, the arms pay their means times log-normal noise.
     """
     people = np.arange(np.shape(alpha)[-1])
     alpha = np.broadcast_to(alpha, (trials, len(people)))
-    values, last, rows = np.full((len(people), 2), 0.5), 0, []
+    values, last, rows = np.full((len(people), 2), float(start)), 0, []
     for trial in range(trials):
         means = np.array(chances)[:: -1 if trial // reverse_every % 2 else 1]
         lead = beta * (values[:, 1] - values[:, 0]) + stay * last - side

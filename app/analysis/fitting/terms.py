@@ -46,6 +46,11 @@ class Predictor(NamedTuple):
         """For each contrast, the value that has it."""
         return self.levels[1:] if self.levels else [self.mean + self.sd]
 
+    @property
+    def baseline(self) -> str | float:
+        """The value that the contrasts are against."""
+        return self.levels[0] if self.levels else self.mean
+
     def no_values(self) -> NDArray[Any]:
         return np.array([], object if self.levels else float)
 

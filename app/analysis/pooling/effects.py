@@ -1,12 +1,15 @@
 """Effects between people, within people, and of the one on the other."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from itertools import product
+from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...learners.contract import Floats
 from .hierarchy import Coordinate, Hierarchy
+from .predictors import predictors_of
 from .sampling import Posterior
 
 INTERVAL = (0.025, 0.975)
@@ -50,27 +53,48 @@ def effect_draws(hierarchy: Hierarchy, effect: Effect, population: Floats) -> Fl
 
 
 def effect_rows(hierarchy: Hierarchy, posterior: Posterior) -> Iterator[dict[str, Any]]:
-    """`difference` is a typical person's value with the effect, less that without it.
-
-    Chains that disagree give no numbers.
-    """
+    """Chains that disagree give no numbers."""
     population = posterior.population.reshape(-1, *posterior.population.shape[2:])
     for effect in effects_of(hierarchy):
         name = effect.coordinate.parameter
-        draws, typical = effect_draws(hierarchy, effect, population), _typical(hierarchy, effect, population)
-        differences = hierarchy.scales[name].value(typical) - hierarchy.scales[name].value(typical - draws)
+        draws = effect_draws(hierarchy, effect, population)
+        differences = _in_own_units(hierarchy, effect, population)
         measures = [draws.mean(), *np.quantile(draws, INTERVAL), (draws > 0).mean()]
         measures += [differences.mean(), *np.quantile(differences, INTERVAL), draws.std()]
         measures = measures if posterior.has_converged else [np.nan] * len(measures)
         yield dict(zip(EFFECT_COLUMNS, [hierarchy.model.name, name, effect.name, *measures], strict=True))
 
 
-def _typical(hierarchy: Hierarchy, effect: Effect, population: Floats) -> Floats:
-    """The unbounded parameter of someone who has the effect, and is otherwise at the population's centre."""
-    term, (parameter, columns, _, values) = hierarchy.term_of(effect.predictor), effect.coordinate
-    person = [
-        name == effect.predictor if hierarchy.term_of(name) == term else predictor_values.mean()
-        for name, predictor_values in hierarchy.predictors.items()
-    ]
-    coordinates = hierarchy.split(population)[0] @ np.array([1, *person], float)
-    return coordinates @ hierarchy.weights_at(parameter, dict(zip(columns, values, strict=True)))
+def _in_own_units(hierarchy: Hierarchy, effect: Effect, population: Floats) -> Floats:
+    """A typical person's value with the effect, less that without it. Of an interaction, the difference of
+    two such differences."""
+    parameter, within, _, levels = effect.coordinate
+    between = dict(zip(hierarchy.term_of(effect.predictor), effect.predictor.split(" × "), strict=False))
+    coefficients, total = hierarchy.split(population)[0], np.zeros(len(population))
+    for corner in product((True, False), repeat=len(within) + len(between)):
+        has = dict(zip([*within, *between], corner, strict=True))
+        cell = {
+            column: level if has[column] else hierarchy.model.within[column].baseline
+            for column, level in zip(within, levels, strict=True)
+        }
+        person = _typical_person(
+            hierarchy, {column: name if has[column] else "" for column, name in between.items()}
+        )
+        unbounded = coefficients @ person @ hierarchy.weights_at(parameter, cell)
+        total += (-1) ** corner.count(False) * hierarchy.scales[parameter].value(unbounded)
+    return total
+
+
+def _typical_person(hierarchy: Hierarchy, marked: Mapping[str, str]) -> Floats:
+    """1, and the predictors of someone who is average but for these columns. Each has the named predictor at
+    1, and its others at 0."""
+    values, means = {}, {}
+    for column in hierarchy.between:
+        for name, of_people in predictors_of(hierarchy.people[column]).items():
+            means[name] = of_people.mean()
+            values[name] = float(name == marked[column]) if column in marked else means[name]
+    predictors = (
+        values[name] if name in values else prod(values[part] - means[part] for part in name.split(" × "))
+        for name in hierarchy.predictors
+    )
+    return np.array([1, *predictors], float)

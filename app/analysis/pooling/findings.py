@@ -1,7 +1,8 @@
 """Which effects a report may state. An interval that leaves out 0 is not enough.
 
 An effect must be the best-supported model's, and stand out among all that model's effects. It must also hold
-when the usual causes of false effects are taken away: people who guess, and habits that the model lacks.
+when the usual causes of false effects are taken away: people who guess, habits that the model lacks, and
+starting values that were guessed to differ.
 """
 
 from collections.abc import Callable
@@ -29,6 +30,8 @@ class Recheck(NamedTuple):
     """It leaves out these participants, for whom the model does not beat chance."""
     habits: tuple[str, ...] = ()
     """It has these add-ons, which fit better than the model without them."""
+    frees_start: bool = False
+    """It fits `q0`, since the rewards gave the groups or the blocks different ones, which may be wrong."""
 
 
 def judge(
@@ -44,6 +47,7 @@ def judge(
     p = pd.Series(
         2 * stats.norm.sf((of_model["mean"] / of_model["sd"]).abs().to_numpy(float)), of_model.index
     )
+    p = p.where((of_model["low"] > 0) | (of_model["high"] < 0), 1)  # a skewed posterior is no normal one
     effects = effects.assign(stands_out=_holm(p).reindex(effects.index, fill_value=False))
     tails = (
         2 * np.minimum(contrasts["p_positive"], 1 - contrasts["p_positive"])[contrasts["model"] == model.name]
@@ -74,15 +78,31 @@ def _recheck(
 ) -> tuple[Recheck, tuple[pd.DataFrame, pd.DataFrame]] | None:
     (model,), fits = selection.models, fit(selection, workers=workers)
     gains = (fits["pseudo_r2"] * fits["chance_nll"] - fits["n_params"]).groupby(fits["participant"]).sum()
-    recheck = Recheck(tuple(gains.index[~(gains > 0)]), missed_habits(selection, fits, workers))
+    guessers, habits = tuple(gains.index[~(gains > 0)]), missed_habits(selection, fits, workers)
+    recheck = Recheck(guessers, habits, _has_guessed_starts_that_differ(selection, model))
     if not any(recheck):
         return None
     selection = with_habits(selection, model, recheck.habits)
+    if recheck.frees_start:
+        selection = replace(selection, models=[_with_free_start(selection.models[0])])
     learners = [history for history in selection.histories if history.participant not in recheck.guessers]
     try:
         return recheck, repool(replace(selection, histories=learners), selection.models[0])
     except PolyarmError:  # too few are left
         return recheck, (pd.DataFrame(), pd.DataFrame())
+
+
+def _has_guessed_starts_that_differ(selection: Selection, model: Model) -> bool:
+    if "q0" not in model.learner.constants or "q0" in {*model.fixed, *model.freed}:
+        return False
+    guessed = [each.trials["q0"] for each in selection.histories if "q0" not in each.units.stated]
+    return bool(guessed and np.ptp(np.concatenate(guessed)))
+
+
+def _with_free_start(model: Model) -> Model:
+    """It may differ by whatever any parameter does."""
+    terms = tuple(dict.fromkeys(term for formula in model.formulas.values() for term in formula))
+    return replace(model, freed=model.freed | {"q0"}, formulas={**model.formulas, "q0": terms})
 
 
 def _holds(first: pd.DataFrame, again: pd.DataFrame, keys: list[str]) -> pd.Series:

@@ -184,6 +184,15 @@ def draw_level(axes: Axes, level: float, label: str, number: int = 0) -> None:
     axes.axhline(level, color=MUTED, linewidth=1, linestyle=DASHES[::-1][number], label=label, zorder=1)
 
 
+def draw_chance(axes: Axes, levels: pd.Series) -> None:
+    """One line if the groups share their level of chance, and else one for each level."""
+    if levels.max() - levels.min() < 0.02:
+        draw_level(axes, levels.mean(), "chance")
+    else:
+        for number, (_, alike) in enumerate(levels.groupby(levels.round(2))):
+            draw_level(axes, alike.mean(), f"chance: {', '.join(alike.index)}", number % len(DASHES))
+
+
 def draw_people(axes: Axes, place: float, values: pd.Series, shade: str) -> None:
     """A dot for each value, spread sideways, with a bar at their median."""
     golden_ratio = (1 + math.sqrt(5)) / 2

@@ -9,7 +9,7 @@ import pandas as pd
 from ...tables import facts
 from ...tasks.record import TEST, TRAINING
 from ..behaviour import best_by_chance, by_participant, chose_best, offered_means, over_participants
-from ..presentation.drawing import BLUE, add_legend, draw_level, draw_people_by, new_panels
+from ..presentation.drawing import BLUE, add_legend, draw_chance, draw_people_by, new_panels
 from ..presentation.parts import Part, Plot, Table, in_condition
 from ..statistics import LEVEL, t_test
 from .results import Results
@@ -40,9 +40,10 @@ def by_pair(results: Results) -> Iterator[Part]:
     figure, drawn = new_panels(
         titles, "True means of the arms on offer", "Share of best choices", height=2.8, sharey=True
     )
+    chances = best_by_chance(trials).groupby(trials["pair"]).mean()
     for axes, (_, rows) in zip(drawn, panels, strict=True):
         draw_people_by(axes, rows, "pair", [name for name in names if name in set(rows["pair"])], shade=BLUE)
-        draw_level(axes, best_by_chance(trials).mean(), "chance")
+        draw_chance(axes, chances[rows["pair"].unique()])
         axes.set_ylim(-0.03, 1.03)
     add_legend(figure)
     yield Plot(
@@ -70,7 +71,7 @@ def by_block_type(results: Results) -> Iterator[Part]:
     tests = []
     for axes, (condition, rows) in zip(panels, conditions, strict=True):
         draw_people_by(axes, rows, "block_type")
-        draw_level(axes, trials["chance"].mean(), "chance")
+        draw_chance(axes, trials[trials["condition"] == condition].groupby("block_type")["chance"].mean())
         axes.set_ylim(-0.03, 1.03)
         people = rows.pivot(index="participant", columns="block_type", values="value")
         pairs = list(combinations(people, 2))

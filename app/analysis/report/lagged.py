@@ -53,7 +53,8 @@ def regression(results: Results) -> Iterator[Part]:
         figure,
         "A logistic regression for each participant, of the arm that they chose on what each arm paid (for "
         "one SD of reward) and whether it was chosen, in the last five trials with the same arms. Weights of "
-        f"reward that fall fast mean a high learning rate; weights of choice above 0, staying. {BANDS}",
+        "reward that fall fast mean a high learning rate. Those of choice are above 0 for anyone who settles "
+        f"on an arm, so they do not by themselves show a habit of staying. {BANDS}",
     )
     yield Table("past-trials", curves)
 

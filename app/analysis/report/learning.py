@@ -1,11 +1,11 @@
-"""How often the best arm is chosen as a block goes on, and whether people learned."""
+"""How often the best arm is chosen as a block goes on, and whether that beats chance."""
 
 from collections.abc import Iterator
 
 import pandas as pd
 
 from ..behaviour import best_by_chance, binned, by_participant, chose_best, over_participants
-from ..presentation.drawing import add_legend, draw_conditions, draw_level, new_figure
+from ..presentation.drawing import add_legend, draw_chance, draw_conditions, new_figure
 from ..presentation.parts import Part, Plot, Table, in_condition
 from ..statistics import LEVEL, has_enough_events, t_test
 from .results import Results
@@ -23,11 +23,11 @@ def curve(results: Results) -> Iterator[Part]:
     if trials.empty:
         return
     is_subset = results.selection.choice_rule == "subset"
-    yield from _whether_people_learned(trials, is_subset)
+    yield from _against_chance(trials, is_subset)
     middles, width = binned(trials)
     figure, axes = new_figure("Trial in the block", "Share of best choices")
     draw_conditions(axes, over_participants(trials.assign(trial=middles), trials["best"], "trial"), "trial")
-    draw_level(axes, trials["chance"].mean(), "chance")
+    draw_chance(axes, trials["chance"].groupby(trials["condition"]).mean())
     axes.set_ylim(0, 1.02)
     add_legend(figure)
     yield Plot(
@@ -39,7 +39,7 @@ def curve(results: Results) -> Iterator[Part]:
     yield Table("learning-curve", over_participants(trials, trials["best"], "trial"))
 
 
-def _whether_people_learned(trials: pd.DataFrame, is_subset: bool) -> Iterator[Part]:
+def _against_chance(trials: pd.DataFrame, is_subset: bool) -> Iterator[Part]:
     # Where subsets are chosen, someone who only turns more arms on includes the best one more often.
     against, rows = chose_best(trials, worst=True) if is_subset else trials["chance"], []
     rival = "the worst arm" if is_subset else "chance"
@@ -55,9 +55,10 @@ def _whether_people_learned(trials: pd.DataFrame, is_subset: bool) -> Iterator[P
             by_participant(condition_rows, condition_rows[name])["value"].mean()
             for name in ("best", "against")
         )
-        verdict = "People learned" if test.p < LEVEL and test.mean > 0 else "Learning is not shown"
+        # Not "learned": a habit, or the amounts on the screen, can lead to the best arm too.
+        verdict = "favoured" if test.p < LEVEL and test.mean > 0 else "are not shown to favour"
         yield (
-            f"{verdict}{in_condition(condition)}: the best arm was chosen on {best:.0%} of free choices, "
-            f"against {other:.0%} for {rival} ({test.in_words()})."
+            f"People{in_condition(condition)} {verdict} the best arm: it was chosen on {best:.0%} of free "
+            f"choices, against {other:.0%} for {rival} ({test.in_words()})."
         )
     yield Table("learning-test", pd.DataFrame(rows))

@@ -55,6 +55,8 @@ def _participants(selection: Selection) -> Iterator[str]:
         f"Of {counted(trials['participant'].nunique(), 'participant')}, we {excluded} {why}, which left "
         f"{selection.kept['participant'].nunique():,}{f' ({groups})' if len(sizes) > 1 else ''}."
     )
+    if idle := selection.kept["participant"].nunique() - len(selection.histories):
+        yield f"Of those, {idle:,} had no choice to score, and could not be fitted."
     partly = trials.drop(gone.index).drop(selection.kept.index)
     for reason, rows in partly.groupby("excluded"):
         yield (

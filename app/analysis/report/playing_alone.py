@@ -17,7 +17,7 @@ from ..fitting import Model
 from ..fitting.latents import estimates_in, values_by_trial
 from ..presentation.drawing import INK, add_legend, draw_curve, line_style, new_panels
 from ..presentation.parts import Finding, Part, Plot, Table, counted
-from ..replaying import can_replay, replay
+from ..replaying import can_replay, outcomes_by_mean, replay
 from ..simulation import play_run
 from ..statistics import LEVEL, t_test
 from .checks import OBSERVED
@@ -82,12 +82,13 @@ def _plays(results: Results, model: Model) -> Iterator[pd.DataFrame]:
     estimates = results.analysed.estimates.query("model == @model.name")
     is_replayed = can_replay(results.trials.loc[selection.fitted.index], results.arms)
     is_replayed &= not (results.design and results.design.task.follows_choices)
+    outcomes = outcomes_by_mean(results.trials, results.arms) if is_replayed else {}
     for history, own_model, fitted in estimates_in(replace(selection, histories=histories), estimates):
         rows, values = results.trials.loc[history.rows], values_by_trial(history, own_model, fitted)
         design = selection.settings.design_of(history.condition)
         try:
             if is_replayed:
-                yield replay(rows, history, model.learner, values, rng)
+                yield replay(rows, history, outcomes, model.learner, values, rng)
             elif design and not selection.within and model.learner.needs <= design.task.provides():
                 played = play_run(design.task, design.task.deal(rng), model.learner, values[0], rng)
                 played = played[played["block"].isin(rows["block"])]

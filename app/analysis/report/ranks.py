@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ...tables import facts
 from ..behaviour import arm_ranks, by_participant, chosen_rank, offered_means, over_participants
-from ..presentation.drawing import add_legend, draw_conditions, draw_level, new_figure
+from ..presentation.drawing import add_legend, draw_chance, draw_conditions, new_figure
 from ..presentation.parts import Part, Plot, Table, counted, in_condition
 from ..statistics import LEVEL, MIN_EVENTS, mixed_anova, t_test
 from .learning import BANDS
@@ -29,7 +29,7 @@ def by_bin(results: Results) -> Iterator[Part]:
     curves = over_participants(trials, ranks, "bin")
     figure, axes = new_figure(f"Bin of {counted(size, 'trial')}", "Mean rank of the chosen arm (1 is best)")
     draw_conditions(axes, curves, "bin")
-    draw_level(axes, (_arms(trials).mean() + 1) / 2, "chance")
+    draw_chance(axes, (_arms(trials).groupby(trials["condition"]).mean() + 1) / 2)
     axes.set_ylim(bottom=1)
     add_legend(figure)
     yield Plot("rank-by-bin", figure, f"Arms are ranked by their true means. Lower is better. {BANDS}")
@@ -70,7 +70,7 @@ def after_switches(results: Results) -> Iterator[Part]:
     ).sort_values(["condition", "rank"], ignore_index=True)
     figure, axes = new_figure("Rank of the arm switched to (1 is best)", "Share of switches")
     draw_conditions(axes, shares, "rank")
-    draw_level(axes, (1 / arms).mean(), "chance")
+    draw_chance(axes, (1 / arms).groupby(trials["condition"]).mean())
     axes.set_ylim(bottom=0)
     add_legend(figure)
     yield Plot(
@@ -111,9 +111,9 @@ def _first_tries(trials: pd.DataFrame, episodes: NDArray[np.int64]) -> Iterator[
         tests.append({"condition": condition, **test._asdict()})
         verdict = "was directed" if test.p < LEVEL and test.mean > 0 else "is not shown to be directed"
         yield (
-            f"Exploration{in_condition(condition)} {verdict}: an arm that was tried for the first time "
-            f"ranked {abs(test.mean):.2f} places {'above' if test.mean > 0 else 'below'} the mean of those "
-            f"still untried ({test.in_words()})."
+            f"Exploration{in_condition(condition)} {verdict} toward good arms: one that was tried for the "
+            f"first time ranked {abs(test.mean):.2f} places {'above' if test.mean > 0 else 'below'} the mean "
+            f"of those still untried ({test.in_words()})."
         )
     yield Table("first-tries", pd.DataFrame(tests))
 
@@ -124,5 +124,5 @@ def _has_three_on_offer(trials: pd.DataFrame) -> bool:
 
 def _arms(trials: pd.DataFrame) -> pd.Series:
     """The number on offer, on each trial that gives their means."""
-    arms = pd.DataFrame(offered_means(trials)).count(axis=1)
+    arms = pd.DataFrame(offered_means(trials), trials.index).count(axis=1)
     return arms[arms > 0]

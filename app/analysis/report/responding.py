@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from ...learners.units import FEW_AMOUNTS
 from ...tables import facts
 from ..behaviour import binned, by_participant, last_outcomes, over_participants, problems_of
 from ..presentation.drawing import add_legend, draw_conditions, draw_people_by, new_figure, new_panels
@@ -16,9 +17,12 @@ from .results import Results
 
 AFTER = ["a win", "a loss"]
 WIN = (
-    "A win is a reward above the middle of the range of rewards in its condition and type of block. Where "
-    "some arms only gain and others only lose, each kind has its own range, so an avoided loss is a win."
+    "A win is a reward above 0 or, among losses, the loss of nothing. Where nearly all rewards have one "
+    "sign, it is one above the median, or above the middle of two or three amounts. That is decided for each "
+    "condition, type of block and context, and for arms that only lose."
 )
+COMMON = 0.05
+"""Of the rewards. A stray one of the other sign changes nothing."""
 
 
 def after_win_or_loss(results: Results) -> tuple[np.ndarray, pd.Series]:
@@ -26,15 +30,25 @@ def after_win_or_loss(results: Results) -> tuple[np.ndarray, pd.Series]:
     trials = results.trials
     weights, rewards = last_outcomes(trials, results.arms)
     paid = trials["reward"].where(facts.gives_feedback(trials))
-    groups = [trials[name] for name in ("condition", "block_type") if name in trials]
+    groups = [
+        trials[name].astype(object).fillna("")
+        for name in ("condition", "block_type", "context")
+        if name in trials
+    ]
     problems = paid.groupby(problems_of(trials, results.arms))
     gains, loses = problems.transform("max") > 0, problems.transform("min") < 0
     are_apart = ~(gains & loses).groupby(groups).transform("any")
-    by_group = paid.groupby([*groups, loses & are_apart])
-    middle = (by_group.transform("min") + by_group.transform("max")) / 2
-    return weights, (rewards > middle).map(dict(zip([True, False], AFTER, strict=True))).where(
-        rewards.notna()
-    )
+    best_loss = paid.groupby([*groups, loses & are_apart]).transform(_best_loss)
+    after = (rewards > best_loss).map(dict(zip([True, False], AFTER, strict=True)))
+    return weights, after.where(rewards.notna())
+
+
+def _best_loss(rewards: pd.Series) -> float:
+    """Any reward above this is a win."""
+    signs = np.sign(rewards).value_counts(normalize=True)
+    if len(common := signs.index[signs >= COMMON]) > 1:
+        return 0 if 1 in common else rewards[rewards < 0].max()
+    return rewards.median() if rewards.nunique() > FEW_AMOUNTS else (rewards.min() + rewards.max()) / 2
 
 
 def staying(results: Results) -> Iterator[Part]:

@@ -38,7 +38,7 @@ class Results:
         if not pd.api.types.is_numeric_dtype(trials["block"]):
             played = pd.Series(facts.played_blocks(trials), trials.index).groupby(trials["participant"])
             trials = trials.assign(block=played.rank(method="dense").astype(int))
-        trials = trials.assign(trial=trials["trial"] + int(trials["trial"].min() == 0))
+        trials = trials.assign(trial=_places_in_blocks(trials))
         return cls(analysed, grouped(trials, analysed.selection.by), workers)
 
     @property
@@ -111,6 +111,14 @@ class Topic(NamedTuple):
     parts: Callable[[Results], Iterable[Part]]
     needs: Sequence[str] = ()
     is_of_models: bool = False
+
+
+def _places_in_blocks(trials: pd.DataFrame) -> pd.Series:
+    """A file's trials may count from 0, or on through its blocks."""
+    numbers = trials["trial"]
+    if (numbers.groupby(trials["participant"]).diff() <= 0).any() or trials["block"].nunique() < 2:
+        return numbers + int(numbers.min() == 0)
+    return numbers - numbers.groupby(facts.played_blocks(trials)).transform("min") + 1
 
 
 def grouped(table: pd.DataFrame, by: str) -> pd.DataFrame:

@@ -11,9 +11,9 @@ from ..behaviour import best_by_chance, chose_best, over_participants
 from ..presentation.drawing import (
     MUTED,
     add_legend,
+    draw_chance,
     draw_conditions,
     draw_curve,
-    draw_level,
     line_style,
     new_figure,
     new_panels,
@@ -42,7 +42,7 @@ def _accuracy(aligned: pd.DataFrame, conditions: list[str]) -> Iterator[Part]:
     curves = over_participants(aligned, aligned["best"], "since_swap")
     figure, axes = new_figure("Trials since the reversal", "Share of best choices")
     draw_conditions(axes, curves, "since_swap", conditions)
-    draw_level(axes, aligned["chance"].mean(), "chance")
+    draw_chance(axes, aligned.groupby("condition")["chance"].mean())
     _mark_zero(axes)
     add_legend(figure)
     yield Plot(

@@ -54,7 +54,7 @@ def earnings(results: Results) -> Iterator[Part]:
         ),
     )
     yield Table(
-        "reward-without-learning", levels, "What a trial earns without any learning: the levels to beat."
+        "reward-without-learning", levels, "What a trial earns by these strategies, which take no learning."
     )
 
     middles, width = binned(trials)
@@ -77,7 +77,7 @@ def _draw_blocks(blocks: pd.DataFrame, levels: pd.DataFrame, name: str, meaning:
         axes.set_xlim(rows["block"].min() - 0.5, rows["block"].max() + 0.5)
         count_along_x(axes)
     add_legend(figure)
-    lines = " Grey lines are what can be earned without learning." if len(levels) else ""
+    lines = " Grey lines are strategies that take no learning." if len(levels) else ""
     return Plot(
         "reward-by-block",
         figure,

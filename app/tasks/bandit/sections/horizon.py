@@ -13,13 +13,19 @@ from ....tables import facts
 from .contrasts import Contrast, cell_means, tested, trials_of
 
 BINS = 6
+USUAL = 0.1
+"""Of the games. A rarer horizon is that of a game which someone did not finish."""
 UNEQUAL, EQUAL = "Unequal information", "Equal information"
 
 
 def first_free_choice(results: Results) -> Iterator[Part]:
-    if results.arms != 2 or (games := _first_choices(trials_of(results)))["horizon"].nunique() < 2:
+    if results.arms != 2:
         return
-    short, long = games["horizon"].min(), games["horizon"].max()
+    games = _first_choices(trials_of(results))
+    shares = games["horizon"].value_counts(normalize=True)
+    if len(horizons := shares.index[shares >= USUAL]) < 2:
+        return
+    short, long = horizons.min(), horizons.max()
     is_unequal = games["information"] == UNEQUAL
     took_lower = (games["chose"] != (games["lead"] > 0)).where(games["lead"] != 0)
     explored = games["chose"].where(is_unequal, took_lower).astype(float)
@@ -80,7 +86,9 @@ def _first_choices(trials: pd.DataFrame) -> pd.DataFrame:
     )
     is_second = seen_2 < seen_1
     table = trials[["condition", "participant"]].assign(
-        horizon=is_open.groupby(games).transform("sum"),
+        horizon=trials["trial"].where(is_open).groupby(games).transform("max").fillna(0).astype(int)
+        - trials["trial"]
+        + 1,
         information=np.where(seen_1 == seen_2, EQUAL, UNEQUAL),
         lead=(mean_1 - mean_2) * np.where(is_second, -1, 1),
         chose=trials["choice"] == 1 + is_second,
