@@ -39,6 +39,9 @@ def headline(analysed: Analysed) -> str:
     for (claim, reason, everywhere), places in said.items():
         where = everywhere if is_shared and len(places) > 1 else in_condition(listing(places))
         sentences.append(f"{claim}{where}{reason}.")
+    doubted = analysed.comparison.get("loo_unreliable", pd.Series([0])).fillna(0).max()
+    if doubted > 0 and len(analysed.selection.models) > 1:
+        sentences.append(f"Their LOOIC is unreliable for {counted(int(doubted), 'participant')}.")
     return " ".join([*sentences, f"{kept:,} of {counted(everyone, 'participant')} kept."])
 
 
@@ -214,12 +217,8 @@ def _described(hierarchy: "Hierarchy", effect: "Effect") -> tuple[str, tuple[str
             _comparison(column, predictor.levels[0] if predictor.levels else predictor.sd, value)
         )
     for column, name in zip(hierarchy.term_of(effect.predictor), effect.predictor.split(" × "), strict=False):
-        covariate = hierarchy.people[column]
-        base = (
-            covariate.std()
-            if pd.api.types.is_numeric_dtype(covariate)
-            else min(sorted(covariate.unique()), key=str.casefold)
-        )
+        levels = hierarchy.levels_of(column)
+        base = levels[0] if levels else hierarchy.people[column].std()
         comparisons.append(_comparison(column, base, name.removeprefix(f"{column}=")))
     subject, *others = meaning_of(hierarchy.model, parameter), *comparisons
     if len(others) == 1:

@@ -68,6 +68,8 @@ class Fitting(Reading, Modelling):
     """Also fit each learner hierarchically, which tests whether the groups differ."""
     effects: Names = option([], "Effects", Typed("COLUMN", flag="effect"))
     """Pool, and regress every parameter on this column, which is constant within a participant."""
+    reference: Texts = option([], "Compare the other groups or levels with", Typed("LEVEL"))
+    """The level that effects are against, such as placebo. By default, the first in alphabetical order."""
     covariates: Any = option(None, "Table of participants", Typed("FILE", is_file=True))
     """A table with a row for each participant. By default, a participants.csv beside the table."""
     cross_validate: bool = option(False, "Cross-validate")

@@ -42,13 +42,13 @@ class Analysis(Settings):
     blocks: str = Field("", pattern=r"^(\d{1,4}(-\d{1,4})?(, ?\d{1,4}(-\d{1,4})?)*)?$", title="Blocks to fit")
     """The blocks to fit, as in "2-4", or "" for all."""
     by: str = Field("", max_length=40, title="Parameters differ by")
-    """A column, such as "block_type", for each of whose values a participant has parameters of their own."""
+    """Fit separate parameters for each level of this column, such as "block_type"."""
     formula: Texts = Field([], max_length=30, title="Formulas")
     """Each lets a parameter follow columns, as in "alpha ~ block_type * score_worry"."""
     score: TypedPairs = Field([], max_length=30, title="Score only the choices with")
-    """Only these choices are scored, as in "trial=5". All are learned from."""
+    """The choices that count toward the likelihood, as in "trial=5". Learning goes on in all."""
     prior: TypedPairs = Field([], max_length=30, title="Priors of the population's means")
-    """Each has a mean and an SD on the parameter's unbounded scale, as in "alpha=-1,0.5"."""
+    """A mean and an SD on the logit or log scale: "alpha=-1,0.5" centres the learning rate on 0.27."""
     constants: dict[str, float] = Field({}, max_length=100, title="Values that learners hold")
     """Values of the learners' constants, for fits, simulations and bots. A condition can have its own."""
     min_clicks_per_trial: float = Field(0, ge=0, le=100, title="Fewest clicks a trial")

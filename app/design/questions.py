@@ -134,7 +134,7 @@ class Questionnaire(Settings):
     required: bool = Field(True, title="Must be answered")
     """Whether every item must be answered."""
     own_options: list[OwnOptions] = Field([], max_length=100, title="Items with options of their own")
-    """As in many clinical scales."""
+    """Items with answer options of their own, as in many clinical scales."""
     subscales: list[Subscale] = Field([], max_length=20)
     """Each is scored as the whole is."""
 

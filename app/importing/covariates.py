@@ -94,6 +94,11 @@ def find_covariates(
         else:
             where = ("Name a file that has it with ", Option("covariates", value="FILE"))
             known = where if others is None else [columns_in_words(list(map(str, others)))]
+            headings = map(str, [*trials, *([] if others is None else others)])
+            if meant := next(
+                (each for each in headings if column_key(each) == f"score_{column_key(name)}"), ""
+            ):
+                known = [f"It may be {meant}"]
             raise PolyarmError(Option("effects", value=name), ": there is no such column. ", *known, ".")
         empty = people.index[people[name].isna()].difference(rowless, sort=False)
         for who, lack in (rowless, "a row in the table of participants"), (empty, f"a value of {name}"):

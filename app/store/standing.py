@@ -23,7 +23,7 @@ class Hold(StrEnum):
     DOUBTED = "doubted"
     """An experimenter doubts that a real participant made it."""
     TOO_FAST = "too_fast"
-    """It was played faster than its own response times allow."""
+    """Its response times add up to more than the time that passed."""
     PREVIEW = "preview"
     """Its submission ID is not a real one."""
     LOST = "lost"

@@ -29,11 +29,11 @@ COMMON_COLUMNS = [
     ),
     Column("reloads", "integer", "Times that the page was loaded again while this trial was due"),
     Column("reward", "number", "What was paid and shown; empty on a trial without feedback"),
-    Column("expected_reward", "number", "The expectation of the reward, given the action"),
+    Column("expected_reward", "number", "What the chosen action pays on average; not a learner's estimate"),
     Column(
         "onset_ms",
         "number",
-        "When the offer was painted, from the start of the block; empty from a reload to the block's end",
+        "Stimulus onset, from the start of the block; after a reload, empty to the block's end",
     ),
     Column("outcome_onset_ms", "number", "When the outcome was painted, likewise"),
 ]

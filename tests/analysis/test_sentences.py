@@ -124,3 +124,31 @@ def test_methods_count_those_who_are_kept_but_not_fitted():
     text = polyarm.report(trials, "chance").text()
     assert "we excluded 1 as marked in the table, which left 3" in text
     assert "Of those, 1 had no choice to score, and could not be fitted." in text
+
+
+def test_neutral_pair_has_no_wins_or_losses_and_an_unscored_one_no_effect():
+    rng = np.random.default_rng(0)
+    paying = stayers(lambda rng: rng.integers(2), bool, people=6).assign(context="gain")
+    neutral = paying.assign(context="neutral", reward=0, choice=rng.integers(1, 3, len(paying)))
+    trials = pd.concat([paying, neutral, paying.assign(context="more")]).sort_index(kind="stable")
+    report = polyarm.report(trials, "rw", formula="beta ~ context", score={"context": ["gain", "more"]})
+    assert report.tables["staying"].set_index("after")["mean"]["a loss"] == pytest.approx(0.2, abs=0.07)
+    assert [name for name in report.tables["fits"] if "beta" in name] == ["beta[gain]", "beta[more]"]
+
+
+def test_effects_are_against_the_level_that_is_named():
+    groups = {"placebo": 0.2, "dopa": 0.7, "haloperidol": 0.2}
+    trials = delta_learners(np.repeat(list(groups.values()), 5), 6, 150, np.random.default_rng(0))
+    trials["condition"] = np.tile(np.repeat(list(groups), 5), 150)
+    report = polyarm.report(trials, "rw", pool=True, fix={"beta": 6}, reference="placebo")
+    differences = report.tables["effects"].set_index("effect")["difference"].to_dict()
+    assert differences == pytest.approx({"condition=dopa": 0.5, "condition=haloperidol": 0}, abs=0.2)
+    assert "higher in dopa than in placebo" in report.text() and "compared with placebo" in report.text()
+    with pytest.raises(polyarm.PolyarmError, match="no group or level is called that"):
+        polyarm.fit(trials, "rw", reference="placbo")
+
+
+def test_study_that_scores_its_test_is_fitted_before_anyone_has_reached_one():
+    trials = polyarm.simulate("valence", "rw", participants=1).query("phase == 'training'")
+    for table in trials, trials.drop(columns="phase"):
+        assert polyarm.fit(table, "rw", study="valence")["n_trials"].tolist() == [len(trials)]

@@ -224,3 +224,8 @@ def test_missed_trial_never_pays_more_than_the_worst_choice():
     assert paid(task_with('rewards = "normal", means = [-20, -10]')) == -20
     assert paid(task_with('rewards = "normal", means = [20, 10]')) == 0
     assert paid(task_with("win = 0, lose = -1")) == -1
+
+
+def test_probabilities_that_every_block_type_overrides_are_not_saved():
+    with pytest.raises(DesignError, match="gives probabilities that no block uses"):
+        parse_design(study_file("reversal", task={"probabilities": [0.7, 0.3]}))

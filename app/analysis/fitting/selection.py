@@ -20,6 +20,7 @@ from ...learners import Learner, find_learner
 from ...learners.contract import MAX_CONTEXTS
 from ...tables import facts
 from ...tasks import all_inputs
+from ...tasks.record import TRAINING
 from ...tasks.task import ChoiceRule
 from .histories import History
 from .model import Model, make_models, owners
@@ -75,6 +76,10 @@ class Selection:
     def is_scored(self) -> facts.Flags:
         """For each row of `fitted`."""
         rows, asked = self.fitted, self.settings.asked.score
+        if (
+            TRAINING in asked.get("phase", ()) and not facts.is_test(rows).any()
+        ):  # there is no test, or not yet
+            asked = {name: picked for name, picked in asked.items() if name != "phase"}
         wanted = {
             _column(name, rows, Option("score", name, picked[0])): picked for name, picked in asked.items()
         }
@@ -201,13 +206,19 @@ def _column(name: str, trials: pd.DataFrame, option: Option) -> str:
 def _with_predictors(selection: Selection, covariates: pd.DataFrame | None) -> Selection:
     settings, kept, by = selection.settings, selection.kept, selection.by
     rows, people = selection.fitted[facts.is_answered(selection.fitted)], kept.groupby("participant")
-    within = {by: Predictor.of(rows[by], is_factor=True)} if by else {}
+    references = settings.asked.reference
+    if settings.asked.score:  # a problem in which no choice is scored says nothing of its levels
+        is_telling = pd.Series(selection.is_scored, selection.fitted.index).groupby(
+            facts.episodes(selection.fitted)
+        )
+        rows = rows[is_telling.transform("any")[rows.index]] if selection.is_scored.any() else rows
+    within = {by: Predictor.of(rows[by], True, references)} if by else {}
     between = [name for name in settings.asked.effects if name not in selection.groups]
     factors = {name for formula in settings.formulas for name in formula.factors}
     for name in (column for formula in settings.formulas for column in formula.columns):
         heading = _heading(name, kept)
         if heading and (heading == by or people[heading].nunique().max() > 1):
-            within.setdefault(heading, Predictor.of(rows[heading], name in factors))
+            within.setdefault(heading, Predictor.of(rows[heading], name in factors, references))
         elif heading != "condition":
             between.append(name)
     if by and len(within) > 1:
@@ -220,6 +231,13 @@ def _with_predictors(selection: Selection, covariates: pd.DataFrame | None) -> S
     for name in factors.intersection(values):
         values[name] = values[name].map(
             lambda value: f"{value:g}" if isinstance(value, float) else value, "ignore"
+        )
+    levels = [*kept["condition"].unique(), *(level for each in within.values() for level in each.levels)]
+    levels += list(pd.unique(values.select_dtypes(exclude="number").stack().dropna()))
+    for level in (each for each in references if each not in levels):
+        raise PolyarmError(
+            Option("reference", value=level),
+            f": no group or level is called that. There are {some(filter(None, levels))}.",
         )
     return replace(selection, within=list(within.values()), people=values, notes=[*selection.notes, *notes])
 

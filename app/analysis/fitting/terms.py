@@ -1,6 +1,6 @@
 """Columns that change within a person, as a formula takes them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import product
 from math import prod
 from typing import Any, NamedTuple, Self
@@ -27,7 +27,7 @@ class Predictor(NamedTuple):
     sd: float = 1
 
     @classmethod
-    def of(cls, values: pd.Series, is_factor: bool) -> Self:
+    def of(cls, values: pd.Series, is_factor: bool, references: Collection[str] = ()) -> Self:
         name, is_number = str(values.name), pd.api.types.is_numeric_dtype(values)
         if empty := (as_text(values.drop_duplicates()) == "").any() and (as_text(values) == "").sum():
             raise PolyarmError(f"{name} is empty on {empty:,} of the trials to be fitted; fill it in.")
@@ -36,7 +36,10 @@ class Predictor(NamedTuple):
         levels = list(as_text(values.drop_duplicates().sort_values()))
         if len(levels) > MAX_LEVELS:
             raise PolyarmError(f"{name} has more than {MAX_LEVELS:,} different values; merge some.")
-        return cls(name, tuple(levels if is_number else sorted(levels, key=str.casefold)))
+        return cls(
+            name,
+            tuple(references_first(levels if is_number else sorted(levels, key=str.casefold), references)),
+        )
 
     def read(self, values: pd.Series) -> pd.Series:
         return as_text(values).astype(object) if self.levels else values.astype(float)
@@ -60,6 +63,11 @@ class Predictor(NamedTuple):
         if not self.levels:
             return {self.name: np.nan_to_num((values - self.mean) / self.sd)}
         return {f"{self.name}={level}": (values == level) - 1 / len(self.levels) for level in self.levels[1:]}
+
+
+def references_first(levels: Sequence[str], references: Collection[str]) -> list[str]:
+    """The other levels have their effects against the first."""
+    return sorted(levels, key=lambda level: level not in references)
 
 
 def crossed(columns: Sequence[Mapping[str, Any]]) -> dict[tuple[str, ...], Any]:

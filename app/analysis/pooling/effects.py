@@ -60,7 +60,7 @@ def effect_rows(hierarchy: Hierarchy, posterior: Posterior) -> Iterator[dict[str
         draws = effect_draws(hierarchy, effect, population)
         differences = _in_own_units(hierarchy, effect, population)
         measures = [draws.mean(), *np.quantile(draws, INTERVAL), (draws > 0).mean()]
-        measures += [differences.mean(), *np.quantile(differences, INTERVAL), draws.std()]
+        measures += [np.median(differences), *np.quantile(differences, INTERVAL), draws.std()]
         measures = measures if posterior.has_converged else [np.nan] * len(measures)
         yield dict(zip(EFFECT_COLUMNS, [hierarchy.model.name, name, effect.name, *measures], strict=True))
 
@@ -90,7 +90,7 @@ def _typical_person(hierarchy: Hierarchy, marked: Mapping[str, str]) -> Floats:
     1, and its others at 0."""
     values, means = {}, {}
     for column in hierarchy.between:
-        for name, of_people in predictors_of(hierarchy.people[column]).items():
+        for name, of_people in predictors_of(hierarchy.people[column], hierarchy.references).items():
             means[name] = of_people.mean()
             values[name] = float(name == marked[column]) if column in marked else means[name]
     predictors = (

@@ -64,6 +64,8 @@ class Hierarchy:
     reward_sd: float
     priors: Mapping[str, tuple[float, float]]
     """The user's, for the means of some parameters."""
+    references: Sequence[str] = ()
+    """Levels that the user wants the others to be compared with."""
 
     def __post_init__(self) -> None:
         if partly := [name for name in self.model.fixed if parameter_of(name) in self.model.free]:
@@ -136,7 +138,7 @@ class Hierarchy:
         terms = dict.fromkeys(term for each in self.coordinates for term in self._between_terms(each))
         found = {}
         for term in sorted(terms, key=len):
-            columns = [predictors_of(self.people[name]) for name in term]
+            columns = [predictors_of(self.people[name], self.references) for name in term]
             if len(term) > 1:
                 columns = [
                     {name: column - column.mean() for name, column in each.items()} for each in columns
@@ -157,9 +159,16 @@ class Hierarchy:
         """The columns that have effects between people."""
         return list(dict.fromkeys(name for each in self.predictors for name in self.term_of(each)))
 
+    def levels_of(self, column: str) -> Sequence[str]:
+        """Effects are against the first. A number has none."""
+        if column in self.model.within:
+            return self.model.within[column].levels
+        values = self.people[column]
+        return () if pd.api.types.is_numeric_dtype(values) else levels_of(values, self.references)
+
     @cached_property
     def conditions(self) -> list[str]:
-        return levels_of(self.people["condition"])
+        return levels_of(self.people["condition"], self.references)
 
     @property
     def arms(self) -> int:

@@ -162,7 +162,9 @@ def hierarchy_of(selection: Selection, model: Model) -> Hierarchy:
                 is_its_own = learner == model.learner or model.learner not in learners
                 priors |= {name: prior} if is_its_own else {}
     members = people.loc[[history.participant for history in histories]]
-    return Hierarchy(model, histories, members, rewards_of(selection.fitted).sd, priors)
+    return Hierarchy(
+        model, histories, members, rewards_of(selection.fitted).sd, priors, selection.settings.asked.reference
+    )
 
 
 def _effects_and_contrasts(sampled: Sampled) -> tuple[pd.DataFrame, pd.DataFrame]:

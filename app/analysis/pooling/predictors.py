@@ -1,22 +1,22 @@
 """What a person's expected parameters depend on: their condition, and covariates such as a score."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import combinations
 
 import pandas as pd
 
 from ...errors import Option, PolyarmError
+from ..fitting.terms import references_first
 
 MAX_LEVELS = 32
 CLOSE_CORRELATION = 0.7
 
 
-def levels_of(values: pd.Series) -> list[str]:
-    """In alphabetical order. The others have their effects against the first."""
-    return sorted(sorted(values.unique()), key=str.casefold)
+def levels_of(values: pd.Series, references: Collection[str] = ()) -> list[str]:
+    return references_first(sorted(sorted(values.unique()), key=str.casefold), references)
 
 
-def predictors_of(values: pd.Series) -> dict[str, pd.Series]:
+def predictors_of(values: pd.Series, references: Collection[str] = ()) -> dict[str, pd.Series]:
     """A number is standardised, and each level but the first is a column of 0 and 1."""
     name = str(values.name)
     if values.nunique() < 2 and name != "condition":
@@ -25,7 +25,7 @@ def predictors_of(values: pd.Series) -> dict[str, pd.Series]:
         return {name: (values - values.mean()) / values.std()}
     if values.nunique() > MAX_LEVELS:
         raise PolyarmError(f"{name} has more than {MAX_LEVELS} levels, too many for effects; merge some.")
-    return {f"{name}={level}": (values == level).astype(float) for level in levels_of(values)[1:]}
+    return {f"{name}={level}": (values == level).astype(float) for level in levels_of(values, references)[1:]}
 
 
 def overlaps(people: pd.DataFrame) -> Iterator[str]:

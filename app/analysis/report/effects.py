@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import pandas as pd
 
 from ..answers import contrast_sentences, effect_sentences
-from ..fitting import Model
 from ..pooling.hierarchy import Hierarchy
 from ..presentation.drawing import MUTED, add_legend, colour, new_panels, wrapped
 from ..presentation.parts import Part, Plot, Table, file_stem, listing
@@ -25,7 +24,7 @@ def effects(results: Results) -> Iterator[Part]:
         if hierarchy.model.name == pooled.best and len(of_model):
             yield " ".join(_opening(results, hierarchy, len(of_model)))
             yield from (sentence for sentence, _ in effect_sentences(results.analysed))
-            yield _draw(results, hierarchy.model, of_model)
+            yield _draw(results, hierarchy, of_model)
             yield from _against_scores(results, hierarchy)
     if len(estimated):
         yield Table(
@@ -92,7 +91,8 @@ def _against_scores(results: Results, hierarchy: Hierarchy) -> Iterator[Part]:
         )
 
 
-def _draw(results: Results, model: Model, effects: pd.DataFrame) -> Plot:
+def _draw(results: Results, hierarchy: Hierarchy, effects: pd.DataFrame) -> Plot:
+    model = hierarchy.model
     by_effect = effects.groupby("effect", sort=False)
     titles = [name for name, _ in by_effect]
     figure, panels = new_panels(
@@ -105,9 +105,13 @@ def _draw(results: Results, model: Model, effects: pd.DataFrame) -> Plot:
         axes.axvline(0, color=MUTED, linewidth=1)
         axes.set_yticks(places, [wrapped(in_words(model, name), 30) for name in rows["parameter"]])
         axes.set_ylim(len(rows) - 0.5, -0.5)
+        axes.set_xlim(1.08 * min(effects["low"].min(), -0.1), 1.08 * max(effects["high"].max(), 0.1))
+    columns = [*hierarchy.between, *(name for each in hierarchy.coordinates for name in each.term)]
+    firsts = [levels[0] for levels in map(hierarchy.levels_of, dict.fromkeys(columns)) if levels]
+    against = f"Each level is compared with {' or '.join(firsts)}. " if firsts else ""
     return Plot(
         f"effects-{file_stem(model.name)}",
         figure,
-        f"Effects of {listing(list(by_effect.groups))}. A dot is the posterior mean, and a line its 95% "
-        "interval. A line that crosses 0 leaves the direction open.",
+        f"{against}A dot is the posterior mean of an effect, and a line its 95% interval. "
+        "A line that crosses 0 leaves the direction open.",
     )

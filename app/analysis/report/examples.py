@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from ...errors import Option, PolyarmError
@@ -84,7 +85,10 @@ def _blocks(results: Results, people: list[str]) -> dict[str, list[Example]]:
     fits = fits.sort_values("model", key=lambda names: names.map(pair.index), kind="stable")
     for history, learner, trace in traces(results.selection.with_blocks("all"), fits):
         rows = results.trials.loc[history.rows]
-        heights = np.arange(1, history.arms + 1) - MARGIN - (1 - 2 * MARGIN) * trace["probabilities"]
+        # While an arm is not on offer, its line keeps its height.
+        chances = pd.DataFrame(trace["probabilities"]).where(history.trials["offered"] == 1)
+        chances = chances.groupby(history.blocks).ffill().groupby(history.blocks).bfill()
+        heights = np.arange(1, history.arms + 1) - MARGIN - (1 - 2 * MARGIN) * chances.fillna(0).to_numpy()
         played = np.where(facts.is_test(rows), 0, history.blocks)
         for place in np.unique(played[played > 0]).tolist():
             is_played = played == place
@@ -123,9 +127,8 @@ def _draw(block: Example, results: Results) -> Plot:
         figure,
         "A row is an arm, and a grey cell a trial on which it was chosen. A line is a learner's probability "
         "of that choice, from 0 at the foot of the cell to 1 at its top. A learner predicts better if it "
-        "runs high through grey cells and low elsewhere."
-        + typical
-        * (not results.selection.settings.asked.examples),
+        "runs high through grey cells and low elsewhere. It stays level while the arm is not on offer."
+        + ("" if results.selection.settings.asked.examples else typical),
     )
 
 

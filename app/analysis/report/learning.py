@@ -4,12 +4,14 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from ...tables import facts
 from ..behaviour import best_by_chance, binned, by_participant, chose_best, over_participants
-from ..presentation.drawing import add_legend, draw_chance, draw_conditions, new_figure
+from ..presentation.drawing import add_legend, draw_chance, draw_conditions, new_figure, new_panels
 from ..presentation.parts import Part, Plot, Table, in_condition
 from ..statistics import LEVEL, has_enough_events, t_test
 from .results import Results
 
+MOST_CONTEXTS = 4
 BANDS = "Lines are means over participants, and bands one standard error."
 
 
@@ -37,6 +39,27 @@ def curve(results: Results) -> Iterator[Part]:
         f"true mean, over all blocks. Higher is better. {BANDS}{bin_note(width)}",
     )
     yield Table("learning-curve", over_participants(trials, trials["best"], "trial"))
+    if "context" in trials and 1 < trials["context"].nunique() <= MOST_CONTEXTS:
+        yield from _by_context(results)
+
+
+def _by_context(results: Results) -> Iterator[Part]:
+    trials = results.training.assign(condition=results.selection.kept["condition"])
+    turns = trials.groupby([facts.played_blocks(trials), "context"], dropna=False).cumcount() + 1
+    trials = trials.assign(trial=turns, best=chose_best(trials), chance=best_by_chance(trials))
+    trials = trials.dropna(subset=["best", "context"])
+    middles, width = binned(trials, least_choices=40 * trials["context"].nunique())
+    curves = over_participants(trials.assign(trial=middles), trials["best"], "context", "trial")
+    contexts = curves.groupby("context")
+    titles = [str(name) for name, _ in contexts]
+    figure, panels = new_panels(titles, "Trial of that context", "Share of best choices", columns=2)
+    for axes, (context, rows) in zip(panels, contexts, strict=True):
+        draw_conditions(axes, rows, "trial", list(curves["condition"].unique()))
+        draw_chance(axes, trials[trials["context"] == context].groupby("condition")["chance"].mean())
+        axes.set_ylim(0, 1.02)
+    add_legend(figure)
+    yield Plot("learning-by-context", figure, f"The same for each context. {BANDS}{bin_note(width)}")
+    yield Table("learning-by-context", curves)
 
 
 def _against_chance(trials: pd.DataFrame, is_subset: bool) -> Iterator[Part]:
@@ -57,8 +80,8 @@ def _against_chance(trials: pd.DataFrame, is_subset: bool) -> Iterator[Part]:
         )
         # Not "learned": a habit, or the amounts on the screen, can lead to the best arm too.
         verdict = "favoured" if test.p < LEVEL and test.mean > 0 else "are not shown to favour"
-        yield (
-            f"People{in_condition(condition)} {verdict} the best arm: it was chosen on {best:.0%} of free "
-            f"choices, against {other:.0%} for {rival} ({test.in_words()})."
-        )
+        opening = f"People{in_condition(condition)} {verdict} the best arm: it was chosen"
+        if pd.isna(test.p):
+            opening = f"People{in_condition(condition)} chose the best arm"
+        yield f"{opening} on {best:.0%} of free choices, against {other:.0%} for {rival} ({test.in_words()})."
     yield Table("learning-test", pd.DataFrame(rows))

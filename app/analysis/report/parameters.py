@@ -127,9 +127,10 @@ def reliability(results: Results) -> Iterator[Part]:
         yield Table(
             "reliability",
             rows,
-            "Whether a parameter ranks people alike twice, with a 95% interval; 1 is best. Split-half is "
+            "Whether a parameter ranks people alike twice; 1 is best. With fewer than ten people there is no "
+            "95% interval, and the figure means little. Split-half is "
             "the rank correlation of separate fits to every other block, or to the two halves of a single "
-            "block, raised to the full length by Spearman–Brown." + retest * bool(results.selection.by),
+            "block, raised to the full length by Spearman–Brown." + (retest if results.selection.by else ""),
         )
 
 
@@ -153,13 +154,16 @@ def _draw(results: Results, model: Model, estimates: pd.DataFrame, prefix: str, 
     names = model.columns[:MOST_DRAWN]
     columns = 1 if groups > 3 else 3 if len(names) == 3 and groups == 1 else 2
     figure, panels = new_panels([""] * len(names), columns=columns, height=2.2)
-    figure.suptitle(wrapped(results.titled(model.name), 60))
+    figure.suptitle(wrapped(f"{results.titled(model.name)}: {what}s", 60))
     for axes, name in zip(panels, names, strict=True):
         draw_people_by(
             axes, estimates.assign(value=estimates[name]), "condition", shade=results.colour_of(model.name)
         )
         axes.set_ylabel(wrapped(in_words(model, name), 26))
         spread_out(axes, estimates[name])
+        declared = model.learner.declared[parameter_of(name)]
+        if ":" not in name and (declared.low, declared.high) == (0, 1):  # or noise would look like an effect
+            axes.set_ylim(-0.03, 1.03)
     return Plot(
         f"{prefix}-{file_stem(model.name)}",
         figure,

@@ -40,11 +40,13 @@ def after_win_or_loss(results: Results) -> tuple[np.ndarray, pd.Series]:
     are_apart = ~(gains & loses).groupby(groups).transform("any")
     best_loss = paid.groupby([*groups, loses & are_apart]).transform(_best_loss)
     after = (rewards > best_loss).map(dict(zip([True, False], AFTER, strict=True)))
-    return weights, after.where(rewards.notna())
+    return weights, after.where(rewards.notna() & best_loss.notna())
 
 
 def _best_loss(rewards: pd.Series) -> float:
     """Any reward above this is a win."""
+    if rewards.nunique() < 2:  # as for a neutral pair, which has neither wins nor losses
+        return np.nan
     signs = np.sign(rewards).value_counts(normalize=True)
     if len(common := signs.index[signs >= COMMON]) > 1:
         return 0 if 1 in common else rewards[rewards < 0].max()

@@ -38,7 +38,7 @@ COLUMNS = [
     Column("excluded", "string", "Why the run is left out of analyses; else empty"),
     Column("overrule_reason", "string", "Why an experimenter overruled the rules of exclusion"),
     Column("bonus", "number", "The bonus earned or set by hand, in the study's currency"),
-    Column("bonus_owed", "number", "What of it is in no batch of payments yet"),
+    Column("bonus_owed", "number", "The part of it that is on no list of payments yet"),
     Column("prolific_status", "string", "The submission's status, as Prolific last reported it"),
 ]
 VERSION = Column("version", "string", "The order of block types, or the schedule, that the run was dealt")

@@ -3,6 +3,8 @@
 import math
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from math import ceil
+from statistics import fmean
 
 from sqlalchemy import ColumnElement, and_, func, select
 
@@ -14,6 +16,7 @@ from ...tasks.task import PRACTICE_BLOCK
 from ..taking_part.places import has_left, is_playing
 from ..taking_part.stages import stages
 
+POINTS_IN_CURVE = 15
 RUNS_IN_CURVE = 50
 MAX_BLOCK_ROWS = 10
 
@@ -26,7 +29,7 @@ class Overview:
     """How many stopped at each place, in the order of a run."""
     median_duration_s: float | None
     curves: dict[str, list[tuple[int, float]]]
-    """For each condition, the mean reward on each trial of a block."""
+    """For each condition, the mean reward as a block goes on."""
 
     @property
     def totals(self) -> Counter[str]:
@@ -92,4 +95,11 @@ def _curves(runs: ColumnElement[bool]) -> dict[str, list[tuple[int, float]]]:
     curves = defaultdict(list)
     for condition, trial, mean in db.session.execute(means):
         curves[condition].append((trial, mean))
-    return dict(curves)
+    return {condition: _binned(curve) for condition, curve in curves.items()}
+
+
+def _binned(curve: list[tuple[int, float]]) -> list[tuple[int, float]]:
+    """Single trials' means are too noisy to read. A bin stands at its middle trial."""
+    width = ceil(len(curve) / POINTS_IN_CURVE)
+    bins = (curve[start : start + width] for start in range(0, len(curve), width))
+    return [(points[len(points) // 2][0], fmean(mean for _, mean in points)) for points in bins]

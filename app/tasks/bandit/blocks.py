@@ -62,7 +62,7 @@ class Block(Settings):
     reverse_after_correct: int = Field(0, ge=0, le=100, title="Correct choices before a reversal")
     """A reversal follows this many free choices of the best arm in a row; 0 for never."""
     criterion_window: int = Field(0, ge=0, le=100, title="Choices in which they are counted")
-    """They need only lie among this many latest choices, as in 8 of 10; 0 for in a row."""
+    """Count the correct choices among this many recent ones: 10 for 8 of the last 10. With 0, in a row."""
     groups: list[Group] = Field([], max_length=100, title="Arms offered together")
     """Pairs or larger groups that take turns at random, as in `[[1, 2], [3, 4]]`. Each reverses by itself."""
     on_offer: int = Field(0, ge=0, le=MAX_ON_SCREEN, title="Arms on offer")
@@ -70,7 +70,7 @@ class Block(Settings):
     forced_trials: int = Field(0, ge=0, le=MAX_BLOCK_TRIALS, title="Forced trials")
     """How many of a block's first trials allow only one arm, each place in turn, in random order."""
     feedback: Feedback = Field("chosen", title="Rewards that are shown")
-    """That of the `chosen` arm, those of `all` on offer, or `none`."""
+    """Which outcomes are shown: that of the `chosen` arm, those of `all` on offer, or `none`."""
     cue: str = Field("", max_length=80, title="Cue above the arms")
     """A text, or the file of one of the `cue_pictures`."""
     set_size: int = Field(0, ge=0, le=16, title="Pictures to respond to (set size)")
@@ -88,7 +88,10 @@ class Block(Settings):
     def _can_be_dealt(self) -> Self:
         arms = len(self.levels)
         if self.win <= self.lose:
-            raise ValueError("has win at or below lose; for losses give win = 0 and lose = -1")
+            raise ValueError(
+                "has win at or below lose; for losses give win = 0 and lose = -1, and for a pair that never "
+                "pays, probabilities = [0, 0]"
+            )
         if self.limits and (
             len(set(self.limits)) < 2
             or min(self.levels) < self.limits[0]

@@ -62,7 +62,7 @@ class Layout(Block, Task):
     schedule: str = Field("", title="Schedule file", json_schema_extra={"file": "table"})
     """A CSV or Excel file of the study. It then decides the blocks, trials and arms."""
     show_columns: bool = Field(True, title="Use the schedule's amounts, labels, cues and losses")
-    """If not, columns with those names are variables like any other."""
+    """If not, its `amount_`, `label_`, `loss_` and `cue` columns are exported, and never shown."""
 
     _rules: dict[str, Block] = PrivateAttr({})
     """Those of each block type, and under "" those that the types share."""
@@ -224,6 +224,10 @@ class Layout(Block, Task):
 
     def flaws(self) -> Iterator[str]:
         yield from super().flaws()
+        for key in ("probabilities", "means") if self.block_types and not self.schedule else ():
+            is_given = getattr(self, key) != Block.model_fields[key].default
+            if is_given and all(getattr(each, key) != getattr(self, key) for each in self.types.values()):
+                yield f"gives {key} that no block uses, as each block type has its own; change those"
         if self._file:
             yield from dict.fromkeys(misreadings(self._file, self._file_rules))
 

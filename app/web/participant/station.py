@@ -52,7 +52,9 @@ def station(name: str) -> ResponseReturnValue:
         except PolyarmError as error:
             db.session.rollback()
             problem = str(error)
-    page = render_template("participant/station.html", design=design, is_set_up=bool(digest), problem=problem)
+    page = render_template(
+        "participant/station.html", name=name, design=design, is_set_up=bool(digest), problem=problem
+    )
     return page, 400 if problem else 200
 
 
