@@ -1,5 +1,7 @@
 # `make run` serves a study, `make test` runs the tests, `make check` the linters.
 
+unexport PYTHONDONTWRITEBYTECODE  # pip compiles nothing, so Python must keep what it compiles
+
 PYTHON ?= python3
 BIN := .venv/bin
 BIOME := npx --yes @biomejs/biome@2.3.8
@@ -29,11 +31,13 @@ format: .venv/installed-dev
 	@echo "Installing into .venv. This takes a minute or two, once."
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --upgrade pip
-	$(BIN)/pip install -qq --requirement requirements.txt --editable .
+	$(BIN)/pip install -qq --no-compile --requirement requirements.txt --editable .
 	touch $@
 
+# The optimiser and the sampler are compiled meanwhile, or each test process would compile them.
 .venv/installed-dev: .venv/installed
-	$(BIN)/pip install --quiet --constraint requirements.txt --group dev
-	@echo "Compiling the optimiser and the sampler, or each test process would."
-	$(BIN)/python -c "import polyarm.analysis.fitting, polyarm.analysis.pooling"
+	@echo "Installing what the tests need."
+	$(BIN)/python -c "import polyarm.analysis.fitting, polyarm.analysis.pooling" & \
+	$(BIN)/pip install --quiet --no-compile --constraint requirements.txt --group dev && \
+	$(BIN)/python -m tests.support.chromium && wait $$!
 	touch $@

@@ -16,6 +16,8 @@ CASES = [
     ("pairs", "rw-dual,rw-unchosen,wsls", 10, "rw-dual,rw-forget,rw-unchosen,wsls,kalman-ucb"),
     ("reversal", "rw-fictive+side,hgf,rw+kernel", 4, "rw-fictive+side,hgf,rw+kernel,pavlovian,horizon"),
     ("reversal", "rw+ddm", 8, "rw+ddm,rw-valence,rw-confirm,rw-relative"),
+    ("working-memory", "rlwm,rw", 5, "rlwm"),
+    ("volatility", "rw-amounts,rw+amount", 8, "rw-amounts,rw+amount"),
     ("contextual-low-noise", "gp-ucb,lms,rw", 6, "gp-ucb"),
     ("contextual-high-noise", "lms,lms-delta,lms-decay,decay", 10, "rw,decay,lms,lms-delta,lms-decay"),
 ]

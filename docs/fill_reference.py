@@ -30,6 +30,7 @@ from polyarm.study.paying.findings import ADVICE
 from polyarm.tables.trial_table import trial_columns
 from polyarm.tasks import task_kinds
 from polyarm.tasks.bandit.blocks import Block
+from polyarm.tasks.bandit.columns import LOSS
 from polyarm.tasks.bandit.rules import Bandit
 from polyarm.tasks.record import Column
 from polyarm.tasks.settings import Settings
@@ -149,12 +150,14 @@ def references() -> dict[str, str]:
         Subscale,
     )
     tasks = [task for preset in preset_names() for task in load_design(preset).tasks.values()]
+    timed = {"fixation_ms": [500], "outcome_delay_ms": [500], "interval_ms": [500]}
+    tasks.append(tasks[0].model_copy(update=timed))
     return {
         **{section.__name__: settings(section) for section in sections},
         **{kind: settings(task, beyond=Task) for kind, task in task_kinds().items()},
         "Block": settings(Block),
         "bandit": settings(Bandit, beyond=Task, without=Block),
-        "trial columns": columns(column for task in tasks for column in trial_columns([task])),
+        "trial columns": columns([*(column for task in tasks for column in trial_columns([task])), LOSS]),
         "participant columns": columns([*participants.COLUMNS, participants.VERSION]),
         "event columns": columns([*events.COLUMNS, events.EXACT_TIME]),
         "findings": table(["Found", "What to do"], (advice[:2] for advice in ADVICE.values())),

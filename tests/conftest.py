@@ -36,6 +36,16 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"  # its idle threads spin, on cores that
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "sqlite_suffices: nothing that it tests can differ on PostgreSQL")
+    config.addinivalue_line("markers", "slow: runs in CI, and elsewhere only with --slow")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--slow", action="store_true", help="Also run the slowest tests, as CI does.")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("slow") and not (item.config.getoption("slow") or os.environ.get("CI")):
+        pytest.skip("One of the slowest tests, which CI and `make test ARGS=--slow` run.")
 
 
 def pytest_collection_modifyitems(items):

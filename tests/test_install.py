@@ -8,6 +8,7 @@ from importlib.metadata import distribution
 from pathlib import Path
 
 import httpx
+import pytest
 from packaging.requirements import Requirement
 
 from polyarm.config import Config
@@ -43,6 +44,7 @@ def lend_libraries(site_packages):
                 (site_packages / top).symlink_to(library.locate_file(top))
 
 
+@pytest.mark.slow
 def test_wheel_and_git_url_give_the_same_whole_product(tmp_path, monkeypatch):
     (tmp_path / "source").mkdir()
     source, programs = committed_copy(tmp_path / "source"), tmp_path / "environment/bin"

@@ -60,10 +60,10 @@ def test_links_lead_somewhere(path):
     ("page", "result"),
     [
         ("analysis", "pooled/effects.csv"),
-        ("python", "curve.png"),
+        pytest.param("python", "curve.png", marks=pytest.mark.slow),
         ("r", "fits/draws-rw.csv"),
         ("planning", "power/power.csv"),
-        ("extending", "own-fits/fits.csv"),
+        pytest.param("extending", "own-fits/fits.csv", marks=pytest.mark.slow),
         ("own-data", "my-report/report.html"),
         ("hbayesdm", "fitted/pooled.csv"),
     ],

@@ -11,6 +11,7 @@ from tests.support.unruly_studies import judged
 
 
 @pytest.mark.parametrize("claim", CLAIMS)
+@pytest.mark.slow
 def test_false_claim_is_made_about_one_time_in_twenty(claim):
     assert 0.015 < false_alarms(claim, people=12, count=200).mean() < 0.095
 
@@ -141,6 +142,7 @@ def test_condition_with_shorter_blocks_stays_in_the_anova():
 
 @pytest.mark.filterwarnings("ignore:The LOOIC")
 @pytest.mark.parametrize("name", ["sticky_patients_under_plain_rw", "anxious_guessers", "two_rates"])
+@pytest.mark.slow
 def test_people_who_are_not_the_model_give_no_false_finding(name):
     assert judged(name, seed=0) == (set(), set())
 

@@ -70,6 +70,7 @@ def test_wild_estimates_of_a_short_pilot_do_not_become_the_truth(short_design, t
         assert source in page.text()
 
 
+@pytest.mark.slow
 def test_error_of_power_includes_the_size_of_the_pilot(short_design):
     def error(people):
         alpha, beta = np.random.default_rng(0).permuted(np.tile(np.linspace(0, 1, people), (2, 1)), axis=1)
@@ -160,6 +161,7 @@ def test_design_that_is_only_cheaper_is_not_the_best_for_one_learner(short_desig
     assert "the best in these simulations has task.trials = 200. Parameters recovered" in page.lead
 
 
+@pytest.mark.slow
 def test_design_is_not_called_the_best_where_others_do_as_well():
     def lead(trials):
         pilot = pd.DataFrame(

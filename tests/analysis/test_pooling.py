@@ -67,6 +67,7 @@ def test_posterior_and_evidence_agree_with_integration_on_a_grid(with_ensembles,
     )
 
 
+@pytest.mark.slow
 def test_intervals_are_calibrated(monkeypatch):
     monkeypatch.setattr("polyarm.analysis.pooling.sampling.DRAWS", 200)
     monkeypatch.setattr("polyarm.analysis.pooling.sampling.TRIES", 1)

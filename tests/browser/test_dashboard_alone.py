@@ -114,6 +114,7 @@ def design_the_study(page):
         follow(page, name)
 
 
+@pytest.mark.slow
 def test_two_condition_reversal_study_is_designed_rehearsed_and_an_effect_read(page):
     design_the_study(page)
     tasks = current_design(find_study("fox-and-owl")).tasks

@@ -78,6 +78,7 @@ def test_table_with_practice_rows_is_fitted_after_one_question(page):
     assert fit_by_rw(page)["nll"].sum() == pytest.approx(13.1712, abs=1e-3)
 
 
+@pytest.mark.slow
 def test_options_on_offer_are_picked_from_menus(page):
     upload(page, case("two-of-four-offered.csv"))
     see(page, "Options on offer: left,right")
@@ -89,12 +90,14 @@ def test_options_on_offer_are_picked_from_menus(page):
     assert fit_by_rw(page)["nll"].sum() == pytest.approx(10.1528, abs=1e-3)
 
 
+@pytest.mark.slow
 def test_a_file_for_each_participant_is_dropped_at_once(page):
     upload(page, case("a-file-each/k1.csv"), case("a-file-each/k2.csv"))
     assert fit_by_rw(page)["nll"].sum() == pytest.approx(18.6295, abs=1e-3)
     check_at_both_widths(page)
 
 
+@pytest.mark.slow
 def test_german_workbook_is_read_in_one_round_and_takes_scores_later(page, new_page, server):
     book, content = Workbook(), io.BytesIO()
     book.active.append(["VP", "Gruppe", "Session", "Wahl", "Punkte"])

@@ -121,6 +121,7 @@ def start_run(page, code, condition):
     press(page, "Start the run")
 
 
+@pytest.mark.slow
 def test_three_patients_take_turns_on_one_tablet(ada):
     come_from(ada, "lab")
     ada.get_by_label("A PIN of your choice").fill("2468")
@@ -150,6 +151,7 @@ def test_item_with_options_of_its_own_shows_them(page, server):
     check_page(page)
 
 
+@pytest.mark.slow
 def test_two_sessions_cross_over(ada, new_page):
     come_from(ada, "link", id_parameter="id")
     links = {ada.study: ada.get_by_label("Link for participants").input_value()}

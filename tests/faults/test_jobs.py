@@ -53,6 +53,7 @@ def test_killed_analysis_is_reported_as_failed(server):
     assert "stopped from outside" in words(ada.get(page_of(study, "plan")))
 
 
+@pytest.mark.slow
 def test_job_cut_off_by_a_restart_stops_and_can_be_started_again(server):
     study, ada, supervisor, worker = start_long_job(server)
     server.kill()
@@ -72,6 +73,7 @@ def test_cancelling_ends_the_process(server):
 
 
 @pytest.mark.parametrize("config", ["sqlite"], indirect=True)
+@pytest.mark.slow
 def test_dashboard_rehearses_fits_and_plans_in_the_background(server, tmp_path):
     study, ada = opened(analysis={"min_clicks_per_trial": 0}), Experimenter(server.address).join()
     analysis = page_of(study, "analysis", "rehearsal")

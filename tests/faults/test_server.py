@@ -72,6 +72,7 @@ def test_half_sent_requests_hold_up_nobody(server):
         connection.close()
 
 
+@pytest.mark.slow
 def test_backup_taken_under_load_restores_to_the_same_export(server, tmp_path):
     study = opened(task={"trials": 300})
     name, finished = study.name, Person(server.address, study, rehearsal=True).go_to("finished")

@@ -46,6 +46,7 @@ def test_learner_in_the_released_form_fits_like_the_built_in_one_and_an_edit_cou
     assert polyarm.fit(trials, str(mine))["pseudo_r2"].tolist() == pytest.approx([0, 0, 0], abs=1e-9)
 
 
+@pytest.mark.slow
 def test_edited_built_in_learner_never_runs_from_the_compiled_copy_on_disk(tmp_path):
     package = shutil.copytree(Path(polyarm.__file__).parent, tmp_path / "copied")
     script = (
@@ -123,6 +124,7 @@ def test_file_is_run_only_where_the_caller_allows_it(mine):
 
 
 @pytest.mark.filterwarnings("ignore:The LOOIC")
+@pytest.mark.slow
 def test_dask_cluster_gives_what_one_core_gives_with_an_own_learner(mine, trials):
     models = f"rw,{mine}"
     recovery = {"design": "restless", "models": models, "participants": 12}

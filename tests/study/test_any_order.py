@@ -372,7 +372,9 @@ def empty_database(tmp_path_factory):
         return config.data / DATABASE_FILE
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize(
+    "seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 8))]
+)
 def test_everyone_ends_with_exactly_what_they_are_owed(tmp_path, empty_database, prolific, monkeypatch, seed):
     for module in batches, transfers:
         monkeypatch.setattr(module, "LANDING", timedelta(0))  # the experimenter waits for the money herself

@@ -127,6 +127,7 @@ def test_setting_of_another_page_that_a_change_makes_wrong_is_mended_on_the_spot
 @pytest.mark.parametrize("config", ["sqlite"], indirect=True)
 @settings(max_examples=60)
 @given(data=st.data())
+@pytest.mark.slow
 def test_nothing_that_a_design_form_can_send_is_a_fault(ada, data):
     study = study_named("any") or add_study("any", study_file("reversal", questions=QUESTIONS), "ada")
     design = current_design(study)
