@@ -7,7 +7,8 @@ from tempfile import TemporaryDirectory
 from numpy.random import default_rng
 from playwright.sync_api import Page, sync_playwright
 
-from polyarm import simulate
+from polyarm import report, simulate
+from polyarm.analysis.presentation.drawing import house_style
 from polyarm.config import Config
 from polyarm.learners import find_learner
 from polyarm.learners.player import Player
@@ -96,7 +97,15 @@ def picture_upload(page: Page, address: str) -> None:
     page.screenshot(path=IMAGES / "fit-a-file.png", full_page=True)
 
 
+def picture_report() -> None:
+    """Bots of the policy gradient stand for people, and two fitted learners then play by themselves."""
+    page = report(simulate("combinatorial", "pg", participants=40), "pg,rw", study="combinatorial")
+    with house_style():
+        page.figures["playing-alone"].savefig(IMAGES / "report.png", dpi=150)
+
+
 def main() -> None:
+    picture_report()
     with TemporaryDirectory() as folder, sync_playwright() as playwright:
         config, browser = (
             Config(Path(folder, "data")),

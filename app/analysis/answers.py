@@ -80,7 +80,7 @@ def _verdict(analysed: Analysed, rows: pd.DataFrame) -> _Sentence:
 
 def _what_favours_which(found: Verdict, name: str, other: str) -> str:
     if found.rivals == [found.leader]:
-        return f"{name} fits best in all, but is not shown to be the most frequent"
+        return f"{name} has the best summed AIC, but is not shown to be the most frequent"
     return f"summed AIC favours {name}, and the count of participants by BIC favours {other}"
 
 

@@ -34,7 +34,7 @@ def test_bots_play_by_the_true_values_that_the_export_gives(address):
     rehearse(rehearsal_link(address, study), 4, model="rw")
     people = exported(study, "participants", rehearsal=True).set_index("participant")
     nll = sum(
-        obvious_nll("rw", trials, q0=50, **{name: people[f"bot_{name}"][bot] for name in ("alpha", "beta")})
+        obvious_nll("rw", trials, q0=50, **{name: people[f"true_{name}"][bot] for name in ("alpha", "beta")})
         for bot, trials in exported(study, rehearsal=True).groupby("participant")
     )
     assert nll < 400 * 1.386  # of choosing evenly. Bots that ignored those values would score above it
