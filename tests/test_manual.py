@@ -62,7 +62,7 @@ def test_links_lead_somewhere(path):
         ("analysis", "pooled/effects.csv"),
         pytest.param("python", "curve.png", marks=pytest.mark.slow),
         ("r", "fits/draws-rw.csv"),
-        ("planning", "power/power.csv"),
+        pytest.param("planning", "power/power.csv", marks=pytest.mark.slow),
         pytest.param("extending", "own-fits/fits.csv", marks=pytest.mark.slow),
         ("own-data", "my-report/report.html"),
         ("hbayesdm", "fitted/pooled.csv"),
@@ -73,6 +73,7 @@ def test_examples_run(page, result, tmp_path):
     assert (tmp_path / result).stat().st_size
 
 
+@pytest.mark.slow
 def test_replication_runs_from_a_terminal(tmp_path):
     with Server(Config(tmp_path / "data"), "--workers", "1") as server:
         run_examples("replicate", tmp_path, server.environment)
@@ -89,6 +90,7 @@ def test_example_for_credit_is_a_design_without_pay():
     assert parse_design(source).pay.bonus_pennies(10_000) == 0
 
 
+@pytest.mark.slow
 def test_own_design_runs_from_its_study_file_to_a_report(tmp_path):
     for animal, colour in {"fox": "orange", "owl": "brown", "cat": "grey", "fish": "blue"}.items():
         (tmp_path / f"{animal}.png").write_bytes(picture(colour))

@@ -11,7 +11,7 @@ from ..tables import facts
 from .fitting.histories import History
 from .fitting.offers import offers
 
-ENOUGH_OUTCOMES = 30
+KINDS, ENOUGH_OUTCOMES = ["block_type", "context"], 30
 Outcomes = dict[tuple[str, str, float], Floats]
 """For a type of block, a context and a true mean, the rewards that such arms paid to anyone."""
 
@@ -39,14 +39,15 @@ def outcomes_by_mean(rows: pd.DataFrame, arms: int) -> Outcomes:
     """A safe arm and a risky one do not share their noise."""
     rows = rows[facts.gives_feedback(rows)]
     means = np.where(facts.chosen_arms(rows, arms), facts.arm_values(rows, "mean", arms), 0).sum(axis=1)
-    kinds = _kinds(rows).assign(mean=means)
-    is_common = kinds.groupby(list(kinds)).transform("size") >= ENOUGH_OUTCOMES
-    paid = rows["reward"][is_common].groupby([kinds[name][is_common] for name in kinds])
-    return {key: rewards.to_numpy(float) for key, rewards in paid}
+    rewards, places = (
+        rows["reward"].to_numpy(float),
+        _kinds(rows).assign(mean=means).groupby([*KINDS, "mean"]).indices,
+    )
+    return {key: rewards[each] for key, each in places.items() if len(each) >= ENOUGH_OUTCOMES}
 
 
 def _kinds(rows: pd.DataFrame) -> pd.DataFrame:
-    return rows.reindex(columns=["block_type", "context"]).astype(object).fillna("")
+    return rows.reindex(columns=KINDS).astype(object).fillna("")
 
 
 def payouts(rows: pd.DataFrame, history: History, outcomes: Outcomes, rng: Generator) -> Floats:
@@ -55,7 +56,7 @@ def payouts(rows: pd.DataFrame, history: History, outcomes: Outcomes, rng: Gener
     rewards = history.trials["reward"]
     noise = rewards - np.where(history.trials["chosen"] == 1, means, 0).sum(axis=1)
     made = means + rng.choice(noise[~np.isnan(noise)] if (~np.isnan(noise)).any() else [0], means.shape)
-    for kind, places in _kinds(rows).groupby(["block_type", "context"]).indices.items():
+    for kind, places in _kinds(rows).groupby(KINDS).indices.items():
         for mean in np.unique(means[places]):
             if (*kind, mean) in outcomes:
                 trials, arms = np.nonzero(means[places] == mean)

@@ -73,6 +73,7 @@ def test_groups_differ_only_by_a_pooled_interval_of_the_best_learner():
     assert "_low" in [each.get_text() for each in report.figures["learning-curve"].legends[0].texts]
 
 
+@pytest.mark.slow
 def test_tie_does_not_depend_on_the_reading():
     trials = polyarm.simulate("combinatorial", "pg", participants=1).query("trial == 1")
     text = polyarm.report(trials, "pg,rw", fix={"v0": 0, "q0": 0}).text()

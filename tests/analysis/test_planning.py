@@ -18,6 +18,7 @@ def short_design(tmp_path_factory):
     return path
 
 
+@pytest.mark.slow
 def test_pg_earns_what_an_independent_simulation_of_these_rules_gives():
     trials = polyarm.simulate("combinatorial", "pg", {"eta": 0.053, "alpha": 0.2}, participants=150)
     assert trials["expected_reward"].mean() == pytest.approx(24.7, abs=1)
@@ -95,6 +96,7 @@ def test_simulated_people_are_fitted_from_one_start_near_the_centre_of_their_rew
     assert start == pytest.approx(30, abs=6)  # three standard errors of the mean of some 60 first rewards
 
 
+@pytest.mark.slow
 def test_learners_are_compared_only_where_all_can_be_fitted_and_the_others_are_recruited_too():
     options = {"participants": [4, 8, 24], "trials": [40], "population": 20}
     page = polyarm.power("contextual-low-noise", "rw,lms", **options)

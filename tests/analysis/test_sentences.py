@@ -85,6 +85,7 @@ def test_interaction_names_its_scale_and_gives_the_difference_of_the_changes():
     assert "On the log scale, the change in the inverse temperature" in report.text()
 
 
+@pytest.mark.slow
 def test_groups_do_not_differ_because_they_were_given_different_starts():
     rng = np.random.default_rng(0)
     groups = {"gain": (0, 0), "loss": (-1, 1)}  # what is added to rewards, and so where 0 lies before that

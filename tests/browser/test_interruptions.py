@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browsing import (
@@ -32,6 +33,7 @@ def confirm_rounds(page, *numbers):
         press(page, "Confirm")
 
 
+@pytest.mark.slow
 def test_thirty_seconds_offline_lose_nothing(page, server):
     study = opened(task=UNTIMED)
     page.clock.install()

@@ -2,6 +2,7 @@
 
 import httpx
 import pandas as pd
+import pytest
 
 from polyarm.config import Config
 from tests.support.browsing import await_round, check_page, press, see
@@ -11,6 +12,7 @@ from tests.support.server import Server
 SHORT = 'task = { kind = "berries", trials = 2, practice_trials = 0, feedback_ms = 0, depletion = 0.5 }'
 
 
+@pytest.mark.slow
 def test_plugins_task_is_played_in_a_browser_and_its_rules_stay_on_the_server(page, plugins, tmp_path):
     (tmp_path / "short.toml").write_text(SHORT)
     with Server(Config(tmp_path / "data"), "--workers", "1") as server:

@@ -98,6 +98,7 @@ def separate_fits(page):
     return fits(page)
 
 
+@pytest.mark.slow
 def test_students_take_part_for_credit(ada, new_page, stand_in):
     credit = f"{stand_in.url}/credit?survey_code={{id}}"
     come_from(

@@ -15,6 +15,7 @@ LONG = {"trials": 100}
 UNHURRIED = "--think-ms", "30"
 
 
+@pytest.mark.slow
 def test_locked_database_puts_requests_off_and_loses_nothing(server, tmp_path):
     with Bots(server.address, opened(task=LONG), tmp_path, 10, *UNHURRIED) as bots:
         bots.await_more(100)

@@ -22,7 +22,7 @@ FEATURE_LEARNERS = [name for name in BUILT_IN if "features" in find_learner(name
 ANY_SUBSET = [name for name in BUILT_IN if find_learner(name).needs <= {"subset"}]
 CASES = [
     *(
-        ("combinatorial", name + more)
+        pytest.param("combinatorial", name + more, marks=[pytest.mark.slow] if more and name != "pg" else [])
         for name in BUILT_IN
         if name in ANY_SUBSET
         for more in ("", "+panel+repeat+lapse")
@@ -32,7 +32,7 @@ CASES = [
         for name in ("pg", "rw", "decay", "kalman-ucb", "rw-unchosen", "wsls")
     ),
     *(
-        ("contextual-high-noise", name + more)
+        pytest.param("contextual-high-noise", name + more, marks=[pytest.mark.slow] if more else [])
         for name in [*FEATURE_LEARNERS, "rw"]
         for more in ("", "+repeat+lapse")
     ),

@@ -107,3 +107,9 @@ def test_simulated_response_times_are_those_of_a_random_walk():
 def test_table_that_lacks_what_a_model_reads_is_refused(model, need):
     with pytest.raises(polyarm.PolyarmError, match=need):
         polyarm.fit(PLAIN, model)
+
+
+def test_choice_kernel_of_an_arm_rests_while_it_is_not_on_offer():
+    trials = pd.DataFrame({"offered_1": [1, 3, 1], "offered_2": [2, 4, 2], "choice": [1, 3, 1], "reward": 1})
+    fit = polyarm.fit(trials.assign(participant="a"), "chance+kernel", fix={"kernel": 2, "alpha_kernel": 0.5})
+    assert fit["nll"][0] == pytest.approx(2 * np.log(2) + np.log1p(np.exp(-2 * 0.5)))

@@ -121,7 +121,7 @@ def test_no_pseudonym_is_given_again_however_often_a_backup_is_restored(
     name = (study := opened()).name
     back_up(db.engine, tmp_path / "backup")
     given = [Person(site, study).go_to("consent").run.pseudonym for _ in range(3)]
-    for minutes in 1, 2:
+    for minutes in 0, 1:
         monkeypatch.setattr(
             "polyarm.study.paying.restored.now", lambda m=minutes: now() + timedelta(minutes=m)
         )

@@ -6,11 +6,11 @@ import weakref
 
 import pytest
 
-from polyarm.design.loading import DesignError
+from polyarm.design.loading import DesignError, parse_design
 from polyarm.design.presets import preset_names
 from polyarm.store.base import db
 from polyarm.study.export import export_files
-from polyarm.study.managing.continuity import has_runs
+from polyarm.study.managing.continuity import has_runs, outdates_rehearsals
 from polyarm.study.managing.erasure import delete_study
 from polyarm.study.managing.revisions import current_design
 from polyarm.study.managing.studies import add_study, close_study, open_study, revise
@@ -152,3 +152,12 @@ def test_pay_can_be_mended_in_a_stored_study_whose_task_would_no_longer_be_saved
         Person(site, study := opened("scheduled", files)).open_tab()
     revise(study, study_file("scheduled", pay={"base": 9}), "ada")
     assert current_design(study).pay.base == 9
+
+
+@pytest.mark.sqlite_suffices
+def test_clearing_the_rehearsals_is_no_cure_once_a_live_run_has_begun(site):
+    study, changed = opened(), parse_design(study_file(task={"trials": 9}))
+    Person(site, study, rehearsal=True).go_to("task")
+    assert outdates_rehearsals(study, changed, None)
+    Person(site, study).go_to("task")
+    assert not outdates_rehearsals(study, changed, None)

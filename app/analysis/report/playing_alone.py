@@ -19,13 +19,15 @@ from ..presentation.drawing import INK, add_legend, draw_curve, line_style, new_
 from ..presentation.parts import Finding, Part, Plot, Table, counted
 from ..replaying import can_replay, outcomes_by_mean, replay
 from ..simulation import play_run
-from ..statistics import LEVEL, t_test
+from ..statistics import t_test
 from .checks import OBSERVED
 from .learning import BANDS, bin_note
 from .results import Results
 
 MOST_TRIALS, LEAST_PEOPLE = 8000, 12
 """For each learner. With more trials than that, some of the people stand for all."""
+LEVEL = 0.01
+"""Stricter than the other tests, since this one can reach the report's headline."""
 WORTH_SAYING = 0.05
 """Of the share of best choices, or of the rewards' SD."""
 
