@@ -106,8 +106,9 @@ def offered_arms(trials: pd.DataFrame, arms: int) -> Flags:
 def played_blocks(trials: pd.DataFrame) -> NDArray[np.int64]:
     """A number for each block that someone played. Where `trial` starts again, as in a second session with
     the same names of blocks, so does a block."""
-    who, block, trial = (trials[name] for name in ("participant", "block", "trial"))
-    return (who.ne(who.shift()) | block.ne(block.shift()) | (trial.diff() <= 0)).cumsum().to_numpy()
+    who, block, trial = (np.asarray(trials[name]) for name in ("participant", "block", "trial"))
+    begins = (who[1:] != who[:-1]) | (block[1:] != block[:-1]) | (trial[1:] <= trial[:-1])
+    return np.append(True, begins)[: len(trials)].cumsum()
 
 
 def learning_blocks(trials: pd.DataFrame) -> NDArray[np.int64]:

@@ -127,7 +127,7 @@ def test_no_pseudonym_is_given_again_however_often_a_backup_is_restored(
         )
         with restored(name, "--nothing-paid-since", folder=f"new-{minutes}") as (site, study, _):
             given += [Person(site, study).go_to("consent").run.pseudonym for _ in range(3)]
-    assert len(set(given)) == 9
+    assert len(set(given)) == 9 and int(given[3][1:]) > 10_000
 
 
 @pytest.mark.parametrize("has_the_list", [True, False])
