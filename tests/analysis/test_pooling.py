@@ -225,3 +225,19 @@ def test_identical_people_have_no_reliability():
     )
     selection = open_table(trials, Fitting.of(models="rw"))
     assert (reliability(selection, fitting.fit(selection))["low"] < 0.1).all()
+
+
+def test_chains_that_need_every_try_end_with_a_warning(monkeypatch):
+    monkeypatch.setattr("polyarm.analysis.pooling.sampling.DRAWS", 40)
+    diagnoses = []
+
+    def just_short(*_, **__):
+        diagnoses.append(None)
+        return np.array([1.0101]), np.array([1000])
+
+    monkeypatch.setattr("polyarm.analysis.pooling.sampling._diagnose", just_short)
+    with pytest.warns(UserWarning, match="did not converge"):
+        polyarm.pool(learners(np.zeros(4), 20), "rw", fix={"beta": 6})
+    assert len(diagnoses) == 1 + len(
+        [1, 2, 3, 4, 6, 8, 11, 15, 20, 27]
+    )  # each a third longer, up to 27 times

@@ -65,8 +65,8 @@ def condition_in_anova(rng, people):
 
 
 CLAIMS = {
-    "people learned": lambda rng, n: p_values(learning.curve, sticky(rng, n), "learning-test"),
-    "people learned, among subsets": lambda rng, n: p_values(
+    "people favoured the best arm": lambda rng, n: p_values(learning.curve, sticky(rng, n), "learning-test"),
+    "people favoured the best arm, among subsets": lambda rng, n: p_values(
         learning.curve, turning_more_on(rng, n), "learning-test"
     ),
     "the regression's slope": lambda rng, n: p_values(

@@ -17,7 +17,7 @@ from .proposals import Approximation
 
 CHAINS, DRAWS = 4, 1000
 WARM_UP = (100, 100, 200)
-TRIES, MAX_EXTENSION = 6, 27
+TRIES, MAX_EXTENSION = 12, 27
 """Chains that do not agree run on, in so many tries, to at most so many times their first length."""
 MAX_R_HAT, MIN_ESS = 1.01, 400
 STUCK_SHARE = 0.0125
@@ -63,7 +63,8 @@ def sample(
     samplers = dict(enumerate(_sampler(hierarchy, roughly) for hierarchy in hierarchies))
     due = {index: next(sampler) for index, sampler in samplers.items()}
     posteriors: dict[int, Posterior] = {}
-    marks = iter([0, 0.05, 0.1, 0.2, 0.6, 0.75, 0.9, 1])  # of the bar, after each window and each try
+    # Of the bar, after each window of the warm-up, and then half of what is left for each try.
+    marks = iter([0, 0.05, 0.1, *(1 - 0.8 / 2**tried for tried in range(TRIES + 1))])
     start = next(marks)
     while due:
         its_progress = stage(progress, start, start := next(marks))
