@@ -59,7 +59,7 @@ def test_links_lead_somewhere(path):
 @pytest.mark.parametrize(
     ("page", "result"),
     [
-        ("analysis", "pooled/effects.csv"),
+        pytest.param("analysis", "pooled/effects.csv", marks=pytest.mark.slow),
         pytest.param("python", "curve.png", marks=pytest.mark.slow),
         ("r", "fits/draws-rw.csv"),
         pytest.param("planning", "power/power.csv", marks=pytest.mark.slow),

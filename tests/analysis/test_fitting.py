@@ -122,6 +122,7 @@ def test_cross_validation_scores_each_block_from_the_other(picks):
     assert polyarm.fit(one, "rw", cross_validate=True)["cv_nll"][0] == pytest.approx(expected, rel=1e-4)
 
 
+@pytest.mark.slow
 def test_table_with_both_conditions_gives_the_same_cmab_comparison_as_its_cmab_rows():
     trials = polyarm.simulate("contextual-low-noise", "decay", participants=6)
     both = polyarm.compare(polyarm.fit(trials, "rw,decay,lms", fix={"q0": 0}))

@@ -191,6 +191,7 @@ def test_covariates_that_would_mislead_are_named():
         polyarm.pool(trials.assign(participant="x" + trials["participant"]), "rw", effects="age", **options)
 
 
+@pytest.mark.slow
 def test_groups_that_differ_at_one_level_alone_do_so_however_the_levels_are_spelt():
     z, is_patient = np.random.default_rng(4).normal(-1.4, 0.2, 24), np.arange(24) % 2
     trials = pd.concat(

@@ -66,6 +66,7 @@ def test_each_number_of_arms_has_its_own_line_of_chance_and_trials_count_within_
     assert report.tables["learning-curve"]["trial"].max() == 20
 
 
+@pytest.mark.slow
 def test_interaction_names_its_scale_and_gives_the_difference_of_the_changes():
     betas = {("control", "a"): 1.2, ("control", "b"): 4.2, ("patient", "a"): 6, ("patient", "b"): 10.5}
     rng = np.random.default_rng(0)

@@ -28,6 +28,7 @@ def nll(trials, models, change=lambda reward: reward):
 
 @settings(max_examples=6)
 @given(st.sampled_from(list(TABLES)), st.floats(-4, 4))
+@pytest.mark.slow
 def test_scaling_all_rewards_changes_no_nll(name, power):
     assert nll(*TABLES[name], lambda reward: reward * 10**power) == pytest.approx(
         nll(*TABLES[name]), abs=1e-3

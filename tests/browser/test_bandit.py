@@ -40,7 +40,9 @@ def pick(hands):
 
 
 @pytest.mark.parametrize(
-    ("kind", "device"), [(Mouse, {}), (Touch, PHONE), (Keyboard, {})], ids=["mouse", "touch", "keyboard"]
+    ("kind", "device"),
+    [(Mouse, {}), (Touch, PHONE), pytest.param(Keyboard, {}, marks=pytest.mark.slow)],
+    ids=["mouse", "touch", "keyboard"],
 )
 @pytest.mark.parametrize("preset", SHORT)
 def test_preset_is_played_to_its_end_and_the_export_holds_what_was_seen(

@@ -29,6 +29,7 @@ def write_debriefing(page, text, outcome="The design is saved"):
     see(page, outcome)
 
 
+@pytest.mark.slow
 def test_back_and_save_does_not_put_an_old_text_over_a_colleagues(colleagues, server):
     (ada, grace), study = colleagues, opened()
     ada.goto(address := server.address + page_of(study, "design"))

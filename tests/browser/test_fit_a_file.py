@@ -70,6 +70,7 @@ def case(name):
     return file(Path(name).name, (CASES / name).read_bytes())
 
 
+@pytest.mark.slow
 def test_table_with_practice_rows_is_fitted_after_one_question(page):
     upload(page, case("practice-rows.csv"))
     check_at_both_widths(page)

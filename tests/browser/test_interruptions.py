@@ -206,6 +206,7 @@ def test_two_studies_in_one_browser_stay_apart(page, server):
     see(other, "Page 1 of")
 
 
+@pytest.mark.slow
 def test_experimenter_can_rehearse_again_and_again_without_seeing_the_real_code(page, server):
     study = opened()
     page.goto(f"{prolific_link(server.address, study)}&rehearsal={study.secret}")

@@ -19,15 +19,9 @@ def run(tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    ("preset", "trials"),
-    [
-        ("reversal", 240),
-        *(
-            pytest.param(*each, marks=pytest.mark.slow)
-            for each in [("pairs", 240), ("scheduled", 600), ("volatility", 180)]
-        ),
-    ],
+    ("preset", "trials"), [("reversal", 240), ("pairs", 240), ("scheduled", 600), ("volatility", 180)]
 )
+@pytest.mark.slow
 def test_preset_goes_from_its_template_through_bots_to_a_report_with_no_options(
     run, tmp_path, preset, trials
 ):

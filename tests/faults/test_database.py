@@ -42,6 +42,7 @@ def test_database_that_crashes_and_restarts_loses_nothing(server, postgres, tmp_
 
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="Only Linux can limit another process.")
 @pytest.mark.parametrize("config", ["sqlite"], indirect=True)
+@pytest.mark.slow
 def test_database_that_cannot_grow_acknowledges_nothing_that_it_did_not_store(server, tmp_path):
     def limit_files(size):
         pid = server.process.pid

@@ -56,6 +56,7 @@ def test_every_rival_can_be_overruled(structure):
     assert not {"context", "offered_1"} & set(trials)
 
 
+@pytest.mark.slow
 def test_harmless_columns_stop_nobody_whatever_they_are_called():
     for seed in range(100, 130):
         table = harmless(seed)
