@@ -41,7 +41,7 @@ def headline(analysed: Analysed) -> str:
         sentences.append(f"{claim}{where}{reason}.")
     doubted = analysed.comparison.get("loo_unreliable", pd.Series([0])).fillna(0).max()
     if doubted > 0 and len(analysed.selection.models) > 1:
-        sentences.append(f"Their LOOIC is unreliable for {counted(int(doubted), 'participant')}.")
+        sentences.append(f"The LOOIC is unreliable for {counted(int(doubted), 'participant')}.")
     return " ".join([*sentences, f"{kept:,} of {counted(everyone, 'participant')} kept."])
 
 
@@ -90,9 +90,8 @@ def title_of(analysed: Analysed, name: str) -> str:
     if title.split()[0] in (name.partition("+")[0], "Chance"):
         return title.replace("Chance", "chance", 1)
     is_a_name = title.split()[0] in ("Kalman", "Gaussian", "Pavlovian") or title[:2].isupper()
-    return f"the {title if is_a_name else title[0].lower() + title[1:]}" + (
-        " learner" if "," in title else ""
-    )
+    words = f"the {title if is_a_name else title[0].lower() + title[1:]}"
+    return f"{words} learner" if "," in title else words
 
 
 def _capital(words: str) -> str:

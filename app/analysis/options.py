@@ -12,6 +12,7 @@ from ..importing.options import Reading
 
 
 def _examples(given: Any) -> list[tuple[str, int]]:
+    given = [given] if isinstance(given, str) else given
     pairs = [each.rpartition(":")[::2] if isinstance(each, str) else each for each in given]
     if not all(participant and str(block).isdecimal() for participant, block in pairs):
         raise PolyarmError(Option("examples"), ": give a participant and a block, as in p0003:2.")

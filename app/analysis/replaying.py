@@ -39,10 +39,8 @@ def outcomes_by_mean(rows: pd.DataFrame, arms: int) -> Outcomes:
     """A safe arm and a risky one do not share their noise."""
     rows = rows[facts.gives_feedback(rows)]
     means = np.where(facts.chosen_arms(rows, arms), facts.arm_values(rows, "mean", arms), 0).sum(axis=1)
-    rewards, places = (
-        rows["reward"].to_numpy(float),
-        _kinds(rows).assign(mean=means).groupby([*KINDS, "mean"]).indices,
-    )
+    rewards = rows["reward"].to_numpy(float)
+    places = _kinds(rows).assign(mean=means).groupby([*KINDS, "mean"]).indices
     return {key: rewards[each] for key, each in places.items() if len(each) >= ENOUGH_OUTCOMES}
 
 
@@ -78,10 +76,8 @@ def replay(
     rng: Generator,
 ) -> pd.DataFrame:
     """The person's answered rows, with the learner's choices and rewards in place of theirs."""
-    player, paid = (
-        Player(learner, history.rule, values[0], rng),
-        payouts(rows, history, outcomes, rng).tolist(),
-    )
+    player = Player(learner, history.rule, values[0], rng)
+    paid = payouts(rows, history, outcomes, rng).tolist()
     has_feedback, shows = ~np.isnan(history.trials["reward"]), ~np.isnan(history.trials["shown"])
     choices, rewards = [], []
     for place, offer in enumerate(offers(rows, history, learner)):

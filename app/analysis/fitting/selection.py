@@ -76,9 +76,8 @@ class Selection:
     def is_scored(self) -> facts.Flags:
         """For each row of `fitted`."""
         rows, asked = self.fitted, self.settings.asked.score
-        if (
-            TRAINING in asked.get("phase", ()) and not facts.is_test(rows).any()
-        ):  # there is no test, or not yet
+        has_test = "phase" in asked and facts.is_test(rows).any()
+        if TRAINING in asked.get("phase", ()) and not has_test:  # perhaps nobody has reached it yet
             asked = {name: picked for name, picked in asked.items() if name != "phase"}
         wanted = {
             _column(name, rows, Option("score", name, picked[0])): picked for name, picked in asked.items()
@@ -174,6 +173,8 @@ def select(trials: pd.DataFrame, settings: FitSettings, covariates: pd.DataFrame
     _check_blocks(trials, asked.blocks)
     by = read.by or (asked.by if asked.by in trials else "")
     selection = _with_predictors(Selection(settings, trials, by, read.notes), covariates)
+    if asked.reference:
+        _check_references(selection)
     selection = selection._with_histories(settings.learners)
     provided = selection.provides
     learners = settings.learners or [find_learner(name) for name in _usual_models(trials, provided)]
@@ -207,11 +208,10 @@ def _with_predictors(selection: Selection, covariates: pd.DataFrame | None) -> S
     settings, kept, by = selection.settings, selection.kept, selection.by
     rows, people = selection.fitted[facts.is_answered(selection.fitted)], kept.groupby("participant")
     references = settings.asked.reference
-    if settings.asked.score:  # a problem in which no choice is scored says nothing of its levels
-        is_telling = pd.Series(selection.is_scored, selection.fitted.index).groupby(
-            facts.episodes(selection.fitted)
-        )
-        rows = rows[is_telling.transform("any")[rows.index]] if selection.is_scored.any() else rows
+    if settings.asked.score and selection.is_scored.any():
+        # A problem in which no choice is scored says nothing of its levels.
+        episodes = facts.episodes(selection.fitted)
+        rows = rows[np.isin(episodes, episodes[selection.is_scored])[facts.is_answered(selection.fitted)]]
     within = {by: Predictor.of(rows[by], True, references)} if by else {}
     between = [name for name in settings.asked.effects if name not in selection.groups]
     factors = {name for formula in settings.formulas for name in formula.factors}
@@ -232,13 +232,6 @@ def _with_predictors(selection: Selection, covariates: pd.DataFrame | None) -> S
         values[name] = values[name].map(
             lambda value: f"{value:g}" if isinstance(value, float) else value, "ignore"
         )
-    levels = [*kept["condition"].unique(), *(level for each in within.values() for level in each.levels)]
-    levels += list(pd.unique(values.select_dtypes(exclude="number").stack().dropna()))
-    for level in (each for each in references if each not in levels):
-        raise PolyarmError(
-            Option("reference", value=level),
-            f": no group or level is called that. There are {some(filter(None, levels))}.",
-        )
     return replace(selection, within=list(within.values()), people=values, notes=[*selection.notes, *notes])
 
 
@@ -258,6 +251,21 @@ def _following(model: Model, formulas: Mapping[str, list[Term]]) -> Model:
     """A constant that follows a formula is thereby freed."""
     freed = model.freed | (formulas.keys() & model.learner.constants.keys()) - model.fixed.keys()
     return replace(model, freed=freed, formulas={name: tuple(terms) for name, terms in formulas.items()})
+
+
+def _check_references(selection: Selection) -> None:
+    assert selection.people is not None
+    levels = [
+        *selection.kept["condition"].unique(),
+        *(name for each in selection.within for name in each.levels),
+    ]
+    levels += list(pd.unique(selection.people.select_dtypes(exclude="number").stack().dropna()))
+    for level in selection.settings.asked.reference:
+        if level not in levels:
+            known = some(filter(None, levels))
+            raise PolyarmError(
+                Option("reference", value=level), f": no group or level is called that. There are {known}."
+            )
 
 
 def _check_coefficients(model: Model) -> None:

@@ -36,10 +36,8 @@ class Predictor(NamedTuple):
         levels = list(as_text(values.drop_duplicates().sort_values()))
         if len(levels) > MAX_LEVELS:
             raise PolyarmError(f"{name} has more than {MAX_LEVELS:,} different values; merge some.")
-        return cls(
-            name,
-            tuple(references_first(levels if is_number else sorted(levels, key=str.casefold), references)),
-        )
+        levels = levels if is_number else sorted(levels, key=str.casefold)
+        return cls(name, tuple(references_first(levels, references)))
 
     def read(self, values: pd.Series) -> pd.Series:
         return as_text(values).astype(object) if self.levels else values.astype(float)
