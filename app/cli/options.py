@@ -60,9 +60,8 @@ def options_of(declaration: type[Declaration], without: Collection[str] = ()) ->
         )
         meaning = f"{field.description}  [default: {default}]" if default else field.description
         kind = {"is_flag": True} if field.annotation is bool else kind
-        options += (
-            [click.option(declaration.flag(name), name, help=meaning, **kind)] if name not in without else []
-        )
+        if name not in without:
+            options.append(click.option(declaration.flag(name), name, help=meaning, **kind))
     return together(*options)
 
 

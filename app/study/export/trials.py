@@ -48,7 +48,7 @@ def _rows(snapshot: Snapshot) -> Iterator[Cells]:
             "condition": run.condition,
             "excluded": exclusion(run, snapshot.design.analysis),
             "overruled": int(bool(run.overruled_as)),
-            "simulated": ("rehearsal" if run.rehearsal else ""),
+            "simulated": "rehearsal" if run.rehearsal else "",
         }
         yield from (who | cells for cells in run_trials(run))
 

@@ -85,10 +85,9 @@ def _first_choices(trials: pd.DataFrame) -> pd.DataFrame:
         [of_arm.groupby(games).transform(summary) for of_arm in rewards] for summary in ("count", "mean")
     )
     is_second = seen_2 < seen_1
+    last_trial = trials["trial"].where(is_open).groupby(games).transform("max").fillna(0).astype(int)
     table = trials[["condition", "participant"]].assign(
-        horizon=trials["trial"].where(is_open).groupby(games).transform("max").fillna(0).astype(int)
-        - trials["trial"]
-        + 1,
+        horizon=last_trial - trials["trial"] + 1,
         information=np.where(seen_1 == seen_2, EQUAL, UNEQUAL),
         lead=(mean_1 - mean_2) * np.where(is_second, -1, 1),
         chose=trials["choice"] == 1 + is_second,
