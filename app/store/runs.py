@@ -61,7 +61,7 @@ class Run(Payee, Record):
     bot: Mapped[dict[str, Any] | None]
     """If a bot played it: its `learner`, and its true `parameters`."""
     secret: Mapped[str] = mapped_column(default=lambda: secrets.token_hex(16), unique=True)
-    """The cookie that resumes the run."""
+    """The proof of the one browser that may open it."""
     tab: Mapped[str]
     """The token of the one tab that may play it."""
     openings: Mapped[int] = mapped_column(default=1)

@@ -38,4 +38,6 @@ def protect(app: Flask) -> None:
 def _add_headers(response: Response) -> Response:
     for name, value in HEADERS.items():
         response.headers.setdefault(name, value)
+    if request.path.startswith("/admin"):
+        response.headers["Cache-Control"] = "no-store"  # Back shows a stored file without asking the server
     return response

@@ -67,6 +67,7 @@ export function keepDraft(form, key) {
 
 export function prepareForm(form) {
   form.noValidate = true; // the browser would speak its own language
+  form.autocomplete = "off"; // or it would offer these answers to the next person
   form.addEventListener("keydown", (event) => {
     // Enter in an answer would send the whole form, for good.
     const isAnswer = event.target.matches("input:not([name=participant])");

@@ -8,6 +8,7 @@ import { playTrials, previewTrial } from "./game.js";
 import { ignoreUnmeantInput } from "./input.js";
 import { showPage } from "./pages.js";
 import { loadPictures } from "./pictures.js";
+import { isClosed, keepToThisTurn, reopen } from "./sharing.js";
 
 const { root, task: kind, preview } = document.body.dataset;
 const link = new URLSearchParams(location.search);
@@ -109,6 +110,8 @@ async function main() {
   ignoreUnmeantInput();
   const task = await loadTask();
   if (preview) return showPreview(JSON.parse(preview), task);
+  if (isClosed()) return interlude(say("page_closed"), "continue").then(reopen);
+  if (!keepToThisTurn()) return;
   for (;;) {
     try {
       return await takePart(task);

@@ -13,7 +13,7 @@ from polyarm.study.managing.studies import open_study
 from polyarm.study.taking_part.steps import answer_consent
 from polyarm.study.taking_part.supervised import start_run
 from polyarm.web.participant.previews import page_names
-from tests.support.people import Person, connect, page_of, words
+from tests.support.people import Experimenter, Person, connect, page_of, words
 from tests.support.studies import exported, opened, study_file
 
 CREDIT = "https://panel.example/credit?token=SECRET&code={id}"
@@ -181,3 +181,29 @@ def test_slip_in_a_later_session_in_the_lab_is_caught_and_a_declined_code_can_st
         with pytest.raises(PolyarmError, match=cause):
             start_run(second, code, condition, resumes=False, is_new=False)
     assert start_run(second, "mdd017", "", resumes=False, is_new=False).condition == "patient"
+
+
+@pytest.mark.sqlite_suffices
+@pytest.mark.parametrize("interruption", ["start page", "another study's start page", "sign-in"])
+def test_device_loses_its_right_to_an_interrupted_run(site, ada, interruption):
+    study, other = (opened(enrolment={"source": "lab"}) for _ in range(2))
+    ada.post(page_of(study, "hand-over"), {"password": "2468"})
+    ada.client.post(f"/lab/{study.name}", data={"code": "MDD017", "pin": "2468"})
+    patient = Person(site, study)
+    patient.client = ada.client
+    patient.go_to("instructions")
+    if interruption == "sign-in":
+        ada.sign_in()
+    else:
+        ada.get(f"/lab/{(other if 'another' in interruption else study).name}")
+    assert patient.post("instructions", {}).json()["error"] == "other_tab"
+    assert patient.open_tab().json()["error"] == "hand_over"
+
+
+@pytest.mark.sqlite_suffices
+def test_starting_a_run_ends_the_sign_in_on_that_device_alone(site, ada):
+    study, laptop = opened(enrolment={"source": "lab"}), Experimenter(site).sign_in()
+    ada.post(page_of(study, "hand-over"), {"password": "2468"})
+    assert ada.sign_in().get("/admin/").url.path == "/admin/"
+    ada.client.post(f"/lab/{study.name}", data={"code": "MDD017", "pin": "2468"})
+    assert [each.get("/admin/").url.path for each in (ada, laptop)] == ["/admin/sign-in", "/admin/"]

@@ -11,6 +11,7 @@ from pathlib import Path
 import websocket
 from selenium import webdriver
 from selenium.webdriver.common.actions.action_builder import ActionBuilder
+from selenium.webdriver.remote.client_config import ClientConfig
 
 from .programs import eventually, free_port, program
 
@@ -100,8 +101,10 @@ def firefox(folder):
 
 
 @contextmanager
-def webkit(folder):
+def webkit(folder, waits_for_pages=True):
+    """A test that presses Back waits for pages itself, as a page that is being put away never answers."""
     port, options = free_port(), webdriver.WebKitGTKOptions()
+    options.page_load_strategy = "normal" if waits_for_pages else "none"
     driver = program("WebKitWebDriver"), f"--port={port}"
     options.binary_location = str(next(Path("/usr/lib").glob("*/webkit2gtk-*/MiniBrowser")))
     options.add_argument("--automation")
@@ -111,5 +114,10 @@ def webkit(folder):
         display = f":{int(screen.stdout.readline())}"
         with running(*driver, env=os.environ | {"DISPLAY": display, "HOME": str(folder)}):
             eventually(lambda: webdriver.common.utils.is_connectable(port, "127.0.0.1"))
-            with webdriver.Remote(f"http://127.0.0.1:{port}", options=options) as session:
+            client = ClientConfig(f"http://127.0.0.1:{port}", timeout=90)
+            with webdriver.Remote(
+                client.remote_server_addr, options=options, client_config=client
+            ) as session:
+                client.timeout = 90 if waits_for_pages else 3
                 yield WebKit(session)
+                client.timeout = 90

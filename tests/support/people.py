@@ -107,6 +107,11 @@ class Experimenter:
         self.post(link, {"name": name, "password": PASSWORD}, form_at=link).raise_for_status()
         return self
 
+    def sign_in(self, name="ada"):
+        form = "/admin/sign-in"
+        self.post(form, {"name": name, "password": PASSWORD}, form_at=form).raise_for_status()
+        return self
+
     def get(self, path):
         return self.client.get(path, follow_redirects=True)
 

@@ -13,7 +13,7 @@ from polyarm.web import create_app
 from tests.support.people import PASSWORD, Experimenter, Person, connect, page_of, words
 from tests.support.studies import everything_stored, opened
 
-PUBLIC = {"static", "home", "health", "entrance.sign_in", "entrance.welcome", "lab.station"}
+PUBLIC = {"static", "home", "health", "entrance.sign_in", "entrance.welcome", "lab.station", "lab.start"}
 
 
 def dashboard_routes(site, study):

@@ -3,6 +3,7 @@
 from flask import Flask
 from flask_wtf.csrf import CSRFError
 
+from ..turns import present_turn
 from . import (
     accounts,
     analysis,
@@ -64,5 +65,6 @@ def register(app: Flask) -> None:
     app.register_error_handler(CSRFError, entrance.after_expiry)
     app.add_template_global(repeats.open_form)
     app.add_template_global(stale.shown_for)
+    app.add_template_global(present_turn)
     for blueprint in (entrance.blueprint, admin, study_pages):
         app.register_blueprint(blueprint)

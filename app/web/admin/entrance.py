@@ -25,6 +25,7 @@ from ... import accounts
 from ...errors import PolyarmError
 from ...store.accounts import Account
 from ..failures import failure
+from ..turns import begin_turn, present_turn
 
 PASS_COOKIE = "polyarm-pass-"
 PASS_LIFE = timedelta(days=400)
@@ -115,6 +116,8 @@ def welcome() -> ResponseReturnValue:
 
 
 def enter(account: Account, kept: object = None) -> ResponseReturnValue:
+    if present_turn():  # a device in the lab never holds both a sign-in and a participant's run
+        begin_turn()
     session.clear()
     session.permanent = True
     login_user(Experimenter(account))

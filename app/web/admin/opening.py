@@ -1,8 +1,7 @@
 """Opening and closing a study, and how its participants get in where Polyarm sets nothing up elsewhere."""
 
-from flask import g, render_template, request, session
+from flask import g, render_template, request
 from flask.typing import ResponseReturnValue
-from flask_login import logout_user
 
 from ...design.readiness import obstacles_to_opening, untranslated
 from ...errors import PolyarmError
@@ -36,10 +35,7 @@ def hand_over() -> ResponseReturnValue:
     """Signs this browser out, and no other."""
     if len(pin := request.form["password"]) not in PIN_LENGTHS:
         raise PolyarmError(f"Give a PIN of {PIN_LENGTHS[0]} digits or more.")
-    response = as_station(g.study, g.who, pin)
-    logout_user()
-    session.clear()
-    return response
+    return as_station(g.study, g.who, pin)
 
 
 @study_pages.post("/open")

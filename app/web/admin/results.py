@@ -25,9 +25,10 @@ from .model_forms import as_form, plain_controls
 
 JOB = "/jobs/<int(max=2147483647):job_id>"
 PAGES = {"bots": "study.watch", "report": "study.analysis", "recovery": "study.plan", "power": "study.plan"}
-# A report is one file that holds its own styles and pictures. It can run no script.
+# A report is one file that holds its own styles and pictures. It can run no script of its own.
 REPORT_POLICY = (
-    "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'; form-action 'none'"
+    "default-src 'none'; script-src 'self'; style-src 'unsafe-inline'; img-src data:; "
+    "frame-ancestors 'none'; form-action 'none'"
 )
 
 for _reader in (results.outdated_by, results.has_file, results.table_rows, results.title_of, recipe):

@@ -9,6 +9,7 @@ from pydantic import Field, ValidationError
 from ...design.questions import Question
 from ...study.taking_part.refusals import RefusalError
 from ...tasks.settings import Settings
+from ..turns import within_turn
 
 MAX_BODY_BYTES = 256_000
 TAB = re.compile(r"Bearer ([0-9a-f]{32})")
@@ -60,5 +61,5 @@ def body(kind: type[Body]) -> Body:
 def tab() -> str:
     """The random token by which a tab holds its run. It needs no cookie or storage."""
     if found := TAB.fullmatch(request.headers.get("Authorization", "")):
-        return found[1]
+        return within_turn(found[1])
     raise RefusalError("malformed", "Send the tab's token as `Authorization: Bearer` and 32 hex digits.")

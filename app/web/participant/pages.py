@@ -19,7 +19,7 @@ REHEARSAL_CODE = "REHEARSAL"
 SCRIPT_TEXTS = (
     "practice_intro", "task_intro", "rest", "resume", "paused", "other_tab", "problem", "start", "continue",
     "practice", "block", "round", "total", "time_left", "too_slow", "square", "answer_needed", "tick_needed",
-    "loading", "scanner", "own_keys",
+    "loading", "scanner", "own_keys", "page_closed",
 )  # fmt: skip
 TEMPLATES = {
     **{page: page for page in ("ask_id", "consent", "instructions", "check", "questions")},
@@ -36,7 +36,7 @@ View = dict[str, Any]
 def shell(design: Design, *, rehearsal: bool, preview: View | None = None) -> str:
     """The one HTML page. It is the same for everyone, so opening it changes and reveals nothing."""
     wording = Wording(design, addresses(design))
-    texts = {name: wording.say(name) for name in ("problem", "continue")}
+    texts = {name: wording.say(name) for name in ("problem", "page_closed", "continue")}
     return render_template(
         "participant/shell.html",
         design=design,
@@ -45,7 +45,11 @@ def shell(design: Design, *, rehearsal: bool, preview: View | None = None) -> st
         rehearsal=rehearsal,
         has_style=(task_folders()[design.task.kind] / TASK_FILES["css"]).is_file(),
         preview=preview,
-        link={"fields": design.source.parameters, "kept": design.enrolment.keep_parameters},
+        link={
+            "fields": design.source.parameters,
+            "kept": design.enrolment.keep_parameters,
+            "shared": design.source.always_needs_id and not rehearsal,
+        },
         way_back=WayBack() if rehearsal else design.source.for_old_browsers(design.codes),
     )
 

@@ -6,7 +6,16 @@ from ...study.taking_part.stages import stages
 from .pages import View, page_view
 
 ASIDES = ("declined", "failed_check", "unsuitable_device", "closed", "full", "already_taken")
-INTERLUDES = ("practice_intro", "task_intro", "rest", "paused", "resume", "other_tab", "problem")
+INTERLUDES = (
+    "practice_intro",
+    "task_intro",
+    "rest",
+    "paused",
+    "resume",
+    "other_tab",
+    "page_closed",
+    "problem",
+)
 
 
 def page_names(design: Design) -> list[str]:

@@ -16,6 +16,7 @@ from ...study.taking_part import enrolment, steps, trials
 from ...study.taking_part.refusals import AnswersRefusedError, RefusalError
 from ..address import address
 from ..failures import failure
+from ..turns import within_turn
 from . import bodies, pages
 from .bodies import body, tab
 
@@ -41,6 +42,8 @@ def join(name: str) -> ResponseReturnValue:
     study = _study(name)
     rehearsal = enrolment.is_rehearsal(study, joining.rehearsal)
     cookie = request.cookies.get("rehearsal" if rehearsal else "run", "")
+    is_supervised = current_design(study).source.is_supervised and not rehearsal
+    cookie = within_turn(cookie) if is_supervised else cookie
     arrival = enrolment.Arrival(
         current_design(study).source.read_ids(joining.participant, joining.study, joining.submission),
         tab=tab(),
@@ -59,14 +62,15 @@ def join(name: str) -> ResponseReturnValue:
         return _refused(
             refusal, pages.page_view(current_design(study), refusal.reason, Run(rehearsal=rehearsal))
         )
-    return resuming(jsonify(pages.run_view(run)), study, run)
+    response = jsonify(pages.run_view(run))
+    return response if is_supervised else resuming(response, study, rehearsal, run.secret)
 
 
-def resuming(response: Response, study: Study, run: Run) -> Response:
+def resuming(response: Response, study: Study, rehearsal: bool, token: str) -> Response:
     """With the cookie that resumes the run. Its path keeps two studies in one browser apart."""
-    name, path = "rehearsal" if run.rehearsal else "run", url_for("participant.shell", name=study.name)
+    name, path = "rehearsal" if rehearsal else "run", url_for("participant.shell", name=study.name)
     response.set_cookie(
-        name, run.secret, COOKIE_LIFE, path=path, secure=request.is_secure, httponly=True, samesite="Lax"
+        name, token, COOKIE_LIFE, path=path, secure=request.is_secure, httponly=True, samesite="Lax"
     )
     return response
 

@@ -4,10 +4,11 @@ The dashboard gives it a signed cookie, and the experimenter a PIN. It takes bot
 """
 
 import hmac
+import secrets
 from datetime import timedelta
 from hashlib import sha256
 
-from flask import Blueprint, abort, current_app, redirect, render_template, request, url_for
+from flask import Blueprint, abort, current_app, jsonify, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from itsdangerous import BadData, URLSafeTimedSerializer
 from werkzeug import Response
@@ -19,6 +20,7 @@ from ...store.studies import Study
 from ...study.managing.revisions import current_design
 from ...study.managing.studies import study_named
 from ...study.taking_part.supervised import start_run
+from ..turns import begin_turn, present_turn, within_turn
 from .routes import resuming
 
 COOKIE, LIFE = "station", timedelta(days=90)
@@ -28,6 +30,7 @@ blueprint = Blueprint("lab", __name__)
 
 def as_station(study: Study, who: str, pin: str) -> Response:
     """Leads to the page that starts a run, with the cookie that it needs."""
+    begin_turn()
     path = url_for("lab.station", name=study.name)
     response, value = redirect(path, 303), _signer(study).dumps([who, _digest(study, pin)])
     response.set_cookie(
@@ -36,26 +39,41 @@ def as_station(study: Study, who: str, pin: str) -> Response:
     return response
 
 
-@blueprint.route("/lab/<name>", methods=["GET", "POST"])
+@blueprint.get("/lab/<name>")
 def station(name: str) -> ResponseReturnValue:
-    study, problem = study_named(name), ""
-    if not (study and (design := current_design(study)).source.is_supervised):
-        abort(404, "There is no such study.")
-    digest, form = _digest_of_pin(study), request.form
-    if digest and request.method == "POST":
-        try:
-            accounts.check_pin(digest, hmac.compare_digest(digest, _digest(study, form["pin"])))
-            run = start_run(
-                study, form["code"], form.get("condition", "").strip("*"), "resumes" in form, "is_new" in form
-            )
-            return resuming(redirect(url_for("participant.shell", name=name), 303), study, run)
-        except PolyarmError as error:
-            db.session.rollback()
-            problem = str(error)
-    page = render_template(
-        "participant/station.html", name=name, design=design, is_set_up=bool(digest), problem=problem
+    study = _supervised_study(name)
+    is_set_up = bool(_digest_of_pin(study))
+    if is_set_up or present_turn():
+        begin_turn()
+    return render_template(
+        "participant/station.html", name=name, design=current_design(study), is_set_up=is_set_up
     )
-    return page, 400 if problem else 200
+
+
+@blueprint.post("/lab/<name>")
+def start(name: str) -> ResponseReturnValue:
+    study, form = _supervised_study(name), request.form
+    try:
+        if not (digest := _digest_of_pin(study)):
+            raise PolyarmError("This device is not set up. Sign in, and hand it over under Launch.")
+        accounts.check_pin(digest, hmac.compare_digest(digest, _digest(study, form["pin"])))
+        run = start_run(
+            study, form["code"], form.get("condition", "").strip("*"), "resumes" in form, "is_new" in form
+        )
+    except PolyarmError as error:
+        db.session.rollback()
+        return {"problem": str(error)}, 400
+    begin_turn()
+    run.secret = within_turn(token := secrets.token_hex(16))
+    db.session.commit()
+    return resuming(jsonify(address=url_for("participant.shell", name=name)), study, False, token)
+
+
+def _supervised_study(name: str) -> Study:
+    study = study_named(name)
+    if not (study and current_design(study).source.is_supervised):
+        abort(404, "There is no such study.")
+    return study
 
 
 def _digest_of_pin(study: Study) -> str:

@@ -1,0 +1,40 @@
+// On a shared computer, Back must not lead into the run of whoever sat there before.
+
+import { leaveWhen, turnIn } from "../turns.js";
+
+const { root } = document.body.dataset;
+const { fields, shared } = JSON.parse(document.body.dataset.link);
+const COOKIES = shared ? ["lab-turn", "link-turn"] : ["lab-turn"];
+const MONTH_S = 30 * 24 * 3600;
+
+/** The address of this page without the person's ID, marked as closed or not. */
+function withoutId(isClosed) {
+  const query = new URLSearchParams(location.search);
+  for (const name of [fields.participant, fields.submission, fields.resume, "closed"]) query.delete(name);
+  if (isClosed) query.set("closed", "");
+  return `${location.pathname}?${query}`;
+}
+
+export function isClosed() {
+  return new URLSearchParams(location.search).has("closed");
+}
+
+/** Open the study afresh, as nobody in particular. */
+export function reopen() {
+  location.replace(withoutId(false));
+}
+
+/** Close this page when someone else's turn begins. False if it has begun already. */
+export function keepToThisTurn() {
+  const turn = () => COOKIES.map(turnIn).join();
+  // The browser keeps `history.state` through a reload, Back and Forward, and has none for a link just opened.
+  if (!history.state) {
+    const [name] = crypto.getRandomValues(new Uint32Array(1));
+    // biome-ignore lint/suspicious/noDocumentCookie: the Cookie Store API needs HTTPS and a recent browser.
+    if (shared) document.cookie = `link-turn=${name}; path=${root}/; max-age=${MONTH_S}; samesite=lax`;
+    history.replaceState({ turn: turn() }, "");
+  }
+  const own = history.state.turn;
+  leaveWhen(() => turn() !== own, withoutId(true));
+  return turn() === own;
+}

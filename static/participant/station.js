@@ -1,0 +1,32 @@
+// The lab's start page. It leaves neither the PIN nor a way back to itself in the browser's history.
+
+import { turnIn } from "../turns.js";
+
+const form = document.querySelector("form");
+const problem = document.querySelector("#problem");
+const turn = turnIn("lab-turn");
+
+async function start(event) {
+  event.preventDefault();
+  const body = new FormData(form);
+  form.elements.pin.value = "";
+  form.querySelector("button").disabled = true;
+  const reply = await fetch(location.pathname, { method: "POST", body })
+    .then((response) => response.json())
+    .catch(() => ({ problem: "The server cannot be reached. Try again." }));
+  if (reply.address) return location.replace(reply.address);
+  problem.textContent = reply.problem;
+  problem.hidden = false;
+  form.querySelector("button").disabled = false;
+}
+
+form.addEventListener("submit", start);
+addEventListener("pagehide", () => {
+  form.reset();
+  problem.hidden = true;
+});
+// Only a request ends the turn of the last participant, so a page that is merely shown again makes one.
+addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
+document.addEventListener("visibilitychange", () => {
+  if (!document.hidden && turnIn("lab-turn") !== turn) location.reload();
+});
