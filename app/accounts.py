@@ -144,10 +144,8 @@ def remove_account(name: str, who: str) -> None:
 
 
 def repeat_removals(marks: set[str], who: str) -> list[str]:
-    """After a restore, sign everyone out, and remove again those who were removed. Gives their names."""
-    for account in all_accounts():
-        sign_out(account.name)
-    removed = [account.name for account in all_accounts() if _mark(account) in marks]
+    """After a restore, remove again the accounts that were removed, and return their names."""
+    removed = [account.name for account in all_accounts() if _mark(account) in marks and account.name != who]
     for name in removed:
         remove_account(name, who)
     return removed

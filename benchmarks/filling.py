@@ -8,6 +8,7 @@ from polyarm.prolific.links import made_up_ids
 from polyarm.store.base import db
 from polyarm.store.runs import Deal, Run, Schedule, Trial
 from polyarm.store.studies import Study
+from polyarm.study.managing.people import add_person, give_pseudonym
 from tests.support.people import Person
 from tests.support.studies import opened
 
@@ -30,18 +31,14 @@ def study_with_finished_runs(address: str, count: int) -> Study:
     for number in range(PLAYED + 1, count + 1):
         original, ids = dict(originals[number % PLAYED]), made_up_ids()
         schedule = db.session.scalar(insert(Schedule).values(study_id=study.id).returning(Schedule.id))
-        of_run = {
-            "number": number,
-            "schedule_id": schedule,
-            "secret": ids.submission,
-            "session_id": ids.submission,
-        }
-        values = original | of_run | {"prolific_pid": ids.participant, "identity": ids.participant}
+        person = add_person(study, False, ids.participant)
+        give_pseudonym(study, person)
+        db.session.flush()
+        values = original | {"person_id": person.id, "schedule_id": schedule, "session_id": ids.submission}
         del values["id"]
         run = db.session.scalar(insert(Run).values(values).returning(Run.id))
         _copy(Deal, "schedule_id", original["schedule_id"], schedule)
         _copy(Trial, "run_id", original["id"], run)
-    study.live_arrivals = count
     db.session.commit()
     return study
 

@@ -15,6 +15,7 @@ from .output import write_files
 @click.option(
     "--for-publication", is_flag=True, help="Leave out IDs, demographics, free text and exact times."
 )
+@click.option("--all-sessions", is_flag=True, help="Join the study's sessions, with a column `session`.")
 @click.option("--bids", is_flag=True, help="Write the trials as BIDS events, with a file for each block.")
 @click.option(
     "--latents",
@@ -22,24 +23,34 @@ from .output import write_files
     help="With --bids: a fit's latents.csv, whose values go beside each event.",
 )
 def export(
-    name: str, out: Path, rehearsal: bool, for_publication: bool, bids: bool, latents: Path | None
+    name: str,
+    out: Path,
+    rehearsal: bool,
+    for_publication: bool,
+    all_sessions: bool,
+    bids: bool,
+    latents: Path | None,
 ) -> None:
     """Write a study's data as CSV files, with a codebook."""
     from ..store.engine import connected
     from ..study.export import export_files
     from ..study.export.bids import bids_files, read_latents
+    from ..study.export.joined import joined_files
     from ..study.managing.continuity import has_runs
     from ..study.managing.studies import find_study
 
     if latents and not bids:
         raise click.UsageError("--latents goes beside BIDS events; add --bids.")
+    if all_sessions and bids:
+        raise click.UsageError("BIDS events are written for one session at a time; leave out --all-sessions.")
     fitted = read_latents(latents.read_text("utf-8-sig", "replace"), str(latents)) if latents else None
     with connected():
         study = find_study(name)
-        if not rehearsal and not has_runs(study, rehearsal=False):
+        if not (rehearsal or all_sessions) and not has_runs(study, rehearsal=False):
             click.echo(f"{name} has no live run. For bots and your own tries, add --rehearsal.", err=True)
+        make_files = joined_files if all_sessions else export_files
         files = (
-            bids_files(study, rehearsal, fitted) if bids else export_files(study, rehearsal, for_publication)
+            bids_files(study, rehearsal, fitted) if bids else make_files(study, rehearsal, for_publication)
         )
         # Joined, as thousands of drafts could not all be open at once.
         write_files(out, {path: b"".join(parts) for path, parts in files.items()} if bids else files)

@@ -34,6 +34,7 @@ def pay(name: str, out: Path, rehearsal: bool, batch: int | None, submission_ids
     from ..study.managing.studies import find_study
     from ..study.paying.batches import batch_files, parts_of, record_batch
     from ..study.paying.holds import runs_on_hold
+    from ..study.paying.payments import waiting_bonuses
     from ..study.paying.restored import unchecked
 
     with connected(), FileLock(current_config().file("pay.lock")):
@@ -51,6 +52,7 @@ def pay(name: str, out: Path, rehearsal: bool, batch: int | None, submission_ids
         number = batch or record_batch(study, rehearsal, WHO)
         parts = parts_of(study, rehearsal, number) if number else []
         files = EMPTY | batch_files(parts, submission_ids)
+        waiting = waiting_bonuses(study, rehearsal)
         if number:
             total = current_design(study).pay.written(sum(part.pennies for part in parts))
             people = sum(part.people for part in parts)
@@ -59,9 +61,8 @@ def pay(name: str, out: Path, rehearsal: bool, batch: int | None, submission_ids
                 f"{number}."
             )
         else:
-            click.echo(
-                "Nothing is owed, so the files are empty. To write an earlier batch again, add --batch N."
-            )
+            nothing = "Nothing can be paid yet" if waiting else "Nothing is owed"
+            click.echo(f"{nothing}, so the files are empty. To write an earlier batch again, add --batch N.")
         for part in parts:
             if part.delivery != "file":
                 click.echo(f"{part.label.capitalize()} is {part.state}; do not paste its bonuses.")
@@ -72,6 +73,10 @@ def pay(name: str, out: Path, rehearsal: bool, batch: int | None, submission_ids
             else "Paste each into Prolific once, and then mark the batch as taken on the dashboard."
         )
         click.echo(f"Wrote {', '.join(files)} to {out}. {advice}")
+        if waiting:
+            click.echo(
+                f"People who are owed more once their earlier batch is marked as taken: {len(waiting):,}."
+            )
         if held := runs_on_hold(study, rehearsal):
             click.echo(f"Finished runs on hold, and so not paid: {held:,}. Decide on them on the dashboard.")
         if not rehearsal and (restored := len(unchecked(study))):

@@ -14,7 +14,7 @@ from .study import WHO
     "--withdrawals",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     multiple=True,
-    help="The withdrawals.txt of the old data folder, to repeat later withdrawals and account removals.",
+    help="The withdrawals.txt of the old data folder, to delete again what was deleted after the backup.",
 )
 @click.option("--nothing-paid-since", is_flag=True, help="Your word that nobody was paid after the backup.")
 def restore(file: Path, withdrawals: tuple[Path, ...], nothing_paid_since: bool) -> None:
@@ -25,30 +25,36 @@ def restore(file: Path, withdrawals: tuple[Path, ...], nothing_paid_since: bool)
     from ..store.base import db
     from ..store.engine import connected, current_config
     from ..store.marks import note_marks, read_marks
-    from ..study.managing.erasure import repeat_withdrawals
+    from ..study.managing.repeating import repeat_deletions
     from ..study.managing.studies import all_studies
     from ..study.paying.restored import note_restore
 
     with connected():
         marks_file = current_config().file(WITHDRAWALS_FILE)
         lists = [*withdrawals, *([marks_file] if marks_file.exists() else [])]
-        marks = {mark for path in lists for mark in read_marks(path)}
+        marks = {mark for path in lists for mark in read_marks(path.read_bytes(), str(path))}
         made_at = backup.restore(
             file, db.engine, partial(note_restore, who=WHO, may_have_paid=not nothing_paid_since)
         )
         note_marks(marks)  # the next restore needs them too
-        removed, withdrawn = accounts.repeat_removals(marks, WHO), repeat_withdrawals(marks, WHO)
+        for account in accounts.all_accounts():
+            accounts.sign_out(account.name)
+        removed = accounts.repeat_removals(marks, WHO)
+        deleted = repeat_deletions(marks, WHO) if lists else 0
+        returned = [study.name for study in all_studies() if study.was_deleted]
         studies = ", ".join(study.name for study in all_studies())
         click.echo(f"Restored {studies}, as of {made_at:%Y-%m-%d %H:%M} UTC.")
         names = ", ".join(account.name for account in accounts.all_accounts()) or "none"
         click.echo(f"Accounts that can sign in, with the passwords that they had then: {names}.")
     if lists:
-        click.echo(f"Withdrawn again, as they withdrew after the backup: {withdrawn:,}.")
+        click.echo(f"Runs deleted again, as they were withdrawn or discarded after the backup: {deleted:,}.")
+        if returned:
+            click.echo(f"Studies that had been deleted, and are back and closed: {', '.join(returned)}.")
         click.echo(f"Accounts removed again: {', '.join(removed) or 'none'}.")
     else:
         click.echo(
-            f"No {WITHDRAWALS_FILE} was given. If anyone withdrew after the backup, withdraw them again, "
-            "and remove again any account that was removed."
+            f"No {WITHDRAWALS_FILE} was given. So whoever withdrew after the backup is back, as is any "
+            "study or account that was deleted. Upload that file in the checks on the dashboard."
         )
     if not nothing_paid_since:
         click.echo("Bonuses may have been paid after the backup. They wait until you check them.")

@@ -77,13 +77,15 @@ def update(design: str, name: str) -> None:
 @click.argument("name")
 @click.option("--rehearsal", is_flag=True, help="The secret link for bots and your own tries.")
 def link(name: str, rehearsal: bool) -> None:
-    """Print the link for participants."""
+    """Print the link for participants, or one for each condition if links name them."""
     from ..store.engine import connected, current_config
-    from ..study.managing.links import live_link, rehearsal_link
+    from ..study.managing.links import live_links, rehearsal_link
     from ..study.managing.studies import find_study
 
     with connected():
-        click.echo((rehearsal_link if rehearsal else live_link)(current_config().address(), find_study(name)))
+        address, linked = current_config().address(), find_study(name)
+        links = [rehearsal_link(address, linked)] if rehearsal else live_links(address, linked).values()
+        click.echo("\n".join(links))
 
 
 @study.command("open")

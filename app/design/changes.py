@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from .questions import Answer, Question
-from .schema import Design
+from .schema import CONDITION_SECTIONS, Design
 
 WORDING = ("introduction", "alt")
 """The settings of a task that are only words, and so can be corrected under live runs."""
@@ -11,6 +11,12 @@ WORDING = ("introduction", "alt")
 
 def task_differs(before: Design, after: Design) -> bool:
     return _tasks(before) != _tasks(after)
+
+
+def plays_alike(one: Design, other: Design) -> bool:
+    """Return whether a participant meets the same under both conditions, which are then only labels."""
+    met = set(CONDITION_SECTIONS) - {"analysis"}
+    return one.model_dump(include=met) == other.model_dump(include=met)
 
 
 def _tasks(design: Design) -> list[object]:

@@ -18,6 +18,11 @@ def pennies(amount: float) -> int:
     return round(amount * 100)
 
 
+def written(pennies: float, currency: str) -> str:
+    """Return an amount as an experimenter reads it, such as £1.20."""
+    return format_currency(round(pennies) / 100, currency, locale="en")
+
+
 def _whole_pennies(amount: float, info: ValidationInfo) -> float:
     if amount > (most := most_in(info.data.get("currency", ""))):
         raise ValueError(f"is {amount:g}; give a number of at most {most}")
@@ -66,8 +71,7 @@ class Pay(Settings):
         return bool(self.bonus_max and self.bonus_step)
 
     def written(self, pennies: float) -> str:
-        """As an experimenter reads it: £1.20."""
-        return format_currency(round(pennies) / 100, self.currency, locale="en")
+        return written(pennies, self.currency)
 
     def bonus_pennies(self, points: float) -> int:
         """For the points that the trials earned."""

@@ -18,7 +18,7 @@ def obstacles_to_opening(design: Design) -> list[str]:
         obstacles.append("consent is still a placeholder; give the text that your ethics board approved.")
     if PLACEHOLDER in design.contact or not design.contact.strip():
         obstacles.append("contact is still a placeholder; say whom participants can write to.")
-    return [*obstacles, *design.source.obstacles_to_opening(design.codes)]
+    return [*obstacles, *design.source.flaws(), *design.source.obstacles_to_opening(design.codes)]
 
 
 def untranslated(design: Design) -> list[str]:

@@ -126,6 +126,10 @@ class Design(Settings):
         """A study without conditions has one, named ""."""
         return list(self.conditions) or [""]
 
+    @property
+    def link_names_condition(self) -> bool:
+        return bool(self.enrolment.condition_parameter and self.conditions) and not self.source.is_supervised
+
     def under(self, condition: str) -> "Design":
         """The design as a run in that condition meets it."""
         if condition and condition not in self._variants:

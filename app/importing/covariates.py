@@ -55,6 +55,8 @@ def _by_participant(frame: pd.DataFrame, name: str, id_column: str = "") -> pd.D
         problem = f"{name} has no one column named participant or ID; say which holds the IDs with "
         raise PolyarmError(problem, Option("id_column", value=NAME), f". {columns_in_words(header)}.")
     place = place_of(id_column, header, name, "of IDs")
+    if {"participant", "session", "revision"} <= set(header):
+        frame = _first_of_each_person(frame)
     who = as_text(frame.iloc[:, place])
     Source([name]).refuse(who.duplicated() & (who != ""), 'participant "{}" has a second row; keep one.', who)
     header = [
@@ -62,6 +64,12 @@ def _by_participant(frame: pd.DataFrame, name: str, id_column: str = "") -> pd.D
         for at, each in enumerate(header)
     ]
     return frame.set_axis(header, axis="columns").set_axis(who.rename(None)).drop(index="", errors="ignore")
+
+
+def _first_of_each_person(runs: pd.DataFrame) -> pd.DataFrame:
+    """Give each person of an export of all sessions each value from the first session that has one."""
+    filled = runs.mask(runs == "").groupby(runs["participant"]).transform("first")
+    return filled.fillna("").drop_duplicates("participant")
 
 
 def find_covariates(
@@ -154,10 +162,3 @@ def _typed(column: pd.Series) -> pd.Series:
             "If that marks a missing value, empty the cell; if it is real, give the column in other units."
         )
     return numbers
-
-
-def joined(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    """Of several sessions' exports. A person has each value from the first session that has one."""
-    if len(tables) == 1:
-        return tables[0]
-    return pd.concat(tables).replace("", None).groupby(level=0).first().fillna("")

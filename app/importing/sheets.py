@@ -61,7 +61,7 @@ def read_sheet(
     if content.startswith(b"PK\x03\x04"):
         separator, rows = "", _workbook_rows(content, name, keys, max_bytes)
     else:
-        encoding = encoding or _encoding_of(content)
+        encoding = encoding or encoding_of(content)
         if records.OPENING.match("".join(islice(_lines(content[:400], name, encoding, "ignore"), 9))):
             _check_size(len(content), name, records.MAX_BYTES)
             return _json_sheet("".join(_lines(content, name, encoding)), name)
@@ -124,7 +124,7 @@ def _best_likeness(rows: Iterable[Row], keys: set[str]) -> tuple[int, int]:
     return max((_likeness_to_header(row.cells, keys) for row in opening), default=(0, 0))
 
 
-def _encoding_of(content: bytes) -> str:
+def encoding_of(content: bytes) -> str:
     # Plain lines say nothing of the encoding, and neither does HTML that a cell may hold.
     telling = b" ".join(islice((line for line in io.BytesIO(content) if not line.isascii()), 10_000)).replace(
         b"<", b" "

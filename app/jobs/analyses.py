@@ -10,11 +10,12 @@ from ..analysis.presentation.page import Page
 from ..analysis.report import make_report
 from ..analysis.stages import stage
 from ..errors import PolyarmError
-from ..importing.covariates import joined, parse_covariates
+from ..importing.covariates import parse_covariates
 from ..importing.reading import parse_trials
 from ..store.base import db
 from ..store.jobs import Job
 from ..store.studies import Study
+from ..study.export.joined import joined_table
 from ..study.export.participants import participant_table
 from ..study.export.snapshot import take_snapshot
 from ..study.export.trials import trial_table
@@ -35,10 +36,12 @@ def report(job: Job, progress: Progress) -> Result:
         raise PolyarmError(f"Nobody has played {what} yet, {among}.")
     asked = declaration_of(job)
     settings = FitSettings.of(asked, played[0].design)
-    tables = [(each.name, b"".join(trial_table(each).csv())) for each in played]
-    trials = parse_trials(tables, asked.with_variables(settings.variables))
-    people = [parse_covariates(b"".join(participant_table(each).csv()), each.name) for each in played]
-    return _report(select(trials, settings, joined(people)), progress)
+    trial_file, people_file = (
+        b"".join((joined_table(played, make) if played[1:] else make(played[0])).csv())
+        for make in (trial_table, participant_table)
+    )
+    trials = parse_trials([(played[0].name, trial_file)], asked.with_variables(settings.variables))
+    return _report(select(trials, settings, parse_covariates(people_file, played[0].name)), progress)
 
 
 def upload(job: Job, progress: Progress) -> Result:

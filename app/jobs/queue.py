@@ -22,6 +22,7 @@ MAX_RUNNING = 4
 def start_job(
     kind: str,
     options: dict[str, Any],
+    who: str,
     study: Study | None = None,
     rehearsal: bool = False,
 ) -> Job:
@@ -32,7 +33,7 @@ def start_job(
             f"{MAX_RUNNING} jobs are running already: {', '.join(map(place_of, running))}. "
             "Wait for one to end, or cancel it there."
         )
-    job = Job(study_id=study and study.id, rehearsal=rehearsal, kind=kind, options=options)
+    job = Job(study_id=study and study.id, rehearsal=rehearsal, kind=kind, options=options, started_by=who)
     db.session.add(job)
     db.session.commit()
     command = [sys.executable, "-P", "-m", __package__, str(job.id)]

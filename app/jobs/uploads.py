@@ -11,25 +11,28 @@ from ..errors import PolyarmError
 from ..store.base import db, now
 from ..store.jobs import Job
 from ..store.large_files import delete_in_parts, read_parts, store_in_parts
-from ..study.managing.copies import studies_held
 
 KEPT_FOR = timedelta(days=1)
 EXPORT = "trials.csv", "study.toml", "participants.csv"
 
 
-def store_upload(files: Mapping[str, bytes]) -> Job:
+def store_upload(files: Mapping[str, bytes], who: str) -> Job:
     """The files of an export are told apart by their names."""
     trials, study, people = EXPORT
     is_export = trials in files and study in files
     beside = {"study": study, **({"covariates": people} if people in files else {})} if is_export else {}
     inputs = [trials] if is_export else list(files)
-    upload = Job(rehearsal=False, kind="table", status="done", options={"inputs": inputs, "beside": beside})
+    upload = Job(
+        rehearsal=False,
+        kind="table",
+        status="done",
+        options={"inputs": inputs, "beside": beside},
+        started_by=who,
+    )
     db.session.add(upload)
     db.session.commit()
     for name, content in files.items():
         store_in_parts(upload.id, name, content)
-    upload.options = upload.options | {"studies": studies_held(upload)}
-    db.session.commit()
     return upload
 
 
@@ -49,8 +52,6 @@ def with_scores(upload: Job, files: Mapping[str, Any], name: str, content: bytes
         raise PolyarmError(f"{name} cannot be both a table of trials and the table of participants.")
     stored = f"scores/{secrets.token_hex(8)}"
     store_in_parts(upload.id, stored, content)
-    upload.options = upload.options | {"studies": studies_held(upload)}
-    db.session.commit()
     return {**files, "beside": files["beside"] | {"covariates": name}, "scores": stored}
 
 

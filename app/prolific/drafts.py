@@ -39,6 +39,8 @@ class Draft(NamedTuple):
     link: str
     reward: int
     """In pennies."""
+    currency: str
+    """Prolific is not sent it, and takes the amounts to be in that of its workspace."""
     minutes: int
     codes: dict[str, str]
     allows_phones: bool

@@ -9,7 +9,13 @@ from .source import Source, WayBack
 
 class Link(Source):
     name = "the panel"
-    own_settings = ("id_parameter", "return_url", "keep_parameters", "condition_parameter")
+    own_settings = (
+        "id_parameter",
+        "return_url",
+        "return_without_id",
+        "keep_parameters",
+        "condition_parameter",
+    )
     asides = ("ask_id", "bad_link")
 
     @property
@@ -17,8 +23,7 @@ class Link(Source):
         return bool(self.enrolment.id_parameter)
 
     @property
-    def always_needs_id(self) -> bool:
-        """Students share computers."""
+    def shares_browsers(self) -> bool:
         return self.has_ids
 
     @property
@@ -36,7 +41,24 @@ class Link(Source):
 
     def way_back(self, ending: str, codes: Codes, person: str, is_preview: bool) -> WayBack:
         url = self.enrolment.return_url.replace("{id}", quote(person, safe=""))
-        return WayBack(url=url if ending == "finished" else "")
+        if ending != "finished":
+            return WayBack()
+        # Nothing else tells the lab who an anonymous person is.
+        return WayBack(url=url) if self.has_ids else WayBack(person, url, notice="keep_code")
+
+    def flaws(self) -> Iterator[str]:
+        yield from super().flaws()
+        enrolment = self.enrolment
+        if (
+            self.has_ids
+            and enrolment.return_url
+            and "{id}" not in enrolment.return_url
+            and not enrolment.return_without_id
+        ):
+            yield (
+                "enrolment.return_url does not say who has finished, so nobody would be credited; write {id} "
+                "where the participant's ID goes. If the panel needs none, turn on return_without_id."
+            )
 
     def mistakes(self, currency: str) -> Iterator[str]:
         if "{id}" in self.enrolment.return_url and not self.has_ids:

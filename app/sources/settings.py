@@ -1,14 +1,16 @@
 """What a study file says of who gets in, and of how they leave."""
 
 import re
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, field_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from ..tasks.settings import Settings
 
 PLACEHOLDER = "CHANGEME"
 TAKEN_PARAMETERS = ("rehearsal",)
+OF_LATER_SESSIONS = ("later_condition", "needs_earlier", "opens_after_hours", "closes_after_hours")
+"""The settings that mean something only in a study that follows another."""
 Code = Annotated[str, Field(pattern=r"^[A-Za-z0-9]{4,32}$")]
 
 
@@ -47,6 +49,8 @@ class Enrolment(Settings):
     """Such as id. Without it, people take part anonymously."""
     return_url: str = Field("", max_length=2000, title="Address to return to")
     """Where a finisher goes, as to be given credit. `{id}` is filled in. Nobody else is ever sent it."""
+    return_without_id: bool = Field(False, title="That address needs no ID")
+    """Whether `return_url` may lack `{id}`, as for a panel that knows its members by their sign-in."""
     keep_parameters: list[Parameter] = Field([], max_length=20, title="Parameters of the link to keep")
     """Each is exported as `link_NAME`, and can be a covariate."""
     condition_parameter: Parameter = Field("", title="Parameter of the link that names the condition")
@@ -68,7 +72,25 @@ class Enrolment(Settings):
     later_condition: Literal["same", "crossover", "afresh"] = Field(
         "same", title="Condition of someone who comes back"
     )
-    """The same as in their last session; a crossover to one that they have not had; or dealt afresh."""
+    """The same as in the earlier session; a crossover to one that they have not had; or dealt afresh."""
+    needs_earlier: bool = Field(False, title="Only for those who finished the earlier session")
+    """Whether anyone else is turned away. Either of the next two settings implies it."""
+    opens_after_hours: float = Field(0, ge=0, le=100_000, title="Hours until this session opens")
+    """Counted for each person from when they finished the earlier session. A week is 168."""
+    closes_after_hours: float = Field(0, ge=0, le=100_000, title="Hours until this session closes")
+    """Counted in the same way, or 0 for never. Someone who has consented by then can finish."""
+
+    @property
+    def needs_earlier_session(self) -> bool:
+        return bool(
+            self.follows and (self.needs_earlier or self.opens_after_hours or self.closes_after_hours)
+        )
+
+    @model_validator(mode="after")
+    def _opens_before_it_closes(self) -> Self:
+        if 0 < self.closes_after_hours <= self.opens_after_hours:
+            raise ValueError("would close no later than it opens; give closes_after_hours a greater number")
+        return self
 
     @field_validator("return_url")
     @classmethod

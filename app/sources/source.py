@@ -47,8 +47,8 @@ class Source:
         return True
 
     @property
-    def always_needs_id(self) -> bool:
-        """Whether a browser's cookie is only proof of an ID, and never stands in for one."""
+    def shares_browsers(self) -> bool:
+        """Whether people may share a computer, so that the browser never stands in for an ID."""
         return False
 
     @property
@@ -86,6 +86,14 @@ class Source:
     def mistakes(self, currency: str) -> Iterator[str]:
         """In a design, whether or not it is about to open."""
         return iter(())
+
+    def flaws(self) -> Iterator[str]:
+        """Yield what keeps a design from being saved or opened. One that is stored can still be read."""
+        enrolment = self.enrolment
+        if not enrolment.follows and (
+            enrolment.needs_earlier or enrolment.opens_after_hours or enrolment.closes_after_hours
+        ):
+            yield "enrolment.follows is empty, but this session needs an earlier one; name that study."
 
     def obstacles_to_opening(self, codes: Codes) -> Iterator[str]:
         return iter(())

@@ -25,6 +25,8 @@ class Job(Record):
     """running, done, failed or cancelled."""
     percent: Mapped[int] = mapped_column(default=0)
     message: Mapped[str] = mapped_column(default="")
+    started_by: Mapped[str] = mapped_column(default="")
+    """The name of the account, or "" if that was not recorded."""
     started_at: Mapped[datetime] = mapped_column(default=now)
     heartbeat_at: Mapped[datetime] = mapped_column(default=now)
 

@@ -5,10 +5,11 @@ from enum import StrEnum
 from typing import Any
 
 from sqlalchemy import CheckConstraint, ForeignKey, Index, UniqueConstraint
-from sqlalchemy.orm import Mapped, mapped_column
+from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from ..errors import PolyarmError
 from .base import Record, now
+from .runs import Run
 from .standing import Payee
 
 
@@ -44,6 +45,7 @@ WORDS = {
     Delivery.CANCELLED: "cancelled",
 }
 UNSENT = (Delivery.FILE, Delivery.WAITING)
+PAID = (Delivery.PASTED, Delivery.SENT)
 UNSETTLED = (*UNSENT, Delivery.UNKNOWN)
 
 
@@ -64,6 +66,8 @@ class Batch(Record):
     delivery: Mapped[str]
     recorded_at: Mapped[datetime] = mapped_column(default=now)
     recorded_by: Mapped[str]
+    is_on_word: Mapped[bool] = mapped_column(default=False)
+    """Whether it counts as paid only because an experimenter said so."""
 
     quote_id: Mapped[str] = mapped_column(default="")
     """Prolific's ID of a bulk bonus that is set up and has never been sent; or ""."""
@@ -72,8 +76,9 @@ class Batch(Record):
     earlier_bonuses: Mapped[dict[str, Any] | None]
     """What each submission had been paid before the batch was sent."""
     sent_at: Mapped[datetime | None]
+    """When it was sent through the API, or was said to have been pasted or paid."""
     left_out: Mapped[dict[str, Any]] = mapped_column(server_default="{}")
-    """Pennies by Prolific ID, of those who left it while its list may have been on someone's screen."""
+    """Pennies by `Person.id`, of those who left it while its list may have been on someone's screen."""
 
     @property
     def state(self) -> str:
@@ -85,7 +90,8 @@ class Batch(Record):
 
     def move(self, to: Delivery) -> None:
         """The only way in which its standing changes. Hold the study's lock."""
-        self.require(*(before for before, allowed in MOVES.items() if to in allowed))
+        if not (self.is_on_word and (self.delivery, to) == (Delivery.SENT, Delivery.CANCELLED)):
+            self.require(*(before for before, allowed in MOVES.items() if to in allowed))
         self.delivery, self.quote_id = to, ""
 
     @property
@@ -95,11 +101,10 @@ class Batch(Record):
 
 
 class Payment(Record):
-    """A line of the ledger. It names its person itself, so that it outlives a deleted run."""
+    """A line of the ledger. It names its person and not their run, so that it outlives a deleted run."""
 
     __tablename__ = "payment"
     __table_args__ = (
-        Index(None, "study_id", "rehearsal", "prolific_pid"),
         Index(None, "batch_id", "study_id"),
         CheckConstraint("pennies >= 0", name="pennies"),
     )
@@ -108,7 +113,7 @@ class Payment(Record):
     study_id: Mapped[int] = mapped_column(ForeignKey("study.id", ondelete="CASCADE"))
     rehearsal: Mapped[bool]
     batch_id: Mapped[int] = mapped_column(ForeignKey("batch.id", ondelete="CASCADE"))
-    prolific_pid: Mapped[str]
+    person_id: Mapped[int] = mapped_column(ForeignKey("person.id"), index=True)
     prolific_study_id: Mapped[str]
     session_id: Mapped[str]
     pennies: Mapped[int]
@@ -117,12 +122,10 @@ class Payment(Record):
 
 
 class Withdrawal(Payee, Record):
-    """What is kept of a run that was deleted, or lost in a restore: enough to pay the person, and to keep
-    them from entering again.
-    """
+    """What is kept of a run that was deleted, or lost in a restore: enough to pay the person."""
 
     __tablename__ = "withdrawal"
-    __table_args__ = (UniqueConstraint("study_id", "rehearsal", "prolific_pid"),)
+    __table_args__ = (UniqueConstraint("study_id", "rehearsal", "person_id"),)
 
     @property
     def label(self) -> str:
@@ -140,7 +143,8 @@ class Finding(Record):
     rehearsal: Mapped[bool]
     session_id: Mapped[str]
     prolific_pid: Mapped[str]
-    run_number: Mapped[int | None]
+    run_id: Mapped[int | None] = mapped_column(ForeignKey("run.id", ondelete="CASCADE"), index=True)
+    run: Mapped[Run | None] = relationship(viewonly=True)
     kind: Mapped[str]
     prolific_status: Mapped[str]
     found_at: Mapped[datetime] = mapped_column(default=now)

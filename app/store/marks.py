@@ -1,9 +1,8 @@
-"""The list of who withdrew and which accounts were removed. It is a file, so that it outlasts a restore."""
+"""The list of the runs, results, studies and accounts that were deleted. As a file, it outlasts a restore."""
 
 import re
 from collections.abc import Iterable
 from hashlib import sha256
-from pathlib import Path
 
 from ..config import WITHDRAWALS_FILE
 from ..errors import PolyarmError
@@ -20,10 +19,10 @@ def note_marks(marks: Iterable[str]) -> None:
         file.writelines(f"{mark}\n" for mark in marks)
 
 
-def read_marks(file: Path) -> set[str]:
-    marks = set(file.read_text("utf-8-sig", "replace").split())
+def read_marks(content: bytes, name: str) -> set[str]:
+    marks = set(content.decode("utf-8-sig", "replace").split())
     if not all(re.fullmatch("[0-9a-f]{64}", mark) for mark in marks):
         raise PolyarmError(
-            f"{file} is not a list of withdrawals; give the {WITHDRAWALS_FILE} of a data folder."
+            f"{name} is not a list of withdrawals; give the {WITHDRAWALS_FILE} of a data folder."
         )
     return marks

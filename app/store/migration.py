@@ -1,11 +1,12 @@
 """Bringing a database up to date, safely even when several servers start at once."""
 
 import sqlite3
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from importlib.resources import files
 from pathlib import Path
 
-from sqlalchemy import Connection, Engine, MetaData, inspect
+from sqlalchemy import Connection, Engine, MetaData, inspect, text
 
 from ..config import DATABASE_FILE, Config
 from ..errors import PolyarmError
@@ -27,12 +28,27 @@ def migrate(engine: Engine, config: Config | None = None) -> None:
         if _is_current(connection):
             return
         connection.rollback()
-        _lock(connection)
-        if not _is_current(connection):  # another server may have been first
-            if config and (version := stored_version(connection)):
-                _keep_copy(connection, version, _copy_path(engine, config.data, version), config)
-            _upgrade(connection)
-        connection.commit()
+        with _without_cascades(connection):
+            _lock(connection)
+            if not _is_current(connection):  # another server may have been first
+                if config and (version := stored_version(connection)):
+                    _keep_copy(connection, version, _copy_path(engine, config.data, version), config)
+                _upgrade(connection)
+            connection.commit()
+
+
+@contextmanager
+def _without_cascades(connection: Connection) -> Iterator[None]:
+    """Let SQLite change a table by dropping it and making it anew, without deleting the rows that name it."""
+    is_enforced = connection.dialect.name == "sqlite" and connection.scalar(text("PRAGMA foreign_keys"))
+    if is_enforced:
+        connection.execute(text("PRAGMA foreign_keys=OFF"))
+    try:
+        yield
+    finally:
+        connection.rollback()  # the setting cannot change within a transaction
+        if is_enforced:
+            connection.execute(text("PRAGMA foreign_keys=ON"))
 
 
 def _is_current(connection: Connection) -> bool:

@@ -2,7 +2,6 @@
 
 import secrets
 from datetime import datetime
-from enum import StrEnum
 from typing import Any
 
 from sqlalchemy import ColumnElement, ForeignKey, Index, UniqueConstraint
@@ -10,33 +9,16 @@ from sqlalchemy.ext.hybrid import hybrid_property
 from sqlalchemy.orm import Mapped, mapped_column
 
 from .base import Record, now
+from .standing import ENDINGS as ENDINGS
 from .standing import WITHHELD, Consent, Payee
 from .standing import Hold as Hold
-
-
-class Stage(StrEnum):
-    """A run's way through a study, in order, and then the two early endings."""
-
-    CONSENT = "consent"
-    FIRST_QUESTIONS = "first_questions"
-    INSTRUCTIONS = "instructions"
-    PRACTICE = "practice"
-    CHECK = "check"
-    TASK = "task"
-    QUESTIONS = "questions"
-    FINISHED = "finished"
-    DECLINED = "declined"
-    FAILED_CHECK = "failed_check"
-
-
-ENDINGS = (Stage.FINISHED, Stage.DECLINED, Stage.FAILED_CHECK)
+from .standing import Stage as Stage
 
 
 class Run(Payee, Record):
     __tablename__ = "run"
     __table_args__ = (
-        UniqueConstraint("study_id", "rehearsal", "number"),
-        UniqueConstraint("study_id", "rehearsal", "identity"),
+        UniqueConstraint("study_id", "rehearsal", "person_id"),
         Index(None, "study_id", "rehearsal", "stage", "condition", "hold", "prolific_status"),
         Index(None, "study_id", "rehearsal", "stage", "ended_at"),
         Index(None, "study_id", "rehearsal", "stage", "duration_s"),
@@ -48,19 +30,18 @@ class Run(Payee, Record):
         {"sqlite_autoincrement": True},
     )
 
-    number: Mapped[int]
     revision_id: Mapped[str] = mapped_column(ForeignKey("revision.id"), index=True)
     condition: Mapped[str]
+    mark: Mapped[str] = mapped_column(default=lambda: secrets.token_hex(32))
+    """Names the run in the list of deletions, and says nothing of its person."""
 
-    # Who it is.
-    identity: Mapped[str]
-    """What takes part only once: the person's ID in small letters, and for a preview its submission too."""
+    # How it was opened.
     link: Mapped[dict[str, Any]] = mapped_column(server_default="{}")
     """The parameters of its link that the study keeps."""
     device: Mapped[str]
     bot: Mapped[dict[str, Any] | None]
     """If a bot played it: its `learner`, and its true `parameters`."""
-    secret: Mapped[str] = mapped_column(default=lambda: secrets.token_hex(16), unique=True)
+    browser: Mapped[str] = mapped_column(index=True)
     """The proof of the one browser that may open it."""
     tab: Mapped[str]
     """The token of the one tab that may play it."""
@@ -104,13 +85,17 @@ class Run(Payee, Record):
     demographics: Mapped[dict[str, Any]] = mapped_column(default=dict)
 
     @property
+    def number(self) -> int:
+        assert self.person.number
+        return self.person.number
+
+    @property
     def pseudonym(self) -> str:
-        return f"p{self.number:04d}"
+        return self.person.pseudonym
 
     @property
     def label(self) -> str:
-        """The pseudonym, for places that name live runs and rehearsals side by side."""
-        return f"rehearsal {self.pseudonym}" if self.rehearsal else self.pseudonym
+        return self.person.label
 
     @hybrid_property
     def withheld(self) -> bool:

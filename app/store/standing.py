@@ -7,7 +7,28 @@ from datetime import datetime
 from enum import StrEnum
 
 from sqlalchemy import ColumnElement, ForeignKey, and_, case, column
-from sqlalchemy.orm import Mapped, mapped_column
+from sqlalchemy.ext.hybrid import hybrid_property
+from sqlalchemy.orm import Mapped, declared_attr, mapped_column, relationship
+
+from .people import Person
+
+
+class Stage(StrEnum):
+    """A run's way through a study, in order, and then the two early endings."""
+
+    CONSENT = "consent"
+    FIRST_QUESTIONS = "first_questions"
+    INSTRUCTIONS = "instructions"
+    PRACTICE = "practice"
+    CHECK = "check"
+    TASK = "task"
+    QUESTIONS = "questions"
+    FINISHED = "finished"
+    DECLINED = "declined"
+    FAILED_CHECK = "failed_check"
+
+
+ENDINGS = (Stage.FINISHED, Stage.DECLINED, Stage.FAILED_CHECK)
 
 
 class Hold(StrEnum):
@@ -59,6 +80,15 @@ class Consent(StrEnum):
 WITHHELD = (Consent.RETURNED, Consent.REVOKED)
 
 
+class LostEnding(StrEnum):
+    """Whether a run that was unfinished in a backup was finished before that backup was restored."""
+
+    NONE = ""
+    POSSIBLE = "possible"
+    CONFIRMED = "confirmed"
+    """The experimenter has said so. The person is approved and paid, though their later trials are lost."""
+
+
 class Standing(StrEnum):
     """What becomes of a person's pay. The first that applies."""
 
@@ -80,8 +110,7 @@ class Payee:
     rehearsal: Mapped[bool]
     stage: Mapped[str]
 
-    prolific_pid: Mapped[str]
-    """The ID by which the study's source knows the person, whichever source that is."""
+    person_id: Mapped[int] = mapped_column(ForeignKey("person.id"), index=True)
     prolific_study_id: Mapped[str]
     session_id: Mapped[str]
     """Prolific's submission ID, or "" if the link had none."""
@@ -91,6 +120,7 @@ class Payee:
     is_refused: Mapped[bool] = mapped_column(default=False)
     restored_at: Mapped[datetime | None]
     """Set by a restore, until Prolific or a person says what was paid after the backup."""
+    lost_ending: Mapped[str] = mapped_column(default=LostEnding.NONE)
 
     bonus_pennies: Mapped[int] = mapped_column(default=0)
     """Fixed when the run finishes."""
@@ -100,6 +130,24 @@ class Payee:
     """The sum of its lines in the ledger."""
     is_listed: Mapped[bool] = mapped_column(default=False)
     """Whether the ledger has put it on an approval list."""
+
+    @declared_attr
+    @classmethod
+    def person(cls) -> Mapped[Person]:
+        return relationship(lazy="joined", innerjoin=True, cascade="save-update, expunge")
+
+    @property
+    def external_id(self) -> str:
+        return self.person.external_id
+
+    @hybrid_property
+    def has_finished(self) -> bool:
+        return (self.stage == Stage.FINISHED) | (self.lost_ending == LostEnding.CONFIRMED)
+
+    @property
+    def is_cut_short(self) -> bool:
+        """Whether the experimenter has yet to say if the person finished between a backup and its restore."""
+        return self.lost_ending == LostEnding.POSSIBLE and self.stage not in ENDINGS
 
     @property
     def label(self) -> str:

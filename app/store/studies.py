@@ -1,13 +1,27 @@
-"""Studies, the revisions of their designs, and the log of what experimenters did."""
+"""Studies, the series that they form, the revisions of their designs, and the log of what was done."""
 
 import secrets
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import ForeignKey, UniqueConstraint, select
-from sqlalchemy.orm import Mapped, column_property, mapped_column
+from sqlalchemy.orm import Mapped, column_property, mapped_column, relationship
 
 from .base import Record, now
+
+
+class Series(Record):
+    """The sessions of one experiment, which share their people. A single study is a series of one."""
+
+    __tablename__ = "series"
+    __table_args__ = ({"sqlite_autoincrement": True},)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    session_names: Mapped[list[Any]] = mapped_column(default=list)
+    """The names of its studies in order, with any that have been deleted."""
+    live_people: Mapped[int] = mapped_column(default=0)
+    """With `rehearsal_people`, numbers the pseudonyms. Neither ever falls, so none is given twice."""
+    rehearsal_people: Mapped[int] = mapped_column(default=0)
 
 
 class Study(Record):
@@ -21,11 +35,8 @@ class Study(Record):
     secret: Mapped[str] = mapped_column(default=lambda: secrets.token_hex(16))
     """Admits rehearsals."""
     yoke_seed: Mapped[str] = mapped_column(default=lambda: secrets.token_hex(16))
-    series_id: Mapped[int | None]
-    """If it follows another study, the ID of the series' first, which may since have been deleted."""
-    live_arrivals: Mapped[int] = mapped_column(default=0)
-    """With `rehearsal_arrivals`, numbers the pseudonyms. Neither ever falls, so none is given twice."""
-    rehearsal_arrivals: Mapped[int] = mapped_column(default=0)
+    series_id: Mapped[int] = mapped_column(ForeignKey("series.id", ondelete="CASCADE"), index=True)
+    series: Mapped[Series] = relationship()
     created_at: Mapped[datetime] = mapped_column(default=now)
     changed_at: Mapped[datetime] = mapped_column(default=now)
     """When an experimenter last did something that changes the trial table or its analysis."""
@@ -35,6 +46,10 @@ class Study(Record):
     """The time of the backup that it was restored from, until an experimenter has dealt with that."""
     restored_at: Mapped[datetime | None]
     """Set as long, if bonuses may have been paid after the backup. Each new run inherits it."""
+    repeated_deletions: Mapped[int | None]
+    """How many of its runs were deleted again after the restore; None if no list of deletions was given."""
+    was_deleted: Mapped[bool] = mapped_column(default=False)
+    """Whether the study had been deleted, and came back with the backup."""
     reconciled_at: Mapped[datetime | None]
     """When its live runs were last held against Prolific's record. A restore clears it."""
     if TYPE_CHECKING:

@@ -18,6 +18,7 @@ async function takePart(task) {
   let view = await join(connection, task);
   if (!view.run) return;
   const run = `${root}/runs/${view.run}`;
+  const hadEnded = view.page === "finished";
   for (;;) {
     learnTexts(view.texts);
     learnDisplay(view.task);
@@ -28,7 +29,7 @@ async function takePart(task) {
       const outcome = await playTrials(view, task, connection, `${run}/trial`);
       view = await connection.request(`${run}/outcome`, { outcome });
     } else {
-      const form = showPage(view, task);
+      const form = showPage(view, task, { sendsOn: !hadEnded });
       if (!form) return;
       view = await sendPage(view.page, form, connection, `${run}/${view.page}`);
     }
@@ -117,6 +118,7 @@ async function main() {
       return await takePart(task);
     } catch (error) {
       const reason = error instanceof Refusal ? error.reply.error : error.name;
+      if (reason === "run_ended") return showScreen(element("div", { class: "card" }, say(reason)));
       if (reason !== "other_tab") console.error(error);
       await interlude(say(hasText(reason) ? reason : "problem", { error: reason }), "continue");
     }

@@ -10,13 +10,16 @@ const MONTH_S = 30 * 24 * 3600;
 /** The address of this page without the person's ID, marked as closed or not. */
 function withoutId(isClosed) {
   const query = new URLSearchParams(location.search);
-  for (const name of [fields.participant, fields.submission, fields.resume, "closed"]) query.delete(name);
-  if (isClosed) query.set("closed", "");
+  for (const name of [fields.participant, fields.submission, fields.moving_token, "_closed"])
+    query.delete(name);
+  if (isClosed) query.set("_closed", "");
   return `${location.pathname}?${query}`;
 }
 
+export { shared as isShared };
+
 export function isClosed() {
-  return new URLSearchParams(location.search).has("closed");
+  return new URLSearchParams(location.search).has("_closed");
 }
 
 /** Open the study afresh, as nobody in particular. */

@@ -4,7 +4,8 @@ import { turnIn } from "../turns.js";
 
 const form = document.querySelector("form");
 const problem = document.querySelector("#problem");
-const turn = turnIn("lab-turn");
+const insisting = document.querySelector("#insisting");
+let turn = turnIn("lab-turn");
 
 async function start(event) {
   event.preventDefault();
@@ -15,14 +16,24 @@ async function start(event) {
     .then((response) => response.json())
     .catch(() => ({ problem: "The server cannot be reached. Try again." }));
   if (reply.address) return location.replace(reply.address);
+  turn = turnIn("lab-turn");
+  offerToInsist(reply.may_insist);
   problem.textContent = reply.problem;
   problem.hidden = false;
   form.querySelector("button").disabled = false;
 }
 
+/** The tick is for the one code that was asked about. */
+function offerToInsist(isOffered) {
+  insisting.hidden = !isOffered;
+  form.elements.insists.checked = false;
+}
+
 form.addEventListener("submit", start);
+form.elements.code.addEventListener("input", () => offerToInsist(false));
 addEventListener("pagehide", () => {
   form.reset();
+  offerToInsist(false);
   problem.hidden = true;
 });
 // Only a request ends the turn of the last participant, so a page that is merely shown again makes one.

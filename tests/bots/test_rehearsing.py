@@ -4,7 +4,7 @@ import polyarm
 from polyarm.bots import rehearse
 from polyarm.config import Config
 from polyarm.store.engine import connected
-from polyarm.study.managing.links import live_link, rehearsal_link
+from polyarm.study.managing.links import live_links, rehearsal_link
 from tests.support.obvious import obvious_nll
 from tests.support.programs import free_port
 from tests.support.server import Server
@@ -43,7 +43,7 @@ def test_bots_play_by_the_true_values_that_the_export_gives(address):
 def test_bots_refuse_a_live_link_a_wrong_secret_and_a_server_that_is_down(address):
     link = rehearsal_link(address, study := opened())
     causes = {
-        live_link(address, study): "only a rehearsal link",
+        live_links(address, study)[""]: "only a rehearsal link",
         link + "x": "check the study's name and secret",
         link.replace(address, f"http://127.0.0.1:{free_port()}"): "does not answer",
     }

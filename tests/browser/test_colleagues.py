@@ -44,9 +44,9 @@ def test_back_and_save_does_not_put_an_old_text_over_a_colleagues(colleagues, se
     assert current_design(study).debriefing == "By Grace\n"
 
     write_debriefing(ada, "By Ada again")
-    write_debriefing(grace, "By Grace again", "You both changed “Debriefing”")
+    write_debriefing(grace, "By Grace again", "“Debriefing” is now:")
     check_at_both_widths(grace)
-    press(grace, "Save the design")
+    press(grace, "Replace their changes with mine")
     see(grace, "The design is saved")
 
 

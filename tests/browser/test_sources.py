@@ -12,8 +12,10 @@ from polyarm.study.managing.studies import add_study, find_study
 from tests.support.browsing import (
     answer_check,
     await_round,
+    check_at_both_widths,
     check_page,
     download,
+    follow,
     press,
     prolific_link,
     read_instructions,
@@ -169,3 +171,54 @@ def test_two_sessions_cross_over(ada, new_page):
     expect(ada.get_by_role("link", name="finished")).to_have_count(6)
     expected = [[f"p000{number}", group] for number in (1, 2, 3) for group in ("control", "patient")]
     assert sorted(fits(ada, "Fit all sessions")) == expected
+
+
+@pytest.mark.parametrize("leaves_by", ["the timer", "the button"])
+def test_credit_is_sent_once_however_the_student_comes_back(page, server, stand_in, leaves_by):
+    credit, sent = f"{stand_in.url}/credit?survey_code={{id}}", []
+    enrolment = {"source": "link", "id_parameter": "id", "return_url": credit, "return_after_s": 5}
+    study = opened("reversal", enrolment=enrolment, task={"trials": 2, "time_limit_s": 0})
+    page.route(f"{stand_in.url}/credit*", lambda route: sent.append(route.fulfill(body="Credit granted")))
+    page.clock.install()
+    page.goto(link := f"{server.address}/play/{study.name}?id=48213")
+    play(page, study.name)
+    page.clock.fast_forward(5000) if leaves_by == "the timer" else go(page, "Finish")
+    see(page, "Credit granted")
+    page.go_back()
+    assert "/play/" not in page.url
+    page.goto(link)
+    see(page, "Thank you!")
+    page.clock.fast_forward(10_000)
+    page.wait_for_timeout(300)
+    assert page.url == link and len(sent) == 1
+
+
+def test_student_is_corrected_moved_to_another_device_and_withdrawn(ada, new_page):
+    come_from(ada, "link", id_parameter="id", keep_parameters="age", condition_parameter="group")
+    link = ada.get_by_label("Link for control").input_value().replace("%SURVEY_CODE%", "4821")
+    (old := new_page()).goto(f"{link}&age=twenty")
+    press(old, "I agree to take part")
+    see(old, "Page 1")
+    ada.goto(f"{ada.home}runs/1")
+    for label, value, button in [("What it should be", "48213", "ID"), ("age", "20", "parameters")]:
+        follow(ada, "Correct, move or discard…")
+        ada.get_by_label(label, exact=True).fill(value)
+        press(ada, f"Correct the {button}")
+    go(ada, "Correct, move or discard…")
+    press(ada, "Let them go on from another device")
+    check_at_both_widths(ada)
+    (new := new_page()).goto(ada.get_by_label("Send them this link").input_value())
+    see(new, "Page 1")
+    new.reload()
+    see(new, "Page 1")
+
+    follow(ada, "Discard the run…")
+    go(ada, "Go back")
+    follow(ada, "Correct their pay…")
+    go(ada, "Go back")
+    follow(ada, "delete their data")
+    see(ada, "48213")
+    press(ada, "Delete their data")
+    see(ada, "The data of p0001 is deleted")
+    read_instructions(new)
+    see(new, "The researchers have removed your run")

@@ -37,7 +37,7 @@ def test_command_python_and_dashboard_give_the_same_files_for_an_export(site, ad
 
 
 @pytest.mark.parametrize(
-    ("by", "levels"), [("condition", ["a", "a", "b"]), ("file", ["again", "again", "first", "first"])]
+    ("by", "levels"), [("condition", ["a", "a", "b"]), ("session", ["again", "again", "first", "first"])]
 )
 def test_sessions_are_fitted_together_whoever_changed_condition(site, ada, by, levels):
     enrolment = {"source": "link", "id_parameter": "id", "condition_parameter": "group"}

@@ -4,29 +4,35 @@ import io
 import shutil
 import sqlite3
 from contextlib import closing
+from hashlib import sha256
 from pathlib import Path
 
 import pandas as pd
 import pytest
 from click.testing import CliRunner
-from sqlalchemy import MetaData
+from sqlalchemy import MetaData, text
 
 import polyarm
 from polyarm import accounts
 from polyarm.cli import main
-from polyarm.config import DATABASE_FILE
+from polyarm.config import DATABASE_FILE, WITHDRAWALS_FILE
 from polyarm.design.loading import load_design
 from polyarm.store import migration
+from polyarm.store.base import db
 from polyarm.store.copying import copy_rows
 from polyarm.store.engine import connected, database_url, open_engine, sqlite_url
+from polyarm.store.studies import Study
 from polyarm.study.export import export_files
+from polyarm.study.managing.erasure import withdraw
 from polyarm.study.managing.revisions import run_design
 from polyarm.study.managing.runs import participant_ids
+from polyarm.study.managing.sessions import people_of
 from polyarm.study.managing.studies import find_study
 from polyarm.study.paying.batches import batch_files, parts_of, record_batch
+from polyarm.study.taking_part.supervised import Start, start_run
 from polyarm.web import create_app
 from tests.support.people import PASSWORD, Experimenter, Person, page_of, words
-from tests.support.studies import exported
+from tests.support.studies import everything_stored, exported
 
 HERE = Path(__file__).parent
 EXPORTS = sorted(HERE.glob("*/exports/*"))
@@ -45,7 +51,7 @@ def install_database(config, revision):
     )
     target = open_engine(database_url(config))
     with source.connect() as reading, target.begin() as writing:
-        migration._upgrade(writing, revision)
+        migration._upgrade(writing, revision[:4])
         (tables := MetaData()).reflect(reading, only=lambda name, _: name != "alembic_version")
         copy_rows(reading, writing, tables.sorted_tables)
     source.dispose(), target.dispose()
@@ -65,6 +71,8 @@ def check_exports(revision):
                 then = pd.read_csv(path).drop(columns="status", errors="ignore")  # that goes by the clock
                 if "rt_ms" in then:
                     then["rt_ms"] = then["rt_ms"].mask(then["reloads"] > 0)
+                if "external_id" in then:  # a person has one spelling, though they came with two
+                    then["external_id"] = then["external_id"].replace("mdd017", "MDD017")
                 pd.testing.assert_frame_equal(pd.read_csv(io.BytesIO(now))[then.columns], then)
             elif path.name != "datapackage.json":
                 assert now == path.read_bytes()
@@ -123,6 +131,86 @@ def test_data_pictures_ledger_and_results_of_0006_are_whole_and_the_studies_go_o
             assert option in card
         assert "--difference rw.alpha=0.1" in words(ada.get(page_of(turns, "plan")))
         assert "The report." in ada.get("/admin/jobs/1/files/report.html").text
+
+
+def sessions_by_person(name):
+    return {
+        (person.pseudonym, person.external_id): [
+            db.session.get(Study, run.study_id).name for run in person.runs
+        ]
+        for person in people_of(find_study(name), rehearsal=False)
+    }
+
+
+@pytest.mark.parametrize("open_up", [install_database, restore_backup])
+@pytest.mark.parametrize("revision", ["0006-sessions", "0010"])
+def test_people_of_linked_sessions_are_joined_and_withdrawn_whole(config, open_up, revision):
+    open_up(config, revision)
+    with connected(config):
+        check_exports(revision)
+        check_batch(first := find_study("week-1"), revision)
+        # The second withdrew, and so did the third, but only from the first week.
+        assert sessions_by_person("week-2") == {
+            ("p0001", pid(1)): ["week-1", "week-2"],
+            ("p0003", pid(3)): ["week-2"],
+            ("p0004", pid(4)): ["week-2", "week-1"],
+        }
+        site, second = create_app(config), find_study("week-2")
+        assert Person(site, second, participant=pid(2)).open_tab().json()["error"] == "not_invited"
+        under_way = Person(site, second, participant=pid(1), submission=f"7e{1:020}bb").go_to("finished")
+        assert Person(site, second).go_to("consent").run.number > 5  # the fifth was a preview
+
+        withdraw(second, under_way.run.person, "ada")
+        assert [
+            pid(1) in set(exported(each, "participants")["prolific_pid"]) for each in (first, second)
+        ] == [False] * 2
+        assert participant_ids(first) == [pid(number) for number in (1, 2, 3, 4)]
+        if (
+            db.engine.name == "sqlite"
+        ):  # whose tables the migration makes anew, with their references unchecked
+            assert db.session.execute(text("PRAGMA foreign_key_check")).all() == []
+            assert db.session.scalar(text("PRAGMA foreign_keys")) == 1
+
+
+@pytest.mark.parametrize("open_up", [install_database, restore_backup])
+def test_lab_links_ledger_and_results_of_0010_are_whole_and_go_on(config, open_up):
+    open_up(config, "0010")
+    with connected(config):
+        ada = Experimenter(site := create_app(config)).join("grace")
+        assert sessions_by_person("visit-1") == {
+            ("p0001", "MDD017"): ["visit-1", "visit-2"],
+            ("p0002", "HC002"): ["visit-2"],
+        }
+        # Two patients had withdrawn: MDD018 after being paid, and MDD019 before.
+        visit = find_study("visit-1")
+        assert "MDD018" not in str(everything_stored())
+        assert ada.get(page_of(visit, "bonuses.csv")).text.split()[1:] == ["MDD019,0.12"]
+        assert words(ada.get(page_of(visit, "bonuses"))).partition("Ledger")[2].count("£0.12") == 2
+        assert start_run(visit, Start("hc002"), "a browser", "ada").condition == "placebo"  # after the drug
+
+        student = Person(site, credit := find_study("credit"), participant="48213")
+        assert student.open_tab().json()["error"] == "already_taken"
+        student.client.cookies.set("run", "fa0801b1de421dd4b693910e0cc78bd2")  # as that release set it
+        assert student.open_tab().json()["page"] == "task"
+        assert "nobody would be credited" in words(ada.get(page_of(credit, "recruit")))
+        # Zoë took part under two spellings of her ID.
+        assert "Their run in credit as p0002" in words(ada.get(page_of(credit, "runs/1/withdraw")))
+        assert "fits.csv mentions p0001" in words(ada.get(page_of(visit, "runs/1/withdraw")))
+
+        week = find_study("week-1")
+        assert pid(4) in words(ada.get(page_of(week, "payments/1"))).partition("An earlier list")[2]
+        assert "p0001" in words(ada.get(page_of(week, "reconcile")))
+        assert "costs £105.00" in words(ada.get(page_of(week, "launch")))
+
+
+@pytest.mark.sqlite_suffices
+def test_list_of_withdrawals_from_0010_is_still_followed(config, tmp_path):
+    with closing(sqlite3.connect(f"{(HERE / '0010' / DATABASE_FILE).as_uri()}?immutable=1", uri=True)) as old:
+        (seed,) = old.execute("SELECT yoke_seed FROM study WHERE name = 'visit-2'").fetchone()
+    config.file(WITHDRAWALS_FILE).write_text(sha256(f"{seed} hc002".encode()).hexdigest())
+    restore_backup(config, "0010")
+    with connected(config):
+        assert list(sessions_by_person("visit-2")) == [("p0001", "MDD017")]
 
 
 def test_upgrade_first_keeps_a_copy(config):

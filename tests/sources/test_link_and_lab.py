@@ -5,14 +5,17 @@ from zipfile import ZipFile
 import pytest
 
 from polyarm.design.loading import parse_design
+from polyarm.design.presets import preset_source
 from polyarm.errors import PolyarmError
+from polyarm.store.base import db
 from polyarm.study.managing.erasure import withdraw
-from polyarm.study.managing.revisions import current_design
+from polyarm.study.managing.revisions import current_design, current_revision
 from polyarm.study.managing.sessions import add_session
-from polyarm.study.managing.studies import open_study
+from polyarm.study.managing.studies import add_study, open_study, revise
 from polyarm.study.taking_part.steps import answer_consent
-from polyarm.study.taking_part.supervised import start_run
+from polyarm.study.taking_part.supervised import Start, UnusualStartError, start_run
 from polyarm.web.participant.previews import page_names
+from tests.support.forms import Page
 from tests.support.people import Experimenter, Person, connect, page_of, words
 from tests.support.studies import exported, opened, study_file
 
@@ -35,14 +38,14 @@ def test_finisher_alone_is_sent_back_with_their_id(site):
     assert exported(study, "participants")["external_id"].tolist() == ["MDD 017/b", "48213"]
 
 
-def test_id_alone_opens_nobodys_run_however_it_is_spelt_and_a_withdrawal_keeps_it_out(site, ada):
+def test_id_alone_opens_nobodys_run_however_it_is_spelt_and_it_is_kept_out_while_it_is_owed(site, ada):
     first = Person(site, study := opened(enrolment=SONA), participant="MDD017").go_to("finished")
     for guess in "MDD017", " mdd017":
         reply = Person(site, study, participant=guess, submission="").open_tab()
         assert reply.json()["error"] == "already_taken" and "SECRET" not in reply.text
     assert first.open_tab().json()["page"] == "finished"
-    withdraw(study, first.run, "ada")
-    assert Person(site, study, participant="mdd017").open_tab().json()["error"] == "already_taken"
+    withdraw(study, first.run.person, "ada")
+    assert Person(site, study, participant="mdd017").open_tab().json()["error"] == "not_invited"
     assert "no data here any more" in words(ada.get(page_of(study, "runs?search=mdd017")))
 
 
@@ -102,8 +105,7 @@ def test_nothing_speaks_of_prolific_or_of_a_bonus_that_there_is_not(site, ada, e
         assert reply.status_code == 200 and "prolific" not in reply.text.lower(), reply.url
     assert not any("bonus" in reply.text.lower() for reply in previews)
     with ZipFile(io.BytesIO(ada.get(page_of(study, "export.zip", "rehearsal")).content)) as export:
-        told = (name for name in export.namelist() if not name.endswith(".toml"))
-        assert not any(b"prolific" in export.read(name).lower() for name in told)
+        assert not any(b"prolific" in export.read(name).lower() for name in export.namelist())
     with ZipFile(
         io.BytesIO(ada.get(page_of(study, "export.zip?publication=1", "rehearsal")).content)
     ) as export:
@@ -154,6 +156,9 @@ def test_run_in_the_lab_needs_the_device_and_the_pin_and_goes_on_only_when_that_
         ({"enrolment": SONA | {"return_url": "javascript:alert(1)"}}, "https://"),
         ({"enrolment": SONA | {"return_url": "https://a.example/?survey_code=XXXX"}}, "write {id}"),
         ({"enrolment": SONA | {"id_parameter": ""}}, "needs an ID"),
+        ({"enrolment": SONA | {"return_url": "https://a.example/?survey_code="}}, "nobody would be credited"),
+        ({"enrolment": {"needs_earlier": True}}, "follows is empty"),
+        ({"enrolment": {"follows": "a", "opens_after_hours": 9, "closes_after_hours": 2}}, "close no later"),
     ],
 )
 def test_mistake_in_the_source_is_named(changes, cause):
@@ -175,12 +180,13 @@ def test_slip_in_a_later_session_in_the_lab_is_caught_and_a_declined_code_can_st
     first = opened(enrolment={"source": "lab"}, conditions=GROUPS)
     open_study(second := add_session(first, "again", "same", "ada"), "ada")
     for agrees in False, True:
-        run = start_run(first, "MDD017", "patient", resumes=False, is_new=False)
+        run = start_run(first, Start("MDD017", "patient"), "tablet", "ada")
         answer_consent(run, agrees)
     for code, condition, cause in ("MDD017", "control", "was in patient"), ("MDD17", "", "no other session"):
         with pytest.raises(PolyarmError, match=cause):
-            start_run(second, code, condition, resumes=False, is_new=False)
-    assert start_run(second, "mdd017", "", resumes=False, is_new=False).condition == "patient"
+            start_run(second, Start(code, condition), "tablet", "ada")
+        db.session.rollback()
+    assert start_run(second, Start("mdd017"), "tablet", "ada").condition == "patient"
 
 
 @pytest.mark.sqlite_suffices
@@ -207,3 +213,74 @@ def test_starting_a_run_ends_the_sign_in_on_that_device_alone(site, ada):
     assert ada.sign_in().get("/admin/").url.path == "/admin/"
     ada.client.post(f"/lab/{study.name}", data={"code": "MDD017", "pin": "2468"})
     assert [each.get("/admin/").url.path for each in (ada, laptop)] == ["/admin/sign-in", "/admin/"]
+
+
+@pytest.mark.sqlite_suffices
+def test_lab_asks_before_it_starts_someone_too_early_and_logs_who_insisted(site, ada):
+    first = opened(enrolment={"source": "lab"})
+    open_study(second := add_session(first, "again", "same", "ada", needs_earlier=True), "ada")
+    answer_consent(start_run(first, Start("MDD017"), "tablet", "ada"), True)
+    with pytest.raises(UnusualStartError, match=f"MDD017 has not finished {first.name}"):
+        start_run(second, Start("MDD017"), "tablet", "grace")
+    answer_consent(run := start_run(second, Start("MDD017", insists=True), "tablet", "grace"), True)
+    assert run.stage == "instructions" and "grace again started someone who" in words(ada.get("/admin/log"))
+
+
+def test_student_keeps_their_run_when_others_use_the_computer_and_takes_it_elsewhere_before_consent(site):
+    study = opened(enrolment=SONA)
+    alice, bob = (
+        Person(site, study, participant="alice").go_to("consent"),
+        Person(site, study, participant="bob"),
+    )
+    alice.client = bob.client
+    assert alice.open_tab().json()["page"] == "consent"
+    alice.go_to("task"), bob.go_to("task")
+    assert alice.open_tab().json()["page"] == "task" and len(exported(study, "participants")) == 2
+    assert Person(site, study, participant="alice").open_tab().json()["error"] == "already_taken"
+
+
+@pytest.mark.parametrize("respelling", ["Zoe\u0308 Strauß", "ZOË STRAUSS", "\uff3aoë\u00a0Strauß"])
+@pytest.mark.sqlite_suffices
+def test_id_in_another_unicode_spelling_is_the_same_person(site, ada, respelling):
+    Person(site, study := opened(enrolment=SONA), participant="Zoë Strauß").go_to("finished")
+    assert Person(site, study, participant=respelling).open_tab().json()["error"] == "already_taken"
+    assert "p0001" in words(ada.get(page_of(study, f"runs?search={respelling}")))
+
+
+@pytest.mark.sqlite_suffices
+def test_anonymous_finisher_is_shown_the_code_under_which_their_bonus_is_listed(site, ada):
+    ending = Person(site, study := opened(enrolment={"source": "link"})).go_to("finished").view["html"]
+    code = re.search('class="code">(.+?)<', ending)[1]
+    assert "To get your bonus, send this code to lab@example.org" in ending and len(code) == 14
+    assert ada.get(page_of(study, "bonuses.csv")).text.split()[1:] == [f"{code},0.12"]
+
+
+@pytest.mark.sqlite_suffices
+def test_panel_that_needs_no_id_is_returned_to_once_that_is_said(site):
+    study = opened(enrolment=SONA | {"return_url": "https://panel.example/done", "return_without_id": True})
+    assert "https://panel.example/done" in Person(site, study).go_to("finished").view["html"]
+
+
+@pytest.mark.parametrize("source", [SONA, {"source": "prolific"}], ids=["link", "prolific"])
+@pytest.mark.parametrize("path", ["", "launch"])
+@pytest.mark.sqlite_suffices
+def test_every_link_that_the_dashboard_gives_names_a_group_if_it_must(ada, source, path):
+    study = opened(enrolment=source | {"condition_parameter": "group"}, conditions=GROUPS)
+    links = re.findall(
+        r'value="http://lab.test/play/[^"]+?(?:group=(\w+))?"', ada.get(page_of(study, path)).text
+    )
+    assert links == ["control", "patient"]
+
+
+@pytest.mark.sqlite_suffices
+def test_study_file_follows_its_source_and_keeps_what_the_experimenter_wrote(ada):
+    study = add_study(
+        "students", preset_source("restless").replace("All its places", "Our few places"), "ada"
+    )
+    Page(ada, page_of(study, "design?page=enrolment")).press("Save the design", {"enrolment.source": "link"})
+    source = current_revision(study).source
+    assert re.findall(".*Prolific.*", source) == [
+        "Our few places are taken. Please return your submission on Prolific."
+    ]
+    revise(study, source.replace('source = "link"', 'source = "prolific"'), "ada")
+    assert 'return = "Return to Prolific"' in current_revision(study).source

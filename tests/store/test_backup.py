@@ -35,7 +35,7 @@ def test_backup_restores_everything_and_the_study_goes_on(site, ada, config, tmp
     assert run(new, "restore", tmp_path / "backup", "--nothing-paid-since").exit_code == 0
     with connected(new):
         changed = {table for table, rows in everything_stored().items() if rows != stored[table]}
-        assert changed == {"study", "log_entry", "account"}  # which note the restore, and are signed out
+        assert changed == {"study", "series", "run", "log_entry", "account"}  # which note the restore
         new_site, study = create_app(new), find_study(name)
         Person(
             new_site, study, **{key: under_way.arrival[key] for key in ("participant", "submission")}
@@ -82,7 +82,7 @@ def test_commits_are_synced(database):
 
 def test_restored_run_is_paid_only_on_the_experimenters_word(site, config, tmp_path):
     study = opened()
-    name, (paid, unpaid) = study.name, [Person(site, study).go_to("finished") for _ in range(2)]
+    name, (_, unpaid) = study.name, [Person(site, study).go_to("finished") for _ in range(2)]
     run(config, "backup", tmp_path / "backup")
     new = Config(tmp_path / "new")
     assert "wait until you check" in run(new, "restore", tmp_path / "backup").output
@@ -91,6 +91,6 @@ def test_restored_run_is_paid_only_on_the_experimenters_word(site, config, tmp_p
         assert total_owed(study, rehearsal=False) == 0
         assert "People still to check 2" in words(ada.get(page_of(study, "payments")))
         assert unpaid.pid in words(ada.get(page_of(study, "restored")))
-        ada.post(page_of(study, "restored"), {paid.pid: "paid", unpaid.pid: "unpaid"})
+        ada.post(page_of(study, "restored"), {"person-1": "paid", "person-2": "unpaid"})
         files = batch_files(parts_of(study, False, record_batch(study, False, "ada")))
         assert files["bonus.csv"].decode() == f"{unpaid.pid},0.12\n"

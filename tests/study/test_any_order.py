@@ -11,7 +11,7 @@ from unittest import mock
 
 import pytest
 from click.testing import CliRunner
-from sqlalchemy import update
+from sqlalchemy import true, update
 
 from polyarm.cli import main
 from polyarm.config import DATABASE_FILE, WITHDRAWALS_FILE, Config
@@ -20,15 +20,15 @@ from polyarm.prolific.api import Prolific
 from polyarm.store.backup import back_up
 from polyarm.store.base import db, now
 from polyarm.store.engine import connected
-from polyarm.store.ledger import Delivery
+from polyarm.store.ledger import UNSETTLED, Delivery
 from polyarm.store.runs import Run
 from polyarm.study.managing.erasure import withdraw
 from polyarm.study.managing.runs import participant_ids
 from polyarm.study.managing.studies import close_study, find_study, open_study, study_named
-from polyarm.study.paying import batches, holds, restored, transfers
-from polyarm.study.paying.payments import payees_named, set_bonus
+from polyarm.study.paying import batches, holds, on_word, restored, transfers
+from polyarm.study.paying.payments import payees, set_bonus
 from polyarm.study.paying.reconciliation import read_demographics, reconcile
-from polyarm.study.paying.restored import lost, unchecked
+from polyarm.study.paying.restored import checklist
 from polyarm.web import create_app
 from tests.support.forms import Page
 from tests.support.people import Experimenter, Person, connect, page_of
@@ -48,6 +48,7 @@ WEIGHTS = {
     "finish": 2,
     "arrive_and_finish": 2,
     "add_to_bonus": 5,
+    "mistype_a_bonus_and_correct_it": 1.5,
     "hold_or_accept": 4,
     "withdraw": 1,
     "change_a_status_and_reconcile_any_export": 4,
@@ -64,6 +65,10 @@ WEIGHTS = {
     "restore": 2,
     "try_to_delete_the_study": 1.5,
 }
+
+
+def payees_by_id(study):
+    return {payee.external_id: payee for payee in payees(study, False, lambda kind: true())}
 
 
 class Crash(BaseException):
@@ -108,7 +113,7 @@ class Lab:
         self.owed, self.held, self.withheld, self.withdrawn = Counter(), set(), set(), set()
         self.exports, self.backups, self.truly_paid, self.paid_so_far = [], [], set(), Counter()
         self.latecomers, self.lost, self.pseudonyms = [], [], {}
-        self.is_deleted = False
+        self.is_deleted, self.finishers = False, set()
         self.finish()
         self.back_up()
 
@@ -132,7 +137,7 @@ class Lab:
 
     def pick(self, person=None):
         person = person or self.random.choice(self.people)
-        return person, payees_named(self.study, False, [person.pid])[person.pid]
+        return person, payees_by_id(self.study)[person.pid]
 
     def batches(self, *deliveries):
         return [
@@ -147,6 +152,11 @@ class Lab:
     def finish(self):
         if (person := self.pick()[0]).pid not in self.withdrawn:
             self.owed[person.pid] = max(self.owed[person.go_to("finished").pid], EARNED)
+            self.finishers.add(person.pid)
+            submission = self.prolific.submissions[person.submission]
+            submission["status"] = (
+                "AWAITING REVIEW" if submission["status"] == "ACTIVE" else submission["status"]
+            )
 
     def arrive_and_finish(self, person=None):
         if not person:
@@ -154,6 +164,7 @@ class Lab:
             self.prolific.add(person)
         self.people.append(person.go_to("finished"))
         self.owed[person.pid] = max(self.owed[person.pid], EARNED)
+        self.finishers.add(person.pid)
         assert self.pseudonyms.setdefault(person.run.pseudonym, person.pid) == person.pid
 
     def add_to_bonus(self):
@@ -163,6 +174,15 @@ class Lab:
             set_bonus(self.study, run, total := run.due_pennies + EARNED, "it froze", "ada")
             self.owed[person.pid] = max(self.owed[person.pid], total)
 
+    def mistype_a_bonus_and_correct_it(self):
+        payee = self.pick()[1]
+        due, paid = payee.due_pennies, on_word.paid_on_word(payee)
+        if not batches.batches_holding(payee, Delivery.UNKNOWN):
+            on_word.correct_pay(
+                self.study, payee, due + 8000, paid + self.random.choice([0, 8000]), "late", "ada"
+            )
+            on_word.correct_pay(self.study, payee, due, paid, "a slip", "grace")
+
     def hold_or_accept(self, person=None):
         person, payee = self.pick(person)
         (holds.accept if person.pid in self.held else holds.put_on_hold)(self.study, payee, "ada")
@@ -171,7 +191,7 @@ class Lab:
     def withdraw(self):
         person, run = self.pick()
         if person.pid not in self.withdrawn:
-            withdraw(self.study, run, "ada")
+            withdraw(self.study, run.person, "ada")
             self.withdrawn.add(person.pid)
 
     def change_a_status_and_reconcile_any_export(self):
@@ -214,8 +234,8 @@ class Lab:
             path, before = f"payments/{batch.number}", self.prolific.paid()
             page, names = self.page(path), [self.name_of(batch)]
             if self.random.random() < 0.5:
-                line = self.random.choice(batches.lines_of(batch))[0]
-                self.held.add(line.prolific_pid)
+                line, payee = self.random.choice(batches.lines_of(batch))
+                self.held.add(payee.external_id)
                 self.page(path, self.grace).press("Leave them out", {"line": line.id})
             else:
                 self.page(f"{path}/parts/1/cancel", self.grace).press("Cancel the batch")
@@ -236,10 +256,10 @@ class Lab:
         choices = [("payments", "Record a batch to paste")]
         for batch in self.batches(Delivery.FILE, Delivery.WAITING):
             choices.append((f"payments/{batch.number}/parts/1/cancel", "Cancel the batch"))
-        paid, people = self.prolific.paid(), unchecked(self.study)
-        if people and all(paid[each.prolific_pid] == each.due_pennies for each in people):
+        paid, people = self.prolific.paid(), checklist(self.study).unchecked
+        if people and all(paid[each.external_id] == each.due_pennies for each in people):
             choices += [("restored", "All were paid")] * 3
-        if people and all(paid[each.prolific_pid] == each.entered_pennies for each in people):
+        if people and all(paid[each.external_id] == each.entered_pennies for each in people):
             choices += [("restored", "None was paid")] * 3
         path, button = self.random.choice(choices)
         self.open_pages.append((self.page(path, self.random.choice([self.ada, self.grace])), button))
@@ -289,10 +309,14 @@ class Lab:
         submissions = self.prolific.submissions.values()
         self.withheld |= {each["participant"] for each in submissions if each["status"] == "RETURNED"}
         transfers.check_restored(self.study, "ada")
-        if unpaid := [each.prolific_pid for each in lost(self.study)]:
-            answers = dict.fromkeys(unpaid, "unpaid") | {f"due-{person}": "0.12" for person in unpaid}
+        if unended := checklist(self.study).unended:
+            finishers = [payee for payee in unended if payee.external_id in self.finishers]
+            answers = {"none-finished": "on"}
+            for payee in finishers:
+                answers |= {f"person-{payee.person_id}": "unpaid", f"due-{payee.person_id}": "0.12"}
+                self.owed |= Counter({payee.external_id: EARNED})
             self.page("restored").press("Save my answers", answers)
-            self.owed |= Counter(dict.fromkeys(unpaid, EARNED))
+            transfers.check_restored(self.study, "ada")
         if self.study.backup_at:
             self.page("restored").press("Finish the checks")
 
@@ -321,7 +345,7 @@ class Lab:
         self.start(config)
         self.study = find_study(self.name)
         everyone, self.people, self.lost = self.people + self.lost, [], []
-        known = payees_named(self.study, False, [person.pid for person in everyone])
+        known = payees_by_id(self.study)
         for person in everyone:
             person.client, person.study = connect(self.site), self.study
             if person.pid in known:
@@ -341,9 +365,22 @@ class Lab:
         assert not self.held & (paid - self.paid_so_far).keys()
         self.paid_so_far = paid
 
+    def everyone_can_get_exactly_what_they_are_owed(self):
+        """Nobody has a bonus in two unsettled batches, and the ledger accounts for each penny that is due."""
+        db.session.rollback()
+        unsettled = [(batch, *line) for batch in self.batches(*UNSETTLED) for line in batches.lines_of(batch)]
+        with_bonus = [payee.external_id for _, line, payee in unsettled if line.pennies]
+        assert len(with_bonus) == len(set(with_bonus))
+        in_doubt = {payee.external_id for batch, _, payee in unsettled if batch.delivery == Delivery.UNKNOWN}
+        unsent = Counter({payee.external_id: line.pennies for _, line, payee in unsettled if line.pennies})
+        for pid, payee in payees_by_id(self.study).items():
+            if not (payee.restored_at or self.study.backup_at or pid in in_doubt):
+                assert self.prolific.paid()[pid] + unsent[pid] + payee.owed_pennies == self.owed[pid]
+
     def nothing_withdrawn_returns(self):
         stored = everything_stored()
-        assert not [pid for pid in self.withdrawn if pid in str([stored["run"], stored["finding"]])]
+        assert not [pid for pid in self.withdrawn if pid in str(stored["finding"])]
+        assert not self.withdrawn & {run.external_id for run in db.session.query(Run)}
         with_data = [person for person in self.people if person.pid not in self.withdrawn]
         assert len(stored["run"]) == len(stored["schedule"]) == len(with_data)
 
@@ -361,8 +398,9 @@ class Lab:
         assert participant_ids(self.study) == sorted(person.pid for person in self.people + self.lost)
         while self.batches(Delivery.WAITING):
             self.send("taken")
-        self.record(Delivery.FILE)
-        self.paste()
+        for _ in range(2):  # someone who is in one batch gets the rest in the next
+            self.record(Delivery.FILE)
+            self.paste()
         self.try_to_delete_the_study()
 
 
@@ -389,7 +427,8 @@ def test_everyone_ends_with_exactly_what_they_are_owed(tmp_path, empty_database,
             if lab.is_deleted:
                 break
             lab.nothing_withdrawn_returns()
+            lab.everyone_can_get_exactly_what_they_are_owed()
         else:
             lab.settle_up()
         assert lab.is_deleted and prolific.paid() == +lab.owed
-        assert all(prolific.paid()[person.pid] >= EARNED for person in lab.latecomers)
+        assert all(prolific.paid()[pid] >= EARNED for pid in lab.finishers)

@@ -8,10 +8,11 @@ from polyarm.cli import pay as pay_command
 from polyarm.errors import PolyarmError
 from polyarm.store.base import db
 from polyarm.store.engine import connected
+from polyarm.store.ledger import Delivery
 from polyarm.study.managing.erasure import withdraw
 from polyarm.study.managing.exclusion import overrule
 from polyarm.study.managing.studies import find_study
-from polyarm.study.paying.batches import all_batches, batch_files, parts_of, record_batch
+from polyarm.study.paying.batches import all_batches, batch_files, declare, parts_of, record_batch
 from polyarm.study.paying.holds import accept
 from polyarm.study.paying.payments import set_bonus, total_owed
 from tests.support.forms import Page
@@ -79,6 +80,7 @@ def test_setting_a_bonus_twice_pays_once_and_counts_toward_a_late_finish(site):
         set_bonus(study, person.run, 5, "it froze", "ada")
     assert pay(study) == {"bonus.csv": f"{person.pid},0.05\n", "approve.txt": ""}
     set_bonus(study, person.run, 5, "it froze", "ada")
+    declare(study, parts_of(study, False, 1)[0], Delivery.PASTED, "ada")
     person.go_to("finished")
     assert pay(study) == {"bonus.csv": f"{person.pid},0.07\n", "approve.txt": person.pid}
     with pytest.raises(PolyarmError, match=r"from £0\.12"):
@@ -122,9 +124,9 @@ def test_batch_page_shows_each_part(site, ada, monkeypatch):
 
 def test_withdrawing_cancels_no_pay_and_gives_no_second_run(site):
     person = Person(site, study := opened()).go_to("finished")
-    withdraw(study, person.run, "ada")
+    withdraw(study, person.run.person, "ada")
     assert total_owed(study, rehearsal=False) == 12
-    assert person.open_tab().json()["error"] == "already_taken"
+    assert person.open_tab().json()["error"] == "not_invited"
     assert pay(study) == {"bonus.csv": f"{person.pid},0.12\n", "approve.txt": person.pid}
 
 

@@ -190,6 +190,21 @@ def test_finisher_on_hold_is_listed_as_needing_a_decision_for_as_long_as_they_do
     ada.post(page_of(study, "runs/1/hold"))
     upload(study, demographic_row(person, code=code))
     page = words(ada.get(page_of(study, "reconcile")))
-    assert "Decide on their page" in page and "Nothing to do" not in page
+    assert "Decide on their page" in page and "They are on its approval list" not in page
     ada.post(page_of(study, "runs/1/accept"))
-    assert "Nothing to do" in words(ada.get(page_of(study, "reconcile")))
+    assert "They are on its approval list" in words(ada.get(page_of(study, "reconcile")))
+
+
+@pytest.mark.parametrize("is_marked_first", [True, False])
+def test_someone_who_submits_after_their_batch_was_pasted_gets_on_a_later_list(site, ada, is_marked_first):
+    late = Person(site, study := opened()).go_to("finished")
+    ada.post(page_of(study, "payments"))
+    if not is_marked_first:
+        upload(study, demographic_row(late, code="NOCODE"))
+        assert "mark the batch as taken and reconcile again" in words(ada.get(page_of(study, "reconcile")))
+    ada.post(page_of(study, "payments/1/parts/1/mark/pasted"))
+    upload(study, demographic_row(late, code="NOCODE"))
+    assert "Record a batch. They are on its approval list." in words(ada.get(page_of(study, "reconcile")))
+    ada.post(page_of(study, "payments"))
+    files = [ada.get(page_of(study, f"payments/2/{name}")).text for name in ("approve.txt", "bonus.csv")]
+    assert files == [late.pid, ""]

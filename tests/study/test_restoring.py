@@ -12,14 +12,17 @@ from polyarm.config import WITHDRAWALS_FILE, Config
 from polyarm.store.backup import back_up
 from polyarm.store.base import db, now
 from polyarm.store.engine import connected
-from polyarm.study.managing.erasure import obstacle_to_deleting
-from polyarm.study.managing.studies import close_study, find_study
+from polyarm.study.managing.erasure import delete_study, discard, obstacle_to_deleting, withdraw
+from polyarm.study.managing.people import person_with_id
+from polyarm.study.managing.runs import participant_ids
+from polyarm.study.managing.sessions import add_session
+from polyarm.study.managing.studies import close_study, find_study, open_study
 from polyarm.study.paying.batches import batch_files, parts_of, record_batch
 from polyarm.web import create_app
 from tests.support.forms import Page
 from tests.support.people import Experimenter, Person, page_of, words
 from tests.support.prolific import TOKEN, demographic_export, demographic_row
-from tests.support.studies import opened
+from tests.support.studies import everything_stored, exported, opened
 
 
 @pytest.fixture
@@ -47,6 +50,14 @@ def next_files(study):
     }
 
 
+def fields_for(study, answers):
+    """The fields of the checks, from each ID's answer and whole bonus."""
+    ids = {pid: person_with_id(study, False, pid).id for pid in answers}
+    return {f"person-{ids[pid]}": answer for pid, (answer, _) in answers.items()} | {
+        f"due-{ids[pid]}": due for pid, (_, due) in answers.items()
+    }
+
+
 def test_finishers_whom_the_backup_lacks_are_approved_and_given_their_bonus_once(
     site, ada, restored, tmp_path, monkeypatch
 ):
@@ -71,13 +82,11 @@ def test_finishers_whom_the_backup_lacks_are_approved_and_given_their_bonus_once
         assert "was restored" in obstacle_to_deleting(study)
         page = Page(ida, page_of(study, "restored"))
         assert "Finish the checks" not in page.buttons
-        answers = {
-            paid.pid: "paid",
-            f"due-{paid.pid}": "0.12",
-            unpaid.pid: "unpaid",
-            f"due-{unpaid.pid}": "0,40",
-        }
-        page = page.press("Save my answers", answers | {quitter.pid: "absent"})
+        answers = fields_for(
+            study,
+            {paid.pid: ("paid", "0.12"), unpaid.pid: ("unpaid", "0,40"), quitter.pid: ("unfinished", "")},
+        )
+        page = page.press("Save my answers", answers)
         assert "restored from" not in words(page.press("Finish the checks"))
         files = next_files(study)
         assert files["bonus.csv"] == f"{unpaid.pid},0.40\n"
@@ -94,7 +103,7 @@ def test_all_were_paid_does_not_mark_someone_who_finished_while_the_page_was_ope
         late = Person(site, study).go_to("finished")
         page = page.press("All were paid")
         assert "Nothing is done" in words(page) and late.pid in words(page)
-        page.press("Save my answers", {late.pid: "unpaid"})
+        page.press("Save my answers", fields_for(study, {late.pid: ("unpaid", "")}))
         assert next_files(study)["bonus.csv"] == f"{late.pid},0.12\n"
 
 
@@ -142,3 +151,98 @@ def test_removed_account_is_removed_again_or_else_named(ada, grace, config, rest
         old_browser = Experimenter(site)
         old_browser.client.cookies = grace.client.cookies
         assert old_browser.get("/admin/").url.path == "/admin/sign-in"
+
+
+def test_checks_list_those_who_were_under_way_and_the_batches_that_were_open(site, ada, restored, tmp_path):
+    study = opened()
+    Person(site, study).go_to("finished")
+    record_batch(study, False, "ada")
+    finisher, quitter = (Person(site, study).go_to("task") for _ in range(2))
+    back_up(db.engine, tmp_path / "backup")
+    with restored(study.name) as (site, study, ida):
+        page = Page(ida, page_of(study, "restored"))
+        assert "Batch 1 , with £0.12, is perhaps paid" in words(page) and quitter.pid in words(page)
+        answers = fields_for(study, {finisher.pid: ("unpaid", "0.30")}) | {"none-finished": "on"}
+        assert "Finish the checks" not in page.press("Save my answers", answers).buttons
+        assert "not checked yet" in words(ida.post(page_of(study, "restored/end")))
+        ida.post(page_of(study, "payments/1/parts/1/mark/pasted"))
+        assert "Nobody in the backup is left to check" in words(ida.get(page_of(study, "restored")))
+        assert next_files(study) == {"bonus.csv": f"{finisher.pid},0.30\n", "approve.txt": finisher.pid}
+
+
+@pytest.mark.parametrize("answer", ["paid", "unpaid"])
+def test_lost_persons_bonus_of_80_is_queried_and_can_be_corrected(site, ada, restored, tmp_path, answer):
+    study = opened()
+    back_up(db.engine, tmp_path / "backup")
+    late = Person(site, study).go_to("finished")
+    with restored(study.name) as (site, study, ida):
+        ida.post(page_of(study, "reconcile"), files={"file": demographic_export(demographic_row(late))})
+        slip = fields_for(study, {late.pid: (answer, "80")})
+        page = Page(ida, page_of(study, "restored")).press("Save my answers", slip)
+        assert "£80.00 as the bonus" in words(page)
+        page.press("Save my answers", {"large": "on"})
+        assert page_of(study, "withdrawn/1/pay") in ida.get(page_of(study, "payments")).text
+        right = {"due": "0.80", "paid": "0.80" if answer == "paid" else "0", "reason": "a slip"}
+        Page(ida, page_of(study, "withdrawn/1/pay")).press("Save the correction", right)
+        assert next_files(study)["bonus.csv"] == ("" if answer == "paid" else f"{late.pid},0.80\n")
+        assert "ida" in (log := words(ida.get("/admin/log"))) and "to £0.80" in log
+
+
+@pytest.mark.parametrize("other_study", ["elsewhere", "a copy here", "a copy elsewhere"])
+@pytest.mark.sqlite_suffices
+def test_another_studys_export_is_refused_though_one_person_did_both(
+    site, ada, restored, tmp_path, other_study
+):
+    both = Person(site, study := opened()).go_to("finished")
+    theirs = [Person(site, other := opened(), participant=both.pid), Person(site, other)]
+    if other_study == "a copy here":
+        theirs = [theirs[1].go_to("finished")]
+    code = "OTHER999" if other_study == "elsewhere" else "DONE1234"
+    export = demographic_export(*(demographic_row(person, code=code) for person in theirs))
+    back_up(db.engine, tmp_path / "backup")
+    with restored(study.name) as (site, study, ida):
+        assert "of the right Prolific study" in words(
+            ida.post(page_of(study, "reconcile"), files={"file": export})
+        )
+        assert participant_ids(study) == [both.pid]
+
+
+@pytest.mark.sqlite_suffices
+def test_stranger_who_was_taken_for_lost_is_forgotten_and_can_take_part(site, ada, restored, tmp_path):
+    stranger = Person(site, study := opened())
+    back_up(db.engine, tmp_path / "backup")
+    with restored(study.name) as (site, study, ida):
+        ida.post(page_of(study, "reconcile"), files={"file": demographic_export(demographic_row(stranger))})
+        assert participant_ids(study) == [stranger.pid]
+        ida.post(page_of(study, "restored"), fields_for(study, {stranger.pid: ("stranger", "")}))
+        assert stranger.pid not in str(everything_stored())
+        assert Person(site, study, participant=stranger.pid).open_tab().is_success
+
+
+@pytest.mark.parametrize("is_given_later", [False, True])
+def test_deletions_are_repeated_and_a_deleted_study_comes_back_closed_and_named(
+    site, ada, config, restored, tmp_path, is_given_later
+):
+    first, gone = opened(enrolment={"source": "link", "id_parameter": "id"}), opened(pay={"bonus_max": 0})
+    open_study(second := add_session(first, "again", "same", "ada"), "ada")
+    leaver, _, mistake = (
+        Person(site, study, participant=code).go_to("finished")
+        for study, code in [(first, "MDD017"), (second, "MDD017"), (first, "HC002")]
+    )
+    Person(site, gone).go_to("finished")
+    back_up(db.engine, tmp_path / "backup")
+    name, gone_name = first.name, gone.name
+    withdraw(first, leaver.run.person, "ada"), discard(first, mistake.run, "ada")
+    close_study(gone, "ada"), delete_study(gone, "ada")
+    listed = config.file(WITHDRAWALS_FILE)
+    with restored(name, *["--withdrawals", listed] * (not is_given_later)) as (site, first, ida):
+        page = Page(ida, page_of(first, "restored"))
+        if is_given_later:
+            assert "Whoever withdrew after the backup is back" in words(page)
+            page = page.press("Repeat its deletions", files={"file": listed.read_bytes()})
+        assert "withdrawn or discarded after the backup: 2." in words(page)
+        assert exported(first).empty and exported(find_study("again")).empty
+        gone = find_study(gone_name)
+        assert gone.status == "closed"
+        assert "had been deleted, and came back" in words(ida.get(page_of(gone, "restored")))
+        assert "is deleted" in words(ida.post(page_of(gone, "delete"), {"retyped": gone_name}))

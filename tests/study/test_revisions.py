@@ -128,7 +128,7 @@ def test_only_the_last_of_a_series_can_leave_it(site):
     with pytest.raises(DesignError, match="while another study follows this one"):
         revise(second, study_file(), "ada")
     revise(third, study_file(), "ada")
-    assert third.series_id is None
+    assert third.series_id != first.series_id
 
 
 def test_revisions_share_a_schedule_and_one_that_is_replaced_is_let_go(database):

@@ -55,20 +55,43 @@ def test_payment_whose_reply_is_lost_is_unknown_until_a_new_matching_entry_appea
     assert (batch.delivery, prolific.paid()) == ("sent", {person.pid: 24})
 
 
-def test_another_batchs_bonus_of_the_same_size_does_not_settle_an_unknown_one(quoted, prolific, ada):
+def test_bonus_waits_while_an_equal_one_is_in_a_batch_that_is_not_settled(site, prolific, ada):
+    prolific.add(person := Person(site, study := opened()).go_to("finished"))
+    record_batch(study, False, "ada")
+    set_bonus(study, person.run, 24, "it froze", "ada")
+    assert "an earlier one that is not settled" in words(ada.post(page_of(study, "payments"), {"api": ""}))
+    assert "Of that, £0.12 waits" in words(ada.get(page_of(study, "payments")))
+    prolific.landing.append((person.submission, 12))
+    ada.post(page_of(study, "payments/1/parts/1/mark/pasted"))
+    with pytest.raises(PolyarmError, match="equal bonus in batch 1, which may still be on its way"):
+        send_next(study, prolific)
+
+    prolific.land()
+    (first,), (second,) = (parts_of(study, False, number) for number in (1, 2))
+    first.sent_at -= LANDING
+    db.session.commit()
+    prolific.faults["pay"].append("lost")
+    with pytest.raises(PolyarmError, match="It may have paid"):
+        transfers.send(study, second, second.quote_id, "ada")
+    prolific.land()
+    assert "Prolific shows all these bonuses as paid" in words(
+        ada.post(page_of(study, "payments/2/parts/1/check"))
+    )
+    assert (prolific.paid(), total_owed(study, False)) == ({person.pid: 24}, 0)
+
+
+def test_batch_that_was_said_to_be_paid_can_be_cancelled_and_one_that_prolific_took_cannot(
+    quoted, prolific, ada
+):
     study, batch, person = quoted
     prolific.faults["pay"].append(500)
     with pytest.raises(PolyarmError):
         transfers.send(study, batch, batch.quote_id, "ada")
-    set_bonus(study, person.run, 24, "it froze", "ada")
+    ada.post(page_of(study, "payments/1/parts/1/mark/sent"))
+    assert "Its bonuses are owed again" in words(ada.post(page_of(study, "payments/1/parts/1/cancel")))
     send_next(study, prolific)
-    prolific.land()
-    assert transfers.settle(study, batch, "ada") == [person.run]
-    batch.sent_at -= LANDING
-    db.session.commit()
-    ada.post(page_of(study, "payments/1/parts/1/cancel"))
-    send_next(study, prolific)
-    assert prolific.paid() == {person.pid: 24}
+    assert "so this changed nothing" in words(ada.post(page_of(study, "payments/2/parts/1/cancel")))
+    assert (prolific.paid(), total_owed(study, False)) == ({person.pid: 12}, 0)
 
 
 @pytest.mark.parametrize("refusal", [400, 429])
@@ -120,7 +143,7 @@ def test_withdrawn_finisher_is_approved_and_a_lost_reply_is_no_refusal(site, pro
     study = opened()
     leaver, returner = (Person(site, study).go_to("finished") for _ in range(2))
     prolific.add(leaver), prolific.add(returner)
-    withdraw(study, leaver.run, "ada")
+    withdraw(study, leaver.run.person, "ada")
     ada.post(page_of(study, "reconcile/api"))
     prolific.submissions[returner.submission]["status"] = "RETURNED"
     prolific.faults["approve"].append("lost")
@@ -168,6 +191,8 @@ def test_second_bonus_of_the_same_size_is_seen_when_its_reply_is_lost(quoted, pr
     study, batch, person = quoted
     transfers.send(study, batch, batch.quote_id, "ada")
     prolific.land()
+    batch.sent_at -= LANDING
+    db.session.commit()
     set_bonus(study, person.run, 24, "it froze", "ada")
     with pytest.raises(PolyarmError, match="It may have paid"):
         send_next(study, prolific, "lost")

@@ -5,11 +5,12 @@ import re
 import secrets
 
 import httpx
+from sqlalchemy import select
 
 from polyarm import accounts
 from polyarm.store.base import db
+from polyarm.store.runs import Run
 from polyarm.study.managing.revisions import current_design
-from polyarm.study.managing.runs import find_runs
 
 PROLIFIC_STUDY = "5a" * 12
 PASSWORD = "a long password"
@@ -93,9 +94,7 @@ class Person:
     @property
     def run(self):
         db.session.rollback()
-        return db.session.scalars(
-            find_runs(self.study, self.is_rehearsal, self.design).filter_by(id=self.view["run"])
-        ).one()
+        return db.session.scalars(select(Run).filter_by(id=self.view["run"])).one()
 
 
 class Experimenter:

@@ -84,3 +84,19 @@ def test_draft_has_no_more_places_than_the_design_and_a_returned_one_is_free_at_
     assert Person(site, study, study="e" * 24).open_tab().json()["error"] == "full"
     Person(site, study).go_to("finished")
     assert Person(site, study).open_tab().json()["error"] == "full"
+
+
+def test_cost_of_a_draft_stays_in_its_own_currency(ada, prolific):
+    ada.post(page_of(study := opened(), "launch/draft"), FORM)
+    revise(study, study_file(pay={"currency": "USD"}), "ada")
+    page = words(ada.get(page_of(study, "launch")))
+    assert "it costs £73.50" in page and "you have changed the currency" in page
+
+
+def test_draft_recruits_for_one_group_where_links_name_them(ada, prolific):
+    study = opened(enrolment={"condition_parameter": "group"}, conditions={"young": {}, "old": {}})
+    assert "Choose the condition" in words(ada.post(page_of(study, "launch/draft"), FORM))
+    assert "you have changed" not in words(
+        ada.post(page_of(study, "launch/draft"), FORM | {"condition": "old"})
+    )
+    assert prolific.drafts[0]["external_study_url"].endswith("&group=old")

@@ -13,6 +13,7 @@ from tests.support.pictures import pdf, picture
 from tests.support.studies import QUESTIONS, everything_stored, opened
 
 SAVE, SAVED, CLEAR = "Save the design", "The design is saved", "Delete the rehearsals, and save"
+REPLACE = "Replace their changes with mine"
 
 
 def schedule(reward):
@@ -98,15 +99,23 @@ def test_colleagues_edit_different_pages_at_once(ada, grace):
 
 
 @pytest.mark.sqlite_suffices
-def test_conflict_says_who_changed_what_and_saving_again_keeps_both_edits(ada, grace):
+def test_save_of_a_page_that_has_changed_is_refused_and_says_what_changed(ada, grace):
     page = design_page(ada, study := opened(), "consent")
     design_page(grace, study, "consent").press(SAVE, {"debriefing": "By Grace", "title": "Hers"})
+    design_page(grace, study, "pay").press(SAVE, {"pay.base": "9"})
     page = page.press(SAVE, {"contact": "ada@example.org", "title": "Mine"})
-    assert "grace saved revision 2" in words(page) and "“Debriefing” was changed" in words(page)
-    assert "You both changed “Title”. It shows your version, which would replace theirs: Hers" in words(page)
-    assert SAVED in words(page.press(SAVE))
+    assert "grace saved revision 2" in words(page)
+    assert "“Title” is now: Hers “Debriefing” is now: By Grace Below" in words(page)
+    assert SAVE not in page.buttons and page.fields(REPLACE)["title"] == ["Mine"]
+    assert current_design(study).title == "Hers"
+    assert SAVED in words(page.press(REPLACE))
     design = current_design(study)
-    assert (design.title, design.contact, design.debriefing) == ("Mine", "ada@example.org", "By Grace\n")
+    assert (design.title, design.contact, design.debriefing, design.pay.base) == (
+        "Mine",
+        "ada@example.org",
+        "",
+        9,
+    )
 
 
 @pytest.mark.sqlite_suffices
@@ -114,20 +123,19 @@ def test_edit_of_a_list_is_not_put_on_another_item_when_a_colleague_removed_one(
     page = design_page(ada, study := opened(questions=QUESTIONS), "questions")
     design_page(grace, study, "questions").press("Remove Closing questions 1").press(SAVE)
     page = page.press(SAVE, {"questions.1.text": "Which foot?"})
-    assert "You both changed “Closing questions”" in words(page)
-    page.press(SAVE)
+    assert "“Closing questions” is now: 3 in all Below" in words(page)
+    page.press(REPLACE)
     assert {each.name: each.text for each in current_design(study).questions}["hand"] == "Which foot?"
 
 
 @pytest.mark.sqlite_suffices
-def test_conflict_in_the_study_file_keeps_both_edits(ada, grace):
+def test_refused_study_file_is_kept_as_typed_beside_the_lines_that_changed(ada, grace):
     page = Page(ada, page_of(study := opened(), "design/source"))
     typed = current_revision(study).source.replace("lab@example.org", "ada@example.org")
     design_page(grace, study, "pay").press(SAVE, {"pay.base": "9"})
     page = page.press(SAVE, {"source": typed})
-    assert "base = 9" in words(page).partition("The whole design")[0]
-    page.press(SAVE)
-    assert (current_design(study).contact, current_design(study).pay.base) == ("ada@example.org", 9)
+    assert "is now: base = 9" in words(page) and page.fields(REPLACE)["source"] == [typed]
+    assert (current_design(study).contact, current_design(study).pay.base) == ("lab@example.org", 9)
 
 
 @pytest.mark.sqlite_suffices

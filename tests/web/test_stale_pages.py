@@ -3,12 +3,13 @@
 import pytest
 
 from polyarm import accounts
+from polyarm.jobs.uploads import store_upload
 from polyarm.store.base import db, now
 from polyarm.store.ledger import Delivery
-from polyarm.study.managing import studies
+from polyarm.study.managing import corrections, studies
 from polyarm.study.managing.erasure import withdraw
 from polyarm.study.managing.exclusion import overrule
-from polyarm.study.paying import batches, holds, transfers
+from polyarm.study.paying import batches, holds, on_word, transfers
 from polyarm.study.paying.payments import set_bonus
 from polyarm.web.admin.design import PAGES
 from tests.support.forms import Page
@@ -19,6 +20,8 @@ from tests.support.studies import QUESTIONS, add_files, everything_stored, opene
 RESTS_ON_NO_PAGE = {
     # They bring Prolific's news, which holds whatever the page said.
     *("study.reconcile_file", "study.read_statuses", "study.check_payment", "study.ask_about_restored"),
+    # It repeats deletions that were decided on before.
+    "study.repeat_withdrawals",
     # Each names the very thing that it changes, and is refused if that is gone. See the tests of each.
     *("study.mark_paid", "admin.revoke_invitation"),
     # They make something new, or concern only the sender.
@@ -54,6 +57,26 @@ class World:
         self.finish()
         transfers.read_statuses(self.study, "grace")
 
+    def student(self):
+        enrolment = {"source": "link", "id_parameter": "id", "keep_parameters": ["age"]}
+        self.study = opened(enrolment=enrolment, conditions={"a": {}, "b": {}})
+        self.first = Person(self.site, self.study).go_to("finished")
+
+    def correct_link(self):
+        corrections.correct_link(self.study, self.first.run, {"age": "20"}, "grace")
+
+    def move(self):
+        corrections.move_run(self.study, self.first.run, "grace")
+
+    def pay_by_hand(self):
+        on_word.mark_paid(self.study, False, {self.first.run.person_id: 12}, "grace")
+
+    def take_back(self):
+        on_word.correct_pay(self.study, self.first.run, 12, 5, "a slip", "grace")
+
+    def upload(self):
+        store_upload({"trials.csv": b"participant\np0001\n"}, "grace")
+
     def rehearse(self):
         Person(self.site, self.study, rehearsal=True).open_tab()
 
@@ -78,7 +101,7 @@ class World:
         holds.put_on_hold(self.study, self.first.run, "grace")
 
     def refuse(self):
-        holds.refuse(self.study, holds.withdrawn_and_waiting(self.study, False)[0], "grace")
+        holds.refuse(self.study, holds.without_data(self.study, False)[0], "grace")
 
     def accept(self):
         holds.accept(self.study, self.first.run, "grace")
@@ -90,7 +113,7 @@ class World:
         overrule(self.study, self.first.run, "excluded", "asleep", "grace")
 
     def withdraw(self):
-        withdraw(self.study, self.first.run, "grace")
+        withdraw(self.study, self.first.run.person, "grace")
 
     def return_it(self):
         self.prolific.submissions[self.first.submission]["status"] = "RETURNED"
@@ -173,6 +196,14 @@ CASES = [
     ("overrule_run", "finishers", "runs/1", "Save", "exclude"),
     ("keep_run_data", "finishers return_it", "runs/1", "Use their data", "exclude"),
     ("withdraw", "finishers", "runs/1/withdraw", "Delete their data", "exclude"),
+    ("withdraw", "finishers", "runs/1/withdraw", "Delete their data", "upload"),
+    ("discard", "finishers", "runs/1/discard", "Discard the run", "add_to_bonus"),
+    ("correct_pay", "finishers", "runs/1/pay", "Save the correction", "add_to_bonus"),
+    ("correct_id", "student", "runs/1/correct", "Correct the ID", "correct_link"),
+    ("correct_condition", "student", "runs/1/correct", "Correct the condition", "correct_link"),
+    ("correct_link", "student", "runs/1/correct", "Correct the parameters", "correct_link"),
+    ("move_run", "student", "runs/1/correct", "Let them go on from another device", "move"),
+    ("mark_unpaid", "student pay_by_hand", "bonuses", "The ticked were not paid after all", "take_back"),
     ("check_restored", "restore finishers", "restored", "All were paid", "finish"),
     ("end_restore", "restore", "restored", "Finish the checks", "finish"),
     ("clear_rehearsals", "rehearse", "clear-rehearsals", "Clear", "rehearse"),

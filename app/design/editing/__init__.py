@@ -1,23 +1,23 @@
 """A design as forms, and those forms written back into the study file."""
 
+from .differences import Difference, changed_lines, changed_settings
 from .entries import Entries, entries_of, rearranged
-from .merging import Change, merged_entries, merged_source
 from .mistakes import Mistake, in_words, line_of
 from .settings import Setting, meaning_of, numbers_to_vary, settings_of
 from .writing import edited
 
 __all__ = [
-    "Change",
+    "Difference",
     "Entries",
     "Mistake",
     "Setting",
+    "changed_lines",
+    "changed_settings",
     "edited",
     "entries_of",
     "in_words",
     "line_of",
     "meaning_of",
-    "merged_entries",
-    "merged_source",
     "numbers_to_vary",
     "rearranged",
     "settings_of",

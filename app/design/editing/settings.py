@@ -9,6 +9,7 @@ from babel.numbers import list_currencies
 
 from ...learners import find_learner, learner_names
 from ...sources import SOURCES
+from ...sources.settings import OF_LATER_SESSIONS
 from ...tasks.settings import Settings
 from ..analysis import known_constants
 from ..pages import FACTS
@@ -95,6 +96,7 @@ def _parts(
             setting = _of_type(setting, kind, design, menus)
         settings[name] = setting
     hidden = {name for each in SOURCES.values() for name in each.own_settings} - {*design.source.own_settings}
+    hidden |= set() if design.enrolment.follows else set(OF_LATER_SESSIONS)
     hidden |= {"kind"} if table is type(design.task) else set()
     return (each for each in settings.values() if each.name not in hidden)
 

@@ -146,7 +146,7 @@ def _row(run: Run, snapshot: Snapshot) -> Cells:
         **{column.name: getattr(run, column.name, None) for column in COLUMNS},
         "participant": run.pseudonym,
         "version": run_design(run).task.versions[run.version] if run.consented_at else None,
-        "external_id": run.prolific_pid,
+        "prolific_pid": run.external_id,
         **{f"link_{name}": value for name, value in run.link.items()},
         "study_id": run.prolific_study_id,
         "status": status(run, snapshot.design),

@@ -29,10 +29,11 @@ class Snapshot:
 
 
 def take_snapshot(study: Study, rehearsal: bool, for_publication: bool) -> Snapshot:
-    exported = select(Run).where(Run.of(study.id, rehearsal), ~Run.withheld).order_by(Run.number)
+    exported = select(Run).where(Run.of(study.id, rehearsal), ~Run.withheld)
     if for_publication:
         exported = exported.where(Run.consented_at.is_not(None))
     runs = [give_way(run) for run in db.session.scalars(exported.execution_options(yield_per=100))]
+    runs.sort(key=lambda run: run.number)
     revisions = db.session.scalars(select(Revision).filter_by(study_id=study.id).order_by(Revision.number))
     by_id = {revision.id: revision for revision in revisions}
     snapshot = Snapshot(study.name, for_publication, runs, by_id, bonuses_owed(study, rehearsal))

@@ -6,11 +6,14 @@ from sqlalchemy import Select, func, select
 
 from ...errors import PolyarmError
 from ...store.base import db
+from ...store.people import Person, id_key, pseudonym_of
 from ...store.runs import Run
 from ...store.studies import LogEntry, Study
 
 MAX_REASON_LENGTH = 500
-WITH_REASON = re.compile(r"((?:set the bonus of|included|excluded|kept the data of) [^:]+): .*")
+WITH_REASON = re.compile(
+    r"((?:set the bonus of|corrected the pay of|included|excluded|kept the data of) [^:]+): .*"
+)
 
 
 def read_reason(text: str) -> str:
@@ -32,23 +35,26 @@ def forget_reasons(study: Study) -> None:
             entry.action = found[1]
 
 
-def forget_reasons_about(study: Study, run: Run) -> None:
-    """Those that name the person, on whichever run they were typed. A pseudonym counts in its own study."""
-    ids = "|".join(re.escape(each) for each in (run.prolific_pid, run.session_id) if each)
-    named = re.compile(rf"(?<![^\W_])({ids})(?![^\W_])", re.IGNORECASE)
-    pseudonym = re.compile(rf"(?<!rehearsal )\b{run.label}\b", re.IGNORECASE)
+def forget_reasons_about(sessions: list[Study], person: Person) -> None:
+    """Delete each typed reason that names the person by an ID, or by a pseudonym in these sessions."""
+    ids = {person.external_id, *(run.session_id for run in person.runs)} - {""}
+    prefix = "rehearsal " * person.rehearsal
+    labels = [
+        prefix + pseudonym_of(number) for number in filter(None, [person.number, *person.former_numbers])
+    ]
+    by_id = re.compile(rf"(?<![^\W_])({'|'.join(re.escape(id_key(each)) for each in ids)})(?![^\W_])")
+    by_pseudonym = re.compile(rf"(?<!rehearsal )\b({'|'.join(labels)})\b")
 
-    def names_them(text: str, is_same_study: bool) -> bool:
-        return bool(named.search(text)) or (is_same_study and bool(pseudonym.search(text)))
+    def names_them(text: str, is_in_sessions: bool) -> bool:
+        return bool(by_id.search(id_key(text)) or (is_in_sessions and by_pseudonym.search(id_key(text))))
 
+    names, study_ids = {session.name for session in sessions}, {session.id for session in sessions}
     for entry in db.session.scalars(select(LogEntry).where(LogEntry.action.contains(": "))):
-        if (found := WITH_REASON.fullmatch(entry.action)) and names_them(
-            entry.action, entry.study == study.name
-        ):
+        if (found := WITH_REASON.fullmatch(entry.action)) and names_them(entry.action, entry.study in names):
             entry.action = found[1]
-    for other in db.session.scalars(select(Run).where(Run.overrule_reason != "")):
-        if names_them(other.overrule_reason, other.study_id == study.id):
-            other.overrule_reason = ""
+    for run in db.session.scalars(select(Run).where(Run.overrule_reason != "")):
+        if names_them(run.overrule_reason, run.study_id in study_ids):
+            run.overrule_reason = ""
 
 
 def log_entries() -> Select[LogEntry]:

@@ -7,10 +7,13 @@ from sqlalchemy import exists, select
 from ...design.changes import failed_checks, replaced_pictures, reshaped_questionnaires, task_differs
 from ...design.schema import Design
 from ...store.base import db
+from ...store.ledger import Withdrawal
 from ...store.runs import Run, Stage
 from ...store.studies import Study
 from .revisions import current_design, revision_design, run_design
-from .series import followers_of, series_of
+from .series import sessions_of
+
+TASK = "task and conditions"
 
 
 def has_runs(study: Study, rehearsal: bool) -> bool:
@@ -18,10 +21,10 @@ def has_runs(study: Study, rehearsal: bool) -> bool:
 
 
 def _changes_to_play(study: Study, design: Design, series_id: int | None) -> list[str]:
-    """What would change that every run so far depends on."""
+    """Return what would change that every run so far depends on."""
     before = current_design(study)
     changes = {
-        "task and conditions": task_differs(before, design),
+        TASK: task_differs(before, design),
         "pay.currency": before.pay.currency != design.pay.currency,
         "enrolment.source": before.enrolment.source != design.enrolment.source,
         "enrolment.follows": series_id != study.series_id,
@@ -29,21 +32,27 @@ def _changes_to_play(study: Study, design: Design, series_id: int | None) -> lis
     return [what for what, differs in changes.items() if differs]
 
 
+def _has_people(study: Study, rehearsal: bool, change: str) -> bool:
+    """Return whether a change concerns anyone. The pay that is kept of a deleted run rests on no task."""
+    is_kept = change != TASK and db.session.scalar(select(exists().where(Withdrawal.of(study.id, rehearsal))))
+    return bool(is_kept) or has_runs(study, rehearsal)
+
+
 def outdates_rehearsals(study: Study, design: Design, series_id: int | None) -> bool:
-    """Whether rehearsals, and no live run, stand in the way of this design."""
-    has_only_rehearsals = has_runs(study, rehearsal=True) and not has_runs(study, rehearsal=False)
-    return has_only_rehearsals and bool(_changes_to_play(study, design, series_id))
+    """Return whether rehearsals, and no live run, stand in the way of this design."""
+    changes = _changes_to_play(study, design, series_id)
+    is_live = any(_has_people(study, False, change) for change in changes)
+    return not is_live and any(_has_people(study, True, change) for change in changes)
 
 
 def obstacles_to_revising(study: Study, design: Design, series_id: int | None) -> Iterator[str]:
     before, is_live = current_design(study), has_runs(study, rehearsal=False)
-    for what in _changes_to_play(study, design, series_id):
-        if is_live:
-            yield f"{what} cannot change once a live run has begun; copy the study instead."
-        elif has_runs(study, rehearsal=True):
-            yield f"{what} would no longer match the rehearsals so far; clear the rehearsals first."
-    is_first_of_several = not study.series_id and len(series_of(study)) > 1
-    if series_id != study.series_id and (is_first_of_several or followers_of(study.name)):
+    for change in _changes_to_play(study, design, series_id):
+        if _has_people(study, False, change):
+            yield f"{change} cannot change once a live run has begun; copy the study instead."
+        elif _has_people(study, True, change):
+            yield f"{change} would no longer match the rehearsals so far; clear the rehearsals first."
+    if series_id != study.series_id and sessions_of(study)[-1] != study:
         yield "enrolment.follows cannot change while another study follows this one; copy it."
     for name in replaced_pictures(before, design) if is_live else ():
         yield f"task shows {name}, which cannot be replaced once a live run has begun; rename the new file."

@@ -1,12 +1,12 @@
-"""Finding people's data among the tables that were uploaded to be fitted, and among their results."""
+"""Finding the uploads and results under Fit a file that mention people, for the experimenter to decide on.
+
+A mention proves nothing, since every study has a p0001. So this module only lists, and never deletes.
+"""
 
 import io
 import re
 import time
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from itertools import chain, islice
+from collections.abc import Collection, Iterable, Iterator
 from lzma import LZMAError
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -15,122 +15,116 @@ from zlib import error as ZlibError
 
 from sqlalchemy import select
 
-from ...errors import PolyarmError
-from ...importing.folders import COMPRESSED
-from ...importing.sheets import MAX_BYTES, column_key, read_sheet
+from ...importing.folders import COMPRESSED, stem
+from ...importing.sheets import MAX_BYTES, encoding_of
 from ...store.base import db
 from ...store.jobs import Job
 from ...store.large_files import file_names, read_parts
-from ...store.runs import Run, Trial
+from ...store.people import Person, id_key, pseudonym_of
 from ...threads import in_a_thread
-from ..export.snapshot import give_way
 
-NAME = re.compile(rb"\b(?:[0-9a-f]{24}|[A-Za-z][A-Za-z_-]{0,20}[0-9]{2}\w{0,20})\b")
-"""A Prolific ID; or a pseudonym, or a code such as MDD017, which people of other studies may have too."""
-LINES_COMPARED = 20
-RUNS_COMPARED = 10
-NO_TABLES = (".png", ".svg", ".pdf", ".nc")
-
-
-class _Mentions(NamedTuple):
-    header: bytes
-    lines: dict[str, list[bytes]]
-    """The first lines that name each of the people who were looked for."""
+WORD = re.compile(r"[^\W_]+")
+PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".svg", ".pdf")
+UNREADABLE = (OSError, EOFError, BadZipFile, LZMAError, ZlibError, RuntimeError, LookupError, ValueError)
+CHARACTERS_AT_ONCE = 256_000
+FEW_NAMES = 20
+MOST_NESTED = 3
 
 
-def uploads_holding(runs: Sequence[Run]) -> list[int]:
-    """The IDs of the jobs that hold these runs' data: uploads, and all that was made from them."""
-    jobs = db.session.scalars(select(Job).filter_by(study_id=None)).all() if runs else []
-    sources = {job.id: job.options.get("upload", job.id) for job in jobs}
-    # A result outlives its upload. It is then judged by the studies that the upload held, and its own files.
-    judged = [
-        job
-        for job in jobs
-        if job.id == sources[job.id]
-        or (
-            sources[job.id] not in sources
-            and runs[0].study_id in job.options.get("studies", [runs[0].study_id])
+class Copy(NamedTuple):
+    """An upload or a result."""
+
+    job: Job
+    why: str
+    """The reason to think that it holds the people, or "" if none was found."""
+    excerpt: str = ""
+
+
+def uploads_and_results() -> list[Job]:
+    kept = select(Job).filter_by(study_id=None).where(Job.kind != "reading").order_by(Job.id)
+    return list(db.session.scalars(kept))
+
+
+def possible_copies(people: Iterable[Person]) -> list[Copy]:
+    """Return every upload and result, each with any sign that it holds one of these people."""
+    names = {name: set(WORD.findall(name)) for person in people for name in _names_of(person)}
+    copies: dict[int, Copy] = {}
+    for job in uploads_and_results():
+        copy, upload = _searched(job, names), copies.get(job.options.get("upload", 0))
+        copies[job.id] = (
+            Copy(job, "It was made from an upload above.") if upload and upload.why and not copy.why else copy
         )
-    ]
-    holding = {job.id for job in judged if _studies_in(job, runs)}
-    return [job for job, source in sources.items() if holding & {job, source}]
+    return list(copies.values())
 
 
-def studies_held(upload: Job) -> list[int]:
-    """The IDs of the studies whose live data it holds, which its results keep as their option `studies`."""
-    runs = select(Run).filter_by(rehearsal=False).execution_options(yield_per=200)
-    return sorted(_studies_in(upload, [give_way(run) for run in db.session.scalars(runs)]))
+def _names_of(person: Person) -> set[str]:
+    """Return all that a file may call the person. A spreadsheet drops the zeros before a number."""
+    numbers = filter(None, [person.number, *person.former_numbers])
+    ids = [person.external_id, *(run.session_id for run in person.runs)]
+    ids += [person.external_id.lstrip("0")] if person.external_id.isdecimal() else []
+    return {*map(pseudonym_of, numbers), *map(id_key, filter(None, ids))}
 
 
-def _studies_in(job: Job, runs: Sequence[Run]) -> set[int]:
-    """Every study has a p0001, so a pseudonym counts unless the trials beside it are someone else's."""
-    named = defaultdict[str, list[Run]](list)
-    # An upload can be given a table of participants later, and a result holds nobody who came after it.
-    for run in (each for each in runs if "upload" not in job.options or each.arrived_at < job.started_at):
-        for name in run.pseudonym, run.prolific_pid, run.session_id:
-            named[name].append(run)
-    verdicts = defaultdict[int, list[bool | None]](list)
-    for file in (name for name in file_names(job.id) if named and not name.endswith(NO_TABLES)):
-        header, lines = _mentions(file, read_parts(job.id, file) or b"", set(named))
-        compared = Counter[int]()
-        for name, run in ((each, run) for each in lines for run in named[each]):
-            if len(name) >= 24:
-                verdicts[run.study_id].append(True)
-            elif compared[run.study_id] < RUNS_COMPARED:
-                compared[run.study_id] += 1
-                verdicts[run.study_id].append(_are_trials_of(run, [header, *lines[name]]))
-                time.sleep(0.001)
-    return {study for study, found in verdicts.items() if True in found or False not in found}
+def _searched(job: Job, names: dict[str, set[str]]) -> Copy:
+    doubt = ""
+    for file in file_names(job.id) if names else ():
+        # The posterior's draws are binary, and name the same people as the tables beside them.
+        if file.lower().endswith(PICTURES) or (job.kind != "table" and file.endswith(".nc")):
+            continue
+        if (content := read_parts(job.id, file)) is None:
+            doubt = f"{file} was cut off, so it cannot be searched."
+            continue
+        try:
+            for text in _texts(file, content):
+                time.sleep(0.001)  # participants are answered meanwhile
+                if mention := _first_mention(text, names):
+                    return Copy(job, f"{file} mentions {mention[0]}.", mention[1])
+        except UNREADABLE:
+            doubt = f"{file} cannot be opened, so it was not searched."
+    return Copy(job, doubt)
 
 
-def _mentions(file: str, content: bytes, names: set[str]) -> _Mentions:
-    header, found = b"", defaultdict[str, list[bytes]](list)
-    for text in in_a_thread(lambda: list(_texts(file, content))):
-        stream = io.BytesIO(text)
-        while stretch := (stream.read(128_000) + stream.readline()).replace(b"\0", b"").lstrip(b"\xff\xfe"):
-            time.sleep(0.001)  # participants are answered meanwhile
-            header = header or stretch.splitlines()[0]
-            here = names.intersection(map(bytes.decode, NAME.findall(stretch)))
-            for name in (each for each in here if len(found[each]) < LINES_COMPARED):
-                found[name] += islice(
-                    (line for line in stretch.splitlines() if name.encode() in line), LINES_COMPARED
-                )
-    return _Mentions(header, found)
+def _texts(file: str, content: bytes) -> Iterator[str]:
+    """Yield the names and the text of all that a file holds, in stretches of whole lines."""
+    for name, member in in_a_thread(lambda: _unpacked(file, content)):
+        yield name
+        is_markup = name.endswith((".xml", ".html"))
+        stream = io.TextIOWrapper(io.BytesIO(member), encoding_of(member) or "latin-1", "replace")
+        while stretch := stream.read(CHARACTERS_AT_ONCE) + stream.readline(CHARACTERS_AT_ONCE):
+            yield re.sub(r"<[^<>]*>", " ", stretch) if is_markup else stretch
 
 
-def _texts(file: str, content: bytes) -> Iterator[bytes]:
-    """Of text in any encoding, a workbook or a compressed table, as far as it can be read."""
-    with suppress(PolyarmError, OSError, EOFError, BadZipFile, LZMAError, ZlibError, RuntimeError):
-        if unpack := COMPRESSED.get(PurePosixPath(file).suffix.lower()):
-            content = unpack(io.BytesIO(content)).read(MAX_BYTES)
-        if not content.startswith(b"PK\x03\x04"):
-            yield content
-        elif "[Content_Types].xml" in (archive := ZipFile(io.BytesIO(content))).namelist():
-            sheet = read_sheet(content, "", ["participant"])
-            yield "\n".join(map("\t".join, chain([sheet.header], (row.cells for row in sheet.rows)))).encode()
-        elif sum(member.file_size for member in archive.infolist()) <= MAX_BYTES:
-            yield from map(archive.read, archive.namelist())
+def _unpacked(file: str, content: bytes) -> list[tuple[str, bytes]]:
+    """Return the plain files within a compressed file, an archive or a workbook, or else the file itself."""
+    plain, packed, room = [], [(file, content, 0)], MAX_BYTES
+    while packed:
+        name, content, depth = packed.pop()
+        if unpack := COMPRESSED.get(PurePosixPath(name).suffix.lower()):
+            members = iter([(stem(name), unpack(io.BytesIO(content)))])
+        elif content.startswith(b"PK\x03\x04"):
+            archive = ZipFile(io.BytesIO(content))
+            members = ((member, archive.open(member)) for member in archive.namelist())
+        else:
+            plain.append((name, b"" if name.lower().endswith(PICTURES) else content))
+            continue
+        for member, stream in members:
+            packed.append((member, stream.read(room + 1), depth + 1))
+            if (room := room - len(packed[-1][1])) < 0 or depth == MOST_NESTED:
+                raise ValueError("It holds too much.")
+    return plain
 
 
-def _are_trials_of(run: Run, lines: list[bytes]) -> bool | None:
-    """None if the lines have nothing to tell by."""
-    try:
-        sheet = read_sheet(b"\n".join(lines), "", ["participant"])
-        rows = [dict(zip(map(column_key, sheet.header), row.cells, strict=True)) for row in sheet.rows]
-    except PolyarmError:
-        return None
-    if any(re.fullmatch("[0-9a-f]{24}", row.get("prolific_pid", "")) for row in rows):
-        return False  # their own ID would have been found
-    played = db.session.execute(
-        select(Trial.block, Trial.trial, Trial.rt_ms, Trial.reward).filter_by(run_id=run.id)
-    )
-    trials = {(each.block, each.trial): each._asdict() for each in played}
-    agreements = []
-    for row in rows:
-        for column in "rt_ms", "reward":
-            with suppress(KeyError, ValueError):
-                theirs = float(row[column].replace(",", "."))
-                ours = trials.get((int(row["block"]), int(row["trial"])), {}).get(column)
-                agreements.append(ours is not None and abs(ours - theirs) <= 0.5)
-    # Times in seconds, or rewards that were recoded, leave half of the cells as they were.
-    return sum(agreements) >= len(agreements) / 2 if agreements else None
+def _first_mention(text: str, names: dict[str, set[str]]) -> tuple[str, str] | None:
+    """Return a name that stands in the text as whole words, and what surrounds it on its line."""
+    text = text.lower() if text.isascii() else id_key(text)
+    candidates: Collection[str] = names
+    if len(names) > FEW_NAMES:
+        words = set(WORD.findall(text))
+        candidates = [name for name, its_words in names.items() if its_words <= words]
+    for name in candidates:
+        # The name comes first in the pattern, which lets the search skip ahead.
+        whole = rf"{re.escape(name)}(?<![^\W_].{{{len(name)}}})(?![^\W_])"
+        if found := re.search(whole, text):
+            before, after = text[max(found.start() - 30, 0) : found.start()], text[found.end() :][:60]
+            return name, " ".join((before.rpartition("\n")[2] + name + after.partition("\n")[0]).split())
+    return None

@@ -1,74 +1,135 @@
-"""Deleting a run, the rehearsals or a study, with every copy of their data that the server holds."""
+"""Deleting a person's data, a run, the rehearsals or a study, with the copies that the server holds."""
 
-from sqlalchemy import delete, select, text
+from collections.abc import Collection
+
+from sqlalchemy import delete, select
 
 from ...errors import PolyarmError
-from ...store.accounts import SentForm
 from ...store.base import db, now
-from ...store.engine import current_config
 from ...store.jobs import Job
 from ...store.ledger import UNSETTLED, Batch, Finding, Withdrawal
-from ...store.marks import mark_of, note_marks
-from ...store.migration import upgrade_copies
+from ...store.marks import note_marks
+from ...store.people import Person
 from ...store.runs import Run, Schedule
 from ...store.standing import Hold
-from ...store.studies import Study
+from ...store.studies import Series, Study
+from ..paying.batches import is_in_ledger, leave_earlier_lists
 from ..paying.holds import runs_on_hold
 from ..paying.payments import total_owed
 from ..paying.restored import unchecked
 from ..taking_part.places import is_playing
+from . import marks
 from .audit import forget_reasons, forget_reasons_about, log
-from .copies import uploads_holding
+from .people import commit_and_forget, records_with_id
 from .rehearsals import delete_rehearsals
 from .revisions import current_design
-from .series import series_of
-from .studies import all_studies, lock
+from .series import Visit, sessions_of, visits_of
+from .studies import lock
 
 
-def withdraw(study: Study, run: Run, who: str) -> None:
-    """Replace the run by a withdrawal, which is paid as the run would have been."""
-    copies = [] if run.rehearsal else uploads_holding([run])
+def records_of(study: Study, person: Person) -> list[Person]:
+    """Return the person's record and any other with the same ID, such as that of a preview."""
+    others = records_with_id(study, person.rehearsal, person.external_id).values()
+    return [person, *(other for other in others if other is not person and other.number)]
+
+
+def withdraw(study: Study, person: Person, who: str, copies: Collection[int] = ()) -> None:
+    """Delete a person's data from all sessions, and the uploads and results `copies`. Their pay stays."""
     lock(study)
-    if not run.rehearsal:
-        note_marks([_mark(study, run)])
+    for record in records_of(study, person):
+        forget_reasons_about(sessions_of(study), record)
+        marks.note_of(record, [visit.mark for visit in visits_of(record).values()])
+        if not record.runs:
+            log(who, study, f"withdrew {record.label}")
+        for run in record.runs:
+            _replace_by_withdrawal(run, who)
+        record.number, record.is_withdrawn, record.past_sessions, record.former_numbers = None, True, {}, []
+    sessions = [session.id for session in sessions_of(study)]
+    findings = delete(Finding).filter_by(rehearsal=person.rehearsal, prolific_pid=person.external_id)
+    db.session.execute(findings.where(Finding.study_id.in_(sessions)))
+    _finish_deleting(study, person.rehearsal, copies)
+
+
+def withdraw_from_session(study: Study, run: Run, who: str, copies: Collection[int] = ()) -> None:
+    """Delete a person's data from this session alone. The others still know which condition they had."""
+    lock(study)
+    if len(run.person.runs) == 1:
+        withdraw(study, run.person, who, copies)
+        return
+    rehearsal = run.rehearsal
+    forget_reasons_about([study], run.person)
+    _keep_visit(study, run)
+    _replace_by_withdrawal(run, who)
+    _finish_deleting(study, rehearsal, copies)
+
+
+def obstacle_to_discarding(run: Run) -> str:
+    if is_in_ledger(run):
+        return f"{run.pseudonym} is in the ledger. Take them out of it under Payments, or delete their data."
+    return ""
+
+
+def discard(study: Study, run: Run, who: str, copies: Collection[int] = ()) -> None:
+    """Delete a run that was begun by mistake, as if it had never been. Its ID can then start again."""
+    lock(study)
+    if obstacle := obstacle_to_discarding(run):
+        raise PolyarmError(obstacle)
+    rehearsal = run.rehearsal
+    marks.note_of(run.person, [marks.of_discard(run)])
+    forget_reasons_about([study], run.person)
+    log(who, study, f"discarded the run of {run.label}")
+    leave_earlier_lists(run)
+    delete_run(run)
+    _finish_deleting(study, rehearsal, copies)
+
+
+def delete_run(run: Run) -> None:
+    """Add the deletion of a run, with its trials and its own schedule, to the transaction."""
+    person, own_schedule = run.person, delete(Schedule).filter_by(id=run.schedule_id, yoke=None)
+    db.session.execute(delete(Run).filter_by(id=run.id))
+    db.session.execute(own_schedule)
+    db.session.expire(person, ["runs"])
+
+
+def _replace_by_withdrawal(run: Run, who: str) -> None:
+    """Replace the run by a withdrawal, which is paid as the run would have been."""
+    study = db.session.get_one(Study, run.study_id)
+    marks.note_of(run.person, marks.of_withdrawal(run))
     if run.hold != Hold.PREVIEW:
         kept = (column.name for column in Withdrawal.__table__.columns if column.name != "id")
         db.session.add(Withdrawal(**{name: getattr(run, name) for name in kept}))
-    place = {"study_id": study.id, "rehearsal": run.rehearsal}
-    forget_reasons_about(study, run)
     log(who, study, f"withdrew {run.label}")
-    own_schedule = delete(Schedule).filter_by(id=run.schedule_id, yoke=None)
-    db.session.execute(delete(Finding).filter_by(**place, run_number=run.number))
-    reports = delete(Job).filter_by(rehearsal=run.rehearsal, kind="report")
-    db.session.execute(reports.where(Job.study_id.in_(series_of(study))))  # which may be of all sessions
-    db.session.execute(delete(Run).filter_by(id=run.id))
-    db.session.execute(own_schedule)
-    db.session.execute(delete(Job).where(Job.id.in_(copies)))
     study.changed_at = now()
-    _commit_and_overwrite(run_was_live=not place["rehearsal"])
+    delete_run(run)
 
 
-def repeat_withdrawals(marks: set[str], who: str) -> int:
-    """After a restore, withdraw again whoever withdrew after the backup. Gives their number."""
-    returned = [
-        (study, run)
-        for study in (all_studies() if marks else [])
-        for run in db.session.scalars(select(Run).where(Run.of(study.id, rehearsal=False)))
-        if _mark(study, run) in marks
-    ]
-    for study, run in returned:
-        withdraw(study, run, who)
-    return len(returned)
+def _keep_visit(study: Study, run: Run) -> None:
+    if run.consented_at:
+        run.person.past_sessions = run.person.past_sessions | {study.name: Visit.of(run)._asdict()}
 
 
-def _mark(study: Study, run: Run) -> str:
-    return mark_of(study.yoke_seed, run.identity)
+def _finish_deleting(study: Study, rehearsal: bool, copies: Collection[int]) -> None:
+    """Delete the reports of the series, since any of them may be of all sessions, and commit."""
+    sessions = [session.id for session in sessions_of(study)]
+    reports = delete(Job).filter_by(rehearsal=rehearsal, kind="report")
+    db.session.execute(reports.where(Job.study_id.in_(sessions)))
+    delete_copies(copies)
+    study.changed_at = now()
+    commit_and_forget(study.series_id, deletes_live_data=not rehearsal)
+
+
+def delete_copies(copies: Collection[int]) -> None:
+    """Delete these uploads and results, and what was understood of each upload."""
+    for job in db.session.scalars(select(Job).filter_by(study_id=None)).all() if copies else ():
+        if job.id in copies or (job.kind == "reading" and job.options["upload"] in copies):
+            note_marks([marks.of_job(job)])
+            db.session.delete(job)
 
 
 def clear_rehearsals(study: Study, who: str) -> None:
     lock(study)
     delete_rehearsals(study, who)
-    _commit_and_overwrite(run_was_live=False)
+    db.session.commit()
 
 
 def obstacle_to_deleting(study: Study) -> str:
@@ -92,32 +153,27 @@ def obstacle_to_deleting(study: Study) -> str:
     return ""
 
 
-def delete_study(study: Study, who: str) -> None:
-    """Only its lines in the log stay, without the reasons that were typed."""
-    copies = uploads_holding(db.session.scalars(select(Run).where(Run.of(study.id, rehearsal=False))).all())
+def delete_study(study: Study, who: str, copies: Collection[int] = ()) -> None:
+    """Delete a study. Its lines in the log stay, and what any other session needs to know of its people."""
     lock(study)
-    if obstacle := obstacle_to_deleting(study):
+    # A study that had been deleted had been paid for, whatever the backup that brought it back says.
+    if not study.was_deleted and (obstacle := obstacle_to_deleting(study)):
         raise PolyarmError(obstacle)
-    db.session.execute(delete(Job).where(Job.id.in_(copies)))
-    reports = select(Job).where(Job.study_id.in_(series_of(study)), Job.kind == "report")
-    for report in db.session.scalars(reports).all():
+    series_id, sessions = study.series_id, [session.id for session in sessions_of(study)]
+    had_live_people = study.series.live_people > 0
+    live_runs = db.session.scalars(select(Run).where(Run.of(study.id, rehearsal=False))).all()
+    for run in live_runs if len(sessions) > 1 else ():
+        if run.hold != Hold.PREVIEW:
+            _keep_visit(study, run)
+    for report in db.session.scalars(select(Job).where(Job.study_id.in_(sessions))).all():
         if study.id in report.options.get("sessions", ()):
             db.session.delete(report)
-    had_live_runs = study.live_arrivals > 0
+    delete_copies(copies)
+    note_marks([marks.of_study(study)])
     forget_reasons(study)
     log(who, study, "deleted the study")
     db.session.execute(delete(Run).filter_by(study_id=study.id))
     db.session.execute(delete(Study).filter_by(id=study.id))
-    _commit_and_overwrite(run_was_live=had_live_runs)
-
-
-def _commit_and_overwrite(run_was_live: bool) -> None:
-    if run_was_live:
-        # A refused form may hold a typed reason.
-        db.session.execute(delete(SentForm).where(SentForm.answer.is_not(None)))
-    db.session.commit()
-    for copy in upgrade_copies(db.engine, current_config().data) if run_was_live else []:
-        copy.unlink(missing_ok=True)
-    if db.engine.dialect.name == "sqlite":
-        db.session.execute(text("PRAGMA wal_checkpoint(TRUNCATE)"))  # its log would keep the old pages
-        db.session.commit()
+    if len(sessions) == 1:
+        db.session.execute(delete(Series).filter_by(id=series_id))
+    commit_and_forget(series_id, deletes_live_data=had_live_people)

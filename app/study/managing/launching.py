@@ -16,7 +16,7 @@ from ...store.base import db
 from ...store.studies import Study
 from ..paying.transfers import prolific, require_currency
 from .audit import log
-from .links import live_link
+from .links import live_links
 from .revisions import current_design, current_revision
 from .studies import revise
 
@@ -34,13 +34,15 @@ def make_codes(study: Study, who: str) -> None:
     revise(study, tomlkit.dumps(document), who)
 
 
-def draft_of(study: Study, address: str) -> Draft:
+def draft_of(study: Study, address: str, condition: str) -> Draft:
+    """Return what Prolific is told. Where links name the condition, a draft recruits for one."""
     design = current_design(study)
     return Draft(
         design.title,
         study.name,
-        live_link(address, study),
+        live_links(address, study).get(condition, ""),
         reward(design),
+        design.pay.currency,
         math.ceil(minutes(design)),
         design.codes.model_dump(),
         design.enrolment.allow_phones,
@@ -48,18 +50,22 @@ def draft_of(study: Study, address: str) -> Draft:
     )
 
 
-def make_draft(study: Study, address: str, description: str, places: int, project: str, who: str) -> None:
+def make_draft(
+    study: Study, address: str, description: str, places: int, project: str, condition: str, who: str
+) -> None:
     """`project` is a project's ID, or the address of its page."""
     project_id = re.search(r"(?:^|projects/)([0-9a-f]{24})", project)
     if project and not project_id:
         raise PolyarmError("Paste the address of the project's page on Prolific, or leave that box empty.")
+    if condition not in live_links(address, study):
+        raise PolyarmError("Choose the condition that this draft recruits for.")
     if 0 < (room := current_design(study).enrolment.places) < places:
         raise PolyarmError(
             f"The design has {room:,} places, so further recruits would be told that the study is full. "
             "Give no more than that, or raise the places under Design, Enrolment."
         )
     make_codes(study, who)
-    draft = draft_of(study, address)
+    draft = draft_of(study, address, condition)
     try:
         made = prolific().make_study(draft.body(description, places, project_id[1] if project_id else ""))
     except UnansweredError as error:
@@ -72,7 +78,13 @@ def make_draft(study: Study, address: str, description: str, places: int, projec
         RefusedError, UnansweredError
     ):  # the draft is made, and its page on Prolific has the cost too
         cost = prolific().cost(draft.reward, places)
-    study.prolific_draft = {"id": made, "places": places, "cost": cost, "sent": draft._asdict()}
+    study.prolific_draft = {
+        "id": made,
+        "places": places,
+        "cost": cost,
+        "condition": condition,
+        "sent": draft._asdict(),
+    }
     log(who, study, f"made a draft on Prolific, with {places:,} places")
     db.session.commit()
 
@@ -91,7 +103,7 @@ def _keep_only_in_our_currency(study: Study, draft_id: str) -> None:
 
 def changed_since_draft(study: Study, address: str) -> list[str]:
     """The fields in which the draft on Prolific no longer matches the design."""
-    sent = study.prolific_draft["sent"] if study.prolific_draft else {}
-    return [
-        name for name, value in draft_of(study, address)._asdict().items() if sent.get(name, value) != value
-    ]
+    if not (made := study.prolific_draft):
+        return []
+    now_due = draft_of(study, address, made.get("condition", ""))._asdict()
+    return [name for name, value in now_due.items() if made["sent"].get(name, value) != value]

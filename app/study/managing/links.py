@@ -3,14 +3,33 @@
 import ipaddress
 from urllib.parse import urlencode, urlsplit
 
+from ...store.runs import Run
 from ...store.studies import Study
 from .revisions import current_design
 
+MOVING_PARAMETER = "_resume"
+"""No parameter that a study names can begin in this way."""
 LOCAL_NAMES = (".localhost", ".local", ".internal", ".lan", ".home.arpa")
 
 
-def live_link(address: str, study: Study) -> str:
-    return f"{address}/play/{study.name}?{current_design(study).source.query}".removesuffix("?")
+def live_links(address: str, study: Study) -> dict[str, str]:
+    """Return the link for each condition, if links name them, or else the one link under ""."""
+    design = current_design(study)
+    parameter, query = design.enrolment.condition_parameter, design.source.query
+    if not design.link_names_condition:
+        return {"": f"{address}/play/{study.name}?{query}".removesuffix("?")}
+    return {
+        condition: f"{address}/play/{study.name}?{query}{'&' * bool(query)}{parameter}={condition}"
+        for condition in design.conditions
+    }
+
+
+def moving_link(address: str, study: Study, run: Run, token: str) -> str:
+    """Return the link with which one other browser can take the run."""
+    source = current_design(study).source
+    query = {source.parameters["participant"]: run.external_id} if source.has_ids or run.rehearsal else {}
+    query |= {"rehearsal": study.secret} if run.rehearsal else {}
+    return f"{address}/play/{study.name}?{urlencode(query | {MOVING_PARAMETER: token})}"
 
 
 def rehearsal_link(address: str, study: Study, is_made_up: bool = False, condition: str = "") -> str:

@@ -9,6 +9,7 @@ from ...store.runs import Run, Schedule
 from ...store.studies import Study
 from .audit import log
 from .continuity import has_runs
+from .people import forget_unneeded
 
 
 def delete_rehearsals(study: Study, who: str) -> None:
@@ -19,4 +20,5 @@ def delete_rehearsals(study: Study, who: str) -> None:
     # Live runs may each have a copy of a yoked schedule, which those still to come need too.
     spare = ~in_use & Schedule.yoke.is_(None) if has_runs(study, rehearsal=False) else ~in_use
     db.session.execute(delete(Schedule).where(Schedule.study_id == study.id, spare))
+    forget_unneeded(study.series_id)
     log(who, study, "cleared the rehearsals")

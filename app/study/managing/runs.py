@@ -9,10 +9,11 @@ from sqlalchemy import ColumnElement, Select, func, or_, select
 from ...design.schema import Design
 from ...store.base import db
 from ...store.ledger import Withdrawal
+from ...store.people import Person, id_key
 from ...store.runs import ENDINGS, Event, Hold, Run, Trial
 from ...store.studies import Revision, Study
-from ..paying.payments import withdrawn_submission
 from ..taking_part.places import has_left, is_playing
+from .people import person_numbered, person_with_id
 
 
 @dataclass(frozen=True)
@@ -38,22 +39,22 @@ def find_runs(
     study: Study, rehearsal: bool, design: Design, search: str = "", show: str = "", condition: str = ""
 ) -> Select[Run]:
     """The newest first. `search` is a pseudonym, the start of an ID, or words of an answer."""
-    runs = select(Run).where(Run.of(study.id, rehearsal)).order_by(Run.number.desc())
+    runs = select(Run).where(Run.of(study.id, rehearsal)).join(Person).order_by(Run.person_id.desc())
     if (shown := run_filters(design).get(show)) is not None:
         runs = runs.where(shown)
     if condition in design.conditions:
-        runs = runs.filter_by(condition=condition)
+        runs = runs.where(Run.condition == condition)
     search = _plain(search, design)
     if re.fullmatch(r"p[0-9]{1,9}", search):
-        return runs.where((Run.number == int(search[1:])) | (Run.identity == search))
+        return runs.where((Person.number == int(search[1:])) | (Person.key == search))
     if search:
-        starts = (ids.startswith(search, autoescape=True) for ids in (Run.identity, Run.session_id))
+        starts = (ids.startswith(search, autoescape=True) for ids in (Person.key, Run.session_id))
         return runs.where(or_(*starts, Run.id.in_(_who_wrote(search, study, rehearsal))))
     return runs
 
 
 def _plain(search: str, design: Design) -> str:
-    return (design.source.read_id(search) or search.replace("\0", "").strip()).lower()
+    return id_key(design.source.read_id(search) or search.replace("\0", "").strip())
 
 
 def _who_wrote(words: str, study: Study, rehearsal: bool) -> list[int]:
@@ -62,12 +63,14 @@ def _who_wrote(words: str, study: Study, rehearsal: bool) -> list[int]:
     return [
         run_id
         for run_id, answers in answered
-        if any(isinstance(each, str) and words in each.lower() for each in answers.values())
+        if any(isinstance(each, str) and words in id_key(each) for each in answers.values())
     ]
 
 
 def is_withdrawn(study: Study, rehearsal: bool, design: Design, search: str) -> bool:
-    return withdrawn_submission(study, rehearsal, _plain(search, design)) is not None
+    """Return whether the ID is that of someone who is kept out of the study, and has no data in it."""
+    person = person_with_id(study, rehearsal, _plain(search, design))
+    return bool(person and not person.run_in(study.id) and (person.is_withdrawn or person.payee_in(study.id)))
 
 
 def count_runs(study: Study) -> int:
@@ -76,7 +79,13 @@ def count_runs(study: Study) -> int:
 
 
 def run_numbered(study: Study, rehearsal: bool, number: int) -> Run | None:
-    return db.session.scalar(select(Run).where(Run.of(study.id, rehearsal), Run.number == number))
+    person = person_numbered(study, rehearsal, number)
+    return person.run_in(study.id) if person else None
+
+
+def last_arrival(study: Study, rehearsal: bool) -> int:
+    """Return a number that changes whenever a run begins."""
+    return db.session.scalar(select(func.max(Run.id)).where(Run.of(study.id, rehearsal))) or 0
 
 
 def timeline(run: Run) -> Timeline:
@@ -90,8 +99,9 @@ def timeline(run: Run) -> Timeline:
 def participant_ids(study: Study) -> list[str]:
     """Everyone who consented to the live study or withdrew from it, and so may know the task."""
     seen = Run.of(study.id, rehearsal=False), Run.consented_at.is_not(None), Run.hold != Hold.PREVIEW
-    withdrawn = select(Withdrawal.prolific_pid).where(Withdrawal.of(study.id, rehearsal=False))
-    return sorted(db.session.scalars(select(Run.prolific_pid).where(*seen).union(withdrawn)))
+    withdrawn = select(Withdrawal.person_id).where(Withdrawal.of(study.id, rehearsal=False))
+    people = select(Run.person_id).where(*seen).union(withdrawn)
+    return sorted(db.session.scalars(select(Person.external_id).where(Person.id.in_(people))))
 
 
 def demographics_known(study: Study, rehearsal: bool) -> list[str]:

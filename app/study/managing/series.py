@@ -1,55 +1,104 @@
-"""Studies that follow one another, in which a person has one pseudonym."""
+"""The sessions of a series, and what one session asks of someone who has come to the others."""
 
-from sqlalchemy import bindparam, func, select, update
+from collections import Counter
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import select
 
 from ...store.base import db
-from ...store.runs import Run
+from ...store.people import Person
+from ...store.runs import Run, Stage
 from ...store.studies import Study
 from .revisions import current_design
 
-_IN_SERIES = func.coalesce(Study.series_id, Study.id) == bindparam("series")
-_WRITE = update(Study).where(_IN_SERIES).values(name=Study.name).execution_options(synchronize_session=False)
-# Always in the same order, so that two arrivals never wait for each other.
-_READ_LOCKED = select(Study).where(_IN_SERIES).order_by(Study.id).with_for_update(key_share=True, of=Study)
+
+class Visit(NamedTuple):
+    """What a series knows of a person's run in one session. It outlasts the run, unless they withdraw."""
+
+    condition: str
+    finished_at: str
+    """In ISO form, or "" if they did not reach the end."""
+    mark: str
+    """Names the run in the list of deletions, so that a restore can delete it again."""
+
+    @classmethod
+    def of(cls, run: Run) -> "Visit":
+        finished_at = run.ended_at.isoformat() if run.ended_at and run.stage == Stage.FINISHED else ""
+        return cls(run.condition, finished_at, run.mark)
+
+    @property
+    def finish(self) -> datetime | None:
+        return datetime.fromisoformat(self.finished_at) if self.finished_at else None
 
 
-def series_of(study: Study) -> list[int]:
-    """The IDs of the studies that share its pseudonyms, its own among them."""
-    return list(
-        db.session.scalars(select(Study.id).where(_IN_SERIES), {"series": study.series_id or study.id})
-    )
+def sessions_of(study: Study) -> list[Study]:
+    """Return the studies of its series in order, itself among them."""
+    sessions = db.session.scalars(select(Study).filter_by(series_id=study.series_id)).all()
+    return sorted(sessions, key=lambda session: study.series.session_names.index(session.name))
 
 
 def followers_of(name: str) -> list[Study]:
-    """They keep the name even if that study is deleted."""
-    linked = db.session.scalars(select(Study).where(Study.series_id.is_not(None))).all()
-    return [each for each in linked if current_design(each).enrolment.follows == name]
+    """Return the studies that name this one as their earlier session, even if it has been deleted."""
+    studies = db.session.scalars(select(Study).where(Study.revision_id.is_not(None))).all()
+    linked = (study for study in studies if name in study.series.session_names)
+    return [study for study in linked if current_design(study).enrolment.follows == name]
 
 
-def lock_series(study: Study) -> list[int]:
-    """As `lock`, for each of those. Gives their IDs."""
-    series, changed_at = {"series": study.series_id or study.id}, study.changed_at
-    db.session.expire_all()
-    if db.engine.dialect.name == "sqlite":  # which has no FOR UPDATE
-        db.session.execute(_WRITE, series)
-    locked = [each.id for each in db.session.scalars(_READ_LOCKED, series).all()]
-    if study.changed_at != changed_at:
-        db.session.expire(study)  # a query that waited for the lock sees no revision saved meanwhile
-    return locked
+def visits_of(person: Person) -> dict[str, Visit]:
+    """Return a person's visits by the name of the session. Declining consent is no visit."""
+    visits = {name: Visit(**fields) for name, fields in person.past_sessions.items()}
+    for run in person.runs:
+        if run.stage != Stage.DECLINED:
+            visits[db.session.get_one(Study, run.study_id).name] = Visit.of(run)
+    return visits
 
 
-def number_in_series(series: list[int], rehearsal: bool, identity: str) -> int | None:
-    """The number that the person has in another of the studies."""
-    if len(series) == 1:
-        return None
-    of_person = Run.study_id.in_(series), Run.rehearsal == rehearsal, Run.identity == identity
-    return db.session.scalar(select(func.min(Run.number)).where(*of_person))
+def rules_for(study: Study) -> dict[str, str]:
+    """Return, for each other session, whether a person's condition is the same, a crossover or dealt afresh.
+
+    A later session states how it differs from those before it, and that binds them too, so it does not
+    matter which a person does first. The nearest session comes first.
+    """
+    names = study.series.session_names
+    stated = {
+        session.name: enrolment.later_condition
+        for session in sessions_of(study)
+        if (enrolment := current_design(session).enrolment).follows
+    }
+    here, rules = names.index(study.name), {}
+    for there in sorted(range(len(names)), key=lambda place: abs(place - here))[1:]:
+        steps = [stated.get(name, "same") for name in names[min(here, there) + 1 : max(here, there) + 1]]
+        rules[names[there]] = next((step for step in reversed(steps) if step != "same"), "same")
+    return rules
 
 
-def conditions_in_series(series: list[int], rehearsal: bool, identity: str) -> list[str]:
-    """Those that the person has had, the latest last."""
-    if len(series) == 1:
-        return []
-    of_person = Run.study_id.in_(series), Run.rehearsal == rehearsal, Run.identity == identity
-    had = select(Run.condition).where(*of_person, Run.consented_at.is_not(None)).order_by(Run.consented_at)
-    return list(db.session.scalars(had))
+def open_conditions(study: Study, had: dict[str, str]) -> list[str]:
+    """Return the conditions that a session can give to someone who `had` these, by session."""
+    conditions = current_design(study).condition_names
+    crossed: Counter[str] = Counter()
+    for session, rule in rules_for(study).items() if had else ():
+        if had.get(session) in conditions and rule == "same":
+            return [had[session]]
+        if session in had and rule == "crossover":
+            crossed[had[session]] += 1
+    # With more sessions than conditions, some condition must come again.
+    fewest = min(crossed[condition] for condition in conditions)
+    return [condition for condition in conditions if crossed[condition] == fewest]
+
+
+def conditions_had(person: Person | None) -> dict[str, str]:
+    """Return the condition that a person was given in each session, by the session's name."""
+    return {session: visit.condition for session, visit in visits_of(person).items()} if person else {}
+
+
+def broken_rule(study: Study, had: dict[str, str]) -> str:
+    """Return in words how a person's conditions, by session, break a rule of the series; or else ""."""
+    for session in sessions_of(study):
+        if session.name not in had or had[session.name] in open_conditions(session, had):
+            continue
+        alike = {had[other] for other, rule in rules_for(session).items() if rule == "same" and other in had}
+        if alike - {had[session.name]}:
+            return "in different conditions, though people keep theirs"
+        return f"in {had[session.name]} twice, though people cross over"
+    return ""

@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Callable
 from typing import NamedTuple
 
-from sqlalchemy import bindparam, delete, select, update
+from sqlalchemy import bindparam, delete, exists, select, update
 from sqlalchemy.exc import IntegrityError
 
 from ...design.assets import Assets, Finder, among, check_room, no_files
@@ -13,9 +13,10 @@ from ...design.formats import FORMAT
 from ...design.loading import DesignError, parse_design
 from ...design.readiness import obstacles_to_opening
 from ...design.schema import Design
+from ...design.source_texts import suited_to_its_source
 from ...errors import PolyarmError
 from ...store.base import db, now
-from ...store.studies import Revision, Study
+from ...store.studies import Revision, Series, Study
 from ...threads import in_a_thread
 from .assets import HELD_FOR, hold_asset, revision_assets, store_assets
 from .audit import log
@@ -27,6 +28,12 @@ from .series import followers_of
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,59}")
 UNNAMED = "?"
 _NAMED = select(Study).where(Study.name == bindparam("name"))
+_LOCK = (
+    update(Series)
+    .filter_by(id=bindparam("series"))
+    .values(live_people=Series.live_people)
+    .execution_options(synchronize_session=False)
+)
 
 
 class StalePageError(PolyarmError):
@@ -52,9 +59,11 @@ def find_study(name: str) -> Study:
 
 
 def lock(study: Study) -> None:
-    """Make others who lock this study wait until the transaction ends, and read all records afresh."""
-    db.session.execute(update(Study).filter_by(id=study.id).values(name=Study.name))
-    db.session.expire_all()
+    """Make others who lock any session of this study wait until the transaction ends, and read all afresh."""
+    locked = None
+    while locked != study.series_id:  # the study may have joined another series meanwhile
+        db.session.execute(_LOCK, {"series": (locked := study.series_id)})
+        db.session.expire_all()
     if check := db.session.info.pop("check", None):
         check()
 
@@ -74,13 +83,14 @@ def add_study(
     if study_named(name):
         raise PolyarmError(f"{taken}; choose another name.")
     study = _unnamed_study(design.assets)
-    study.name, study.series_id = name, series_id
     try:
+        study.name = name
         db.session.flush()
     except IntegrityError:
         db.session.rollback()
         raise PolyarmError(f"{taken}; choose another name.") from None
-    _add_revision(study, 1, source, design, design.assets)
+    _join_series(study, series_id or study.series_id)
+    _add_revision(study, 1, suited_to_its_source(source, design), design, design.assets)
     log(who, study, "made the study")
     db.session.commit()
     return study
@@ -88,10 +98,9 @@ def add_study(
 
 def _unnamed_study(assets: Assets) -> Study:
     """One that takes its files one by one, and that nothing finds until it has a name and a revision."""
-    db.session.execute(
-        delete(Study).where(Study.name.startswith(UNNAMED), Study.created_at < now() - HELD_FOR)
-    )
-    db.session.add(study := Study(name=f"{UNNAMED}{secrets.token_hex(8)}"))
+    abandoned = Study.name.startswith(UNNAMED), Study.created_at < now() - HELD_FOR
+    db.session.execute(delete(Series).where(Series.id.in_(select(Study.series_id).where(*abandoned))))
+    db.session.add(study := Study(name=f"{UNNAMED}{secrets.token_hex(8)}", series=Series()))
     db.session.commit()
     for asset in assets.values():
         hold_asset(study.id, asset)
@@ -108,6 +117,7 @@ class Proposal(NamedTuple):
     """The ID of the revision that it is to follow."""
     origin: str
     series_id: int | None
+    """That of the series which the study is to be in, or None for a new one of its own."""
 
 
 def propose(
@@ -129,7 +139,7 @@ def propose(
     check_room(assets)
     is_relinked = design.enrolment.follows != before.enrolment.follows
     series_id = _series_id(study.name, design, origin) if is_relinked else study.series_id
-    return Proposal(source, design, assets, based_on, origin, series_id)
+    return Proposal(suited_to_its_source(source, design), design, assets, based_on, origin, series_id)
 
 
 def obstacles_to_saving(study: Study, proposal: Proposal) -> list[str]:
@@ -152,7 +162,9 @@ def save(study: Study, proposal: Proposal, who: str, clears_rehearsals: bool = F
         raise DesignError(origin, mistakes)
     if source != latest.source or {name: asset.digest for name, asset in assets.items()} != latest.assets:
         recount_failed_checks(study, design)
-        study.changed_at, study.series_id = now(), proposal.series_id
+        study.changed_at = now()
+        if proposal.series_id != study.series_id:
+            _join_series(study, proposal.series_id)
         _add_revision(study, latest.number + 1, source, design, assets)
         log(who, study, f"saved revision {latest.number + 1} of the design")
     db.session.commit()
@@ -181,7 +193,29 @@ def _series_id(name: str, design: Design, origin: str) -> int | None:
         )
     if not design.source.has_ids:
         raise DesignError(origin, ["enrolment.follows needs people's IDs; give enrolment.id_parameter too."])
-    return earlier.series_id or earlier.id
+    if not current_design(earlier).source.has_ids:
+        raise DesignError(
+            origin, [f"enrolment.follows is {follows}, in which people take part without an ID."]
+        )
+    return earlier.series_id
+
+
+def _join_series(study: Study, series_id: int | None) -> None:
+    """Make the study the last session of a series, or else give it back the place that its name had there."""
+    left = study.series
+    joined = (
+        db.session.get_one(Series, series_id, with_for_update=True, populate_existing=True)
+        if series_id
+        else Series(session_names=[])
+    )
+    if joined is not left:
+        left.session_names = [name for name in left.session_names if name != study.name]
+    if not (study.name in joined.session_names and followers_of(study.name)):
+        joined.session_names = [*(name for name in joined.session_names if name != study.name), study.name]
+    study.series = joined
+    db.session.flush()
+    if not db.session.scalar(select(exists().where(Study.series_id == left.id))):
+        db.session.delete(left)
 
 
 def _series_of_new(name: str, design: Design, origin: str) -> int | None:
@@ -197,7 +231,7 @@ def open_study(study: Study, who: str) -> None:
     if obstacles := obstacles_to_opening(current_design(study)):
         db.session.rollback()
         raise DesignError(f"{study.name} cannot open", obstacles)
-    study.status = "open"
+    study.status, study.was_deleted = "open", False
     log(who, study, "opened the study")
     db.session.commit()
 

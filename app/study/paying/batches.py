@@ -10,13 +10,13 @@ from ...errors import PolyarmError
 from ...prolific.files import BONUS_LINES, approval_list, bonus_lines
 from ...prolific.submissions import APPROVABLE, WILL_BE_PAID
 from ...store.base import db, now
-from ...store.ledger import UNSENT, Batch, Delivery, Payment
+from ...store.ledger import PAID, UNSENT, Batch, Delivery, Payment
 from ...store.standing import Payee
 from ...store.studies import Study
 from ..managing.audit import log
 from ..managing.revisions import current_design
 from ..managing.studies import lock
-from .payments import enter, next_lines, payees_named, strike
+from .payments import enter, next_lines, payees_of, strike
 
 LANDING = timedelta(minutes=15)
 """Until this long after a payment, Prolific may not show it."""
@@ -47,6 +47,8 @@ def add_batch(study: Study, rehearsal: bool, lines: list[Line], who: str, delive
             pennies=pennies,
             delivery=delivery if pennies else Delivery.FILE,
             recorded_by=who,
+            is_on_word=delivery == Delivery.SENT,
+            sent_at=now() if delivery in PAID else None,
         )
         db.session.add(batch)
         db.session.flush()
@@ -79,12 +81,14 @@ def all_batches(study: Study, rehearsal: bool) -> Select[Batch]:
 
 
 def batches_holding(payee: Payee, *deliveries: Delivery) -> list[Batch]:
-    holding = select(Payment.batch_id).filter_by(
-        study_id=payee.study_id, rehearsal=payee.rehearsal, prolific_pid=payee.prolific_pid
-    )
+    holding = select(Payment.batch_id).filter_by(study_id=payee.study_id, person_id=payee.person_id)
     return list(
         db.session.scalars(select(Batch).where(Batch.id.in_(holding), Batch.delivery.in_(deliveries)))
     )
+
+
+def is_in_ledger(payee: Payee) -> bool:
+    return bool(batches_holding(payee, *Delivery))
 
 
 def parts_of(study: Study, rehearsal: bool, number: int) -> list[Batch]:
@@ -96,8 +100,8 @@ def parts_of(study: Study, rehearsal: bool, number: int) -> list[Batch]:
 def lines_of(batch: Batch) -> list[tuple[Payment, Payee]]:
     lines = db.session.scalars(select(Payment).filter_by(batch_id=batch.id).order_by(Payment.id)).all()
     study = db.session.get_one(Study, batch.study_id)
-    people = payees_named(study, batch.rehearsal, (line.prolific_pid for line in lines))
-    return [(line, people[line.prolific_pid]) for line in lines]
+    people = payees_of(study, batch.rehearsal, (line.person_id for line in lines))
+    return [(line, people[line.person_id]) for line in lines]
 
 
 def held_in(batch: Batch) -> list[Payee]:
@@ -120,33 +124,46 @@ def take_out(study: Study, batch: Batch, leavers: Collection[Payee], who: str) -
 
 def _strike(batch: Batch, line: Payment, payee: Payee) -> None:
     if batch.delivery == Delivery.FILE and line.pennies:
-        batch.left_out = batch.left_out | {line.prolific_pid: line.pennies}
+        batch.left_out = batch.left_out | {str(line.person_id): line.pennies}
     strike(line, payee)
 
 
 def left_out_of(batch: Batch) -> list[tuple[Payee, int]]:
     """Those whom only an earlier list of the batch holds, each with their bonus there."""
-    people = payees_named(db.session.get_one(Study, batch.study_id), batch.rehearsal, batch.left_out)
-    return [(people[person], pennies) for person, pennies in batch.left_out.items()]
+    people = payees_of(db.session.get_one(Study, batch.study_id), batch.rehearsal, map(int, batch.left_out))
+    return [(people[int(person)], pennies) for person, pennies in batch.left_out.items()]
 
 
-def record_earlier_list(study: Study, batch: Batch, prolific_pids: Collection[str], who: str) -> None:
+def leave_earlier_lists(payee: Payee) -> None:
+    """Forget that any earlier list held a run which is discarded, or which had the wrong ID."""
+    for batch in db.session.scalars(select(Batch).filter_by(study_id=payee.study_id)):
+        if str(payee.person_id) in batch.left_out:
+            _drop_from_left_out(batch, payee)
+
+
+def _drop_from_left_out(batch: Batch, payee: Payee) -> None:
+    batch.left_out = {
+        person: left for person, left in batch.left_out.items() if person != str(payee.person_id)
+    }
+
+
+def record_earlier_list(study: Study, batch: Batch, external_ids: Collection[str], who: str) -> None:
     """On the experimenter's word that Prolific was given a list that still held these people."""
     lock(study)
     paid = [
-        (payee, pennies, False)
-        for payee, pennies in left_out_of(batch)
-        if payee.prolific_pid in prolific_pids
+        (payee, pennies, False) for payee, pennies in left_out_of(batch) if payee.external_id in external_ids
     ]
     if not paid:
         raise PolyarmError("Tick those who were in the list that you pasted.")
     for payee, pennies, _ in paid:
+        if in_doubt := batches_holding(payee, Delivery.UNKNOWN):
+            raise PolyarmError(f"First settle {in_doubt[0].label}, which may hold the same bonus.")
         for later in batches_holding(payee, *UNSENT):
             if payee.owed_pennies < pennies:  # a later batch has taken this very bonus
                 take_out(study, later, [payee], who)
         if payee.owed_pennies < pennies:
             payee.granted_pennies = payee.entered_pennies + pennies
-    batch.left_out = {person: left for person, left in batch.left_out.items() if person not in prolific_pids}
+        _drop_from_left_out(batch, payee)
     add_batch(study, batch.rehearsal, paid, who, Delivery.PASTED)
     db.session.commit()
 
@@ -161,7 +178,10 @@ def declare(study: Study, batch: Batch, to: Delivery, who: str) -> None:
             require_landed(batch)
             for line, payee in lines_of(batch):
                 _strike(batch, line, payee)
+        if batch.delivery == Delivery.FILE and to == Delivery.PASTED:
+            batch.sent_at = now()
         batch.move(to)
+        batch.is_on_word = to == Delivery.SENT
         log(who, study, f"marked {batch.label} as {batch.state}")
     db.session.commit()
 
@@ -190,13 +210,13 @@ def batch_files(parts: list[Batch], by_submission: bool = False) -> dict[str, by
             )
         lines = lines_of(batch)
         approved[batch.prolific_study_id] += [
-            line.prolific_pid
+            payee.external_id
             for line, payee in lines
             if line.approves and not payee.hold and payee.prolific_status in APPROVABLE + WILL_BE_PAID
         ]
         if batch.delivery in (Delivery.FILE, Delivery.PASTED):
             bonuses = [
-                ((by_submission and payee.session_id) or line.prolific_pid, line.pennies)
+                ((by_submission and payee.session_id) or payee.external_id, line.pennies)
                 for line, payee in lines
             ]
             files[numbered("bonus.csv", batch.part)] = bonus_lines(bonuses).encode()

@@ -4,9 +4,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Select, select
 
-from ...store.base import db
 from ...store.ledger import Finding
-from ...store.runs import Run
 from ...store.studies import Study
 
 
@@ -18,7 +16,7 @@ class Advice(NamedTuple):
 
 
 ADVICE = {
-    "no_code": Advice("Finished, without the right code", "Nothing to do: they get on an approval list."),
+    "no_code": Advice("Finished, without the right code", "Record a batch. They are on its approval list."),
     "held": Advice(
         "Finished, with their pay on hold",
         "Decide on their page whether to pay. Until you do, they get no bonus and are on no approval list.",
@@ -42,8 +40,7 @@ ADVICE = {
     ),
     "cut_short": Advice(
         "Submitted, but unfinished in the backup that was restored",
-        "They may have finished after the backup. If so, approve it on Prolific, and give them their bonus.",
-        "bonus",
+        "They may have finished after the backup. Say so in the checks after the restore.",
     ),
     "turned_away": Advice("Submitted, after declining or failing the check", "Ask them to return it."),
     "returned": Advice(
@@ -78,6 +75,10 @@ ADVICE = {
 }
 
 
+LISTED = (
+    "They are on the approval list of a batch. If you pasted that before they submitted, mark the batch as "
+    "taken and reconcile again, and they get on the next."
+)
 NOT_PAID = "You decided not to pay. Prolific approves what awaits review after 21 days, unless you act there."
 
 
@@ -88,14 +89,20 @@ def findings(study: Study, rehearsal: bool) -> Select[Finding]:
 
 
 def advice_on(finding: Finding) -> Advice:
-    """By the run's standing now, as a hold may have begun or ended since the reconciliation."""
-    advice = ADVICE[finding.kind]
-    place = Run.of(finding.study_id, finding.rehearsal), Run.number == finding.run_number
-    run = db.session.scalar(select(Run).where(*place))
-    if not (run and run.hold):
-        return Advice("Finished", ADVICE["no_code"].action) if finding.kind == "held" else advice
-    decision = NOT_PAID if run.is_refused else ADVICE["held"].action
-    if finding.kind in ("no_code", "held"):
-        return advice._replace(action=decision)
-    button = "" if advice.button == "hold" else advice.button
-    return Advice(advice.found, f"{advice.action} Their pay is on hold. {decision}", button)
+    """Return the advice by the run's standing now, which may have changed since the reconciliation."""
+    kind, run = finding.kind, finding.run
+    if run and kind == "cut_short" and not run.is_cut_short:
+        kind = "held" if run.has_finished else "unfinished"
+    advice = ADVICE[kind]
+    if run and run.hold:
+        decision = NOT_PAID if run.is_refused else ADVICE["held"].action
+        if kind in ("no_code", "held"):
+            return advice._replace(action=decision)
+        button = "" if advice.button == "hold" else advice.button
+        return Advice(advice.found, f"{advice.action} Their pay is on hold. {decision}", button)
+    if run and kind in ("no_code", "held"):
+        return Advice(
+            "Finished" if kind == "held" else advice.found,
+            LISTED if run.is_listed else ADVICE["no_code"].action,
+        )
+    return advice

@@ -8,13 +8,15 @@ from ...errors import PolyarmError
 from ...prolific.submissions import APPROVABLE, WILL_BE_PAID
 from ...store.base import db, now
 from ...store.ledger import UNSENT, Batch, Delivery, Withdrawal
-from ...store.runs import Run, Stage
+from ...store.runs import Run
 from ...store.standing import Hold, Payee, Standing
 from ...store.studies import Study
 from ..managing.audit import log
+from ..managing.corrections import give_runs
+from ..managing.people import commit_and_forget, person_with_id
 from ..managing.studies import lock
 from .batches import batches_holding, held_in, lines_of, take_out
-from .payments import PAYEES, withdrawn_submission
+from .payments import PAYEES
 
 
 def runs_on_hold(study: Study, rehearsal: bool, previews: bool = True) -> int:
@@ -23,7 +25,7 @@ def runs_on_hold(study: Study, rehearsal: bool, previews: bool = True) -> int:
         select(func.count())
         .where(each.of(study.id, rehearsal), each.stands(Standing.HELD), each.hold != Hold.LOST)
         .where(
-            (each.stage == Stage.FINISHED) | (each.owed() > 0),
+            each.has_finished | (each.owed() > 0),
             *([each.hold != Hold.PREVIEW] if not previews else []),
         )
         for each in PAYEES
@@ -31,13 +33,13 @@ def runs_on_hold(study: Study, rehearsal: bool, previews: bool = True) -> int:
     return sum(db.session.scalars(count).one() for count in counts)
 
 
-def withdrawn_and_waiting(study: Study, rehearsal: bool) -> list[Withdrawal]:
-    """Those whose pay needs the experimenter. They have no run's page on which to say so."""
-    finished = Withdrawal.stage == Stage.FINISHED
-    held = (Withdrawal.hold != Hold.NONE) & (finished | (Withdrawal.owed() > 0))
-    unapproved = finished & Withdrawal.prolific_status.not_in(APPROVABLE + WILL_BE_PAID)
-    withdrawn = select(Withdrawal).where(Withdrawal.of(study.id, rehearsal), Withdrawal.hold != Hold.LOST)
-    return list(db.session.scalars(withdrawn.where(held | unapproved)))
+def without_data(study: Study, rehearsal: bool) -> list[Withdrawal]:
+    """Return those who have no run's page, and whose pay may need a decision or a correction."""
+    is_held = (Withdrawal.hold != Hold.NONE) & (Withdrawal.has_finished | (Withdrawal.owed() > 0))
+    is_unapproved = Withdrawal.has_finished & Withdrawal.prolific_status.not_in(APPROVABLE + WILL_BE_PAID)
+    matters = is_held | is_unapproved | (Withdrawal.granted_pennies > 0) | (Withdrawal.owed() > 0)
+    kept = select(Withdrawal).where(Withdrawal.of(study.id, rehearsal), matters).order_by(Withdrawal.id)
+    return [withdrawal for withdrawal in db.session.scalars(kept) if withdrawal.external_id]
 
 
 def put_on_hold(study: Study, payee: Payee, who: str) -> None:
@@ -75,7 +77,7 @@ def refuse(study: Study, payee: Payee, who: str) -> None:
         log(who, study, f"decided not to pay {payee.label}")
     elif not payee.hold:
         raise PolyarmError("This run is no longer on hold, so it is paid like any other.")
-    db.session.commit()
+    commit_and_forget(study.series_id)
 
 
 def accept(study: Study, payee: Payee, who: str) -> None:
@@ -90,16 +92,19 @@ def accept(study: Study, payee: Payee, who: str) -> None:
         payee.hold, payee.is_refused = Hold.NONE, False
         study.changed_at = now()
         log(who, study, f"accepted {payee.label}")
-    db.session.commit()
+    commit_and_forget(study.series_id)
 
 
 def _give_identity(study: Study, preview: Run) -> None:
-    same_person = Run.of(study.id, preview.rehearsal), Run.identity == preview.prolific_pid
-    if twin := db.session.scalar(select(Run).where(*same_person)):
-        raise PolyarmError(f"{twin.pseudonym} has the same Prolific ID, and a person is paid for one run.")
-    if withdrawn_submission(study, preview.rehearsal, preview.prolific_pid) is not None:
+    """Make a preview the one run of the person with its ID."""
+    if not (owner := person_with_id(study, preview.rehearsal, preview.external_id)):
+        preview.person.variant = ""
+    elif owner.run_in(study.id):
+        raise PolyarmError(f"{owner.pseudonym} has the same Prolific ID, and a person is paid for one run.")
+    elif owner.is_withdrawn or owner.payee_in(study.id):
         raise PolyarmError("This Prolific ID is in the ledger for a deleted run, and is paid for that one.")
-    preview.identity = preview.prolific_pid
+    else:
+        give_runs(study, [preview], owner)
 
 
 def prolific_study_ids(study: Study, rehearsal: bool) -> list[str]:

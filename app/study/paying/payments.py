@@ -5,24 +5,21 @@ Every change holds the study's lock, and moves an amount between a person and th
 
 from collections.abc import Callable, Iterable
 
-from sqlalchemy import ColumnElement, and_, bindparam, func, or_, select
+from sqlalchemy import ColumnElement, Select, and_, func, or_, select
 
 from ...design.pay import most_in
 from ...errors import PolyarmError
 from ...prolific.submissions import APPROVABLE
 from ...store.base import db
-from ...store.ledger import Batch, Payment, Withdrawal
-from ...store.runs import Run, Stage
-from ...store.standing import Hold, Payee, Standing
+from ...store.ledger import UNSETTLED, Batch, Payment, Withdrawal
+from ...store.runs import Run
+from ...store.standing import Payee, Standing
 from ...store.studies import Study
 from ..managing.audit import log, read_reason
 from ..managing.revisions import current_design
 from ..managing.studies import lock
 
 PAYEES: tuple[type[Payee], ...] = (Run, Withdrawal)
-_WITHDRAWN = select(Withdrawal.session_id, Withdrawal.prolific_pid).filter_by(
-    study_id=bindparam("study_id"), rehearsal=bindparam("rehearsal")
-)
 
 
 def payees(study: Study, rehearsal: bool, which: Callable[[type[Payee]], ColumnElement[bool]]) -> list[Payee]:
@@ -33,10 +30,12 @@ def payees(study: Study, rehearsal: bool, which: Callable[[type[Payee]], ColumnE
     return [payee for query in queries for payee in db.session.scalars(query)]
 
 
-def payees_named(study: Study, rehearsal: bool, prolific_pids: Iterable[str]) -> dict[str, Payee]:
-    named = set(prolific_pids)
-    found = payees(study, rehearsal, lambda each: each.prolific_pid.in_(named) & (each.hold != Hold.PREVIEW))
-    return {payee.prolific_pid: payee for payee in found}
+def payees_of(study: Study, rehearsal: bool, person_ids: Iterable[int]) -> dict[int, Payee]:
+    """Return the run or the withdrawal of each of these people, by the ID of their record."""
+    wanted = set(person_ids)
+    return {
+        payee.person_id: payee for payee in payees(study, rehearsal, lambda kind: kind.person_id.in_(wanted))
+    }
 
 
 def bonuses_owed(study: Study, rehearsal: bool) -> dict[int, int]:
@@ -46,7 +45,7 @@ def bonuses_owed(study: Study, rehearsal: bool) -> dict[int, int]:
 
 
 def total_owed(study: Study, rehearsal: bool) -> int:
-    """What the next batch would hold."""
+    """Return all that is owed and in no batch."""
     sums = (
         select(func.sum(each.owed())).where(each.of(study.id, rehearsal), each.stands(Standing.OWED))
         for each in PAYEES
@@ -54,33 +53,42 @@ def total_owed(study: Study, rehearsal: bool) -> int:
     return sum(db.session.scalar(each) or 0 for each in sums)
 
 
-def withdrawn_submission(study: Study, rehearsal: bool, prolific_pid: str) -> str | None:
-    """None unless the person had a run that was deleted or lost."""
-    withdrawn = db.session.execute(_WITHDRAWN, {"study_id": study.id, "rehearsal": rehearsal})
-    return next(
-        (submission for submission, person_id in withdrawn if person_id.lower() == prolific_pid.lower()), None
-    )
+def unsettled_lines(study: Study, rehearsal: bool) -> Select[Payment]:
+    """Select the lines of the batches that may or may not have reached Prolific."""
+    unsettled = select(Batch.id).filter_by(study_id=study.id, rehearsal=rehearsal)
+    return select(Payment).where(Payment.batch_id.in_(unsettled.where(Batch.delivery.in_(UNSETTLED))))
+
+
+def waiting_bonuses(study: Study, rehearsal: bool) -> list[Payee]:
+    """Return those who are owed more while an earlier bonus of theirs is in a batch that is not settled.
+
+    They are in no further batch until it is. So a bonus that Prolific shows can be of only one batch.
+    """
+    people = unsettled_lines(study, rehearsal).where(Payment.pennies > 0).with_only_columns(Payment.person_id)
+    return payees(study, rehearsal, lambda kind: kind.stands(Standing.OWED) & kind.person_id.in_(people))
 
 
 def next_lines(study: Study, rehearsal: bool) -> list[tuple[Payee, int, bool]]:
-    """Each person of the next batch, with their bonus and whether they are to be approved."""
+    """Return each person of the next batch, with their bonus and whether they are to be approved."""
 
-    def in_next_batch(each: type[Payee]) -> ColumnElement[bool]:
-        to_approve = and_(each.stage == Stage.FINISHED, ~each.is_listed, each.prolific_status.in_(APPROVABLE))
-        return or_(each.stands(Standing.OWED), each.stands(Standing.SETTLED) & to_approve)
+    def in_next_batch(kind: type[Payee]) -> ColumnElement[bool]:
+        to_approve = and_(kind.has_finished, ~kind.is_listed, kind.prolific_status.in_(APPROVABLE))
+        return or_(kind.stands(Standing.OWED), kind.stands(Standing.SETTLED) & to_approve)
 
-    return [
+    waiting = set(waiting_bonuses(study, rehearsal))
+    lines = (
         (
             payee,
-            payee.owed_pennies,
-            payee.stage == Stage.FINISHED and not payee.is_listed and payee.prolific_status in APPROVABLE,
+            0 if payee in waiting else payee.owed_pennies,
+            payee.has_finished and not payee.is_listed and payee.prolific_status in APPROVABLE,
         )
         for payee in payees(study, rehearsal, in_next_batch)
-    ]
+    )
+    return [(payee, pennies, approves) for payee, pennies, approves in lines if pennies or approves]
 
 
 def enter(batch: Batch, payee: Payee, pennies: int, approves: bool) -> None:
-    names = "study_id", "rehearsal", "prolific_pid", "prolific_study_id", "session_id"
+    names = "study_id", "rehearsal", "person_id", "prolific_study_id", "session_id"
     who = {name: getattr(payee, name) for name in names}
     db.session.add(Payment(batch_id=batch.id, pennies=pennies, approves=approves, **who))
     payee.entered_pennies += pennies

@@ -1,6 +1,9 @@
 """Holding Prolific's record against ours. Ours decides who finished; Prolific's, what the status is."""
 
+from collections import defaultdict
 from dataclasses import replace
+
+from sqlalchemy import select
 
 from ...errors import PolyarmError
 from ...importing.sheets import read_sheet
@@ -8,13 +11,14 @@ from ...prolific.submissions import HEADINGS, STATUSES, WILL_BE_PAID, Submission
 from ...store.base import db, now
 from ...store.ledger import Finding, Withdrawal
 from ...store.runs import Run, Stage
-from ...store.standing import Consent, Hold, Payee
-from ...store.studies import Study
+from ...store.standing import Consent, Hold, LostEnding, Payee
+from ...store.studies import Revision, Study
 from ..managing.audit import log
-from ..managing.revisions import current_design, revision_design
+from ..managing.people import add_person, person_with_id
+from ..managing.revisions import revision_design
 from ..managing.studies import lock
 from .findings import findings
-from .payments import payees
+from .payments import PAYEES, payees, unsettled_lines
 
 MAX_FILE_BYTES = 20_000_000
 
@@ -37,11 +41,12 @@ def reconcile(
     """
     lock(study)
     people = {
-        each.prolific_pid: each for each in payees(study, rehearsal, lambda each: each.hold != Hold.PREVIEW)
+        payee.external_id: payee for payee in payees(study, rehearsal, lambda kind: kind.hold != Hold.PREVIEW)
     }
+    ours = _of_this_study(study, rehearsal, people, submissions)
     if study.backup_at and not rehearsal:
-        people |= _add_the_lost(study, people, submissions)
-    matches = _matches(people, submissions)
+        people |= _add_the_lost(study, people, ours, is_current)
+    matches = _matches(people, ours)
     if submissions and not matches and not (is_current and study.backup_at):
         raise PolyarmError(
             f"None of these submissions is among the {'rehearsals' if rehearsal else 'live runs'} of "
@@ -49,8 +54,11 @@ def reconcile(
         )
     sources = {payee.prolific_study_id for payee in matches.values()} - {""}
     earlier = {finding.session_id: finding for finding in db.session.scalars(findings(study, rehearsal))}
+    on_open_lists = {
+        line.person_id for line in db.session.scalars(unsettled_lines(study, rehearsal)) if line.approves
+    }
     found: Found = {}
-    for submission in submissions:
+    for submission in ours:
         is_returned = submission.status == "RETURNED"
         known = matches.get(submission.id) or earlier.get(submission.id)
         if known and not is_current and is_older(submission.status, than=known.prolific_status):
@@ -58,8 +66,8 @@ def reconcile(
         if payee := matches.get(submission.id):
             _update(payee, submission, sources, is_returned)
             kind = _kind(payee, submission, earlier.get(submission.id)) if isinstance(payee, Run) else ""
-            if kind == "unfinished" and study.backup_at and not rehearsal:
-                kind = "cut_short"
+            if submission.status == "AWAITING REVIEW" and payee.person_id not in on_open_lists:
+                payee.is_listed = False  # a list that was pasted before they submitted approved nothing
         else:
             payee = people.get(submission.participant)
             kind = _kind_of_stranger(submission, payee)
@@ -67,7 +75,7 @@ def reconcile(
     for run in people.values():
         is_expected = run.stage == Stage.FINISHED and run.session_id and run.prolific_study_id in sources
         if isinstance(run, Run) and is_expected and not run.prolific_status:
-            found[run.session_id] = "absent", Submission(run.session_id, run.prolific_pid, ""), run
+            found[run.session_id] = "absent", Submission(run.session_id, run.external_id, ""), run
     _store_findings(study, rehearsal, found, earlier)
     study.changed_at = now()
     if not rehearsal:
@@ -77,28 +85,80 @@ def reconcile(
     return len(matches)
 
 
-def _add_the_lost(study: Study, people: dict[str, Payee], submissions: list[Submission]) -> dict[str, Payee]:
-    """After a restore, someone who submitted and whom we do not know may have come after the backup."""
-    codes = {code.upper(): ending for ending, code in current_design(study).codes}
-    endings = {each.id: codes.get((each.code or "").strip().upper(), "") for each in submissions}
-    if not any(each.participant in people or endings[each.id] == "finished" for each in submissions):
-        return {}  # they are of another study
-    lost: dict[str, Payee] = {}
-    for each in sorted(submissions, key=lambda each: each.status in WILL_BE_PAID):  # the likeliest last
-        if endings[each.id]:
-            may_have_finished = endings[each.id] == "finished" and each.status not in ("RESERVED", "ACTIVE")
-        else:
-            may_have_finished = each.status in (*WILL_BE_PAID, "TIMED-OUT")
-        if may_have_finished and each.participant and each.participant not in people:
-            lost[each.participant] = Withdrawal(
-                study_id=study.id,
-                rehearsal=False,
-                stage=Stage.FINISHED,
-                hold=Hold.LOST,
-                prolific_pid=each.participant,
-                prolific_study_id=each.study,
-                session_id=each.id,
-            )
+def _of_this_study(
+    study: Study, rehearsal: bool, people: dict[str, Payee], submissions: list[Submission]
+) -> list[Submission]:
+    """Return the submissions that are of a Prolific study which feeds this one.
+
+    One submission that arrived here shows that it does. A person's ID shows nothing, as people take part in
+    many studies. Our completion code shows it too, unless that study seems to be a copy with the same code:
+    its submissions arrived elsewhere, or one of its finishers came here under another submission.
+    """
+    known = {payee.session_id for payee in people.values()}
+    elsewhere = {
+        session_id
+        for kind in PAYEES
+        for session_id in db.session.scalars(select(kind.session_id).where(~kind.of(study.id, rehearsal)))
+    } - known
+    by_source = defaultdict(list)
+    for submission in submissions:
+        by_source[submission.study].append(submission)
+    endings, ours = _endings_by_code(study), []
+    for group in by_source.values():
+        ids = {submission.id for submission in group}
+        finishers = {each.participant for each in group if _ending_of(each, endings) == "finished"}
+        is_copy = ids & elsewhere or any(people[person].session_id for person in finishers & people.keys())
+        if ids & known or (finishers and not is_copy):
+            ours += [submission for submission in group if submission.id not in elsewhere]
+    return ours
+
+
+def _endings_by_code(study: Study) -> dict[str, str]:
+    """Return the ending that each completion code stands for, in any revision of the design."""
+    revisions = db.session.scalars(select(Revision.id).filter_by(study_id=study.id).order_by(Revision.number))
+    return {
+        code.upper(): ending
+        for revision in revisions.all()
+        for ending, code in revision_design(revision).codes
+    }
+
+
+def _ending_of(submission: Submission, endings: dict[str, str]) -> str:
+    return endings.get((submission.code or "").strip().upper(), "")
+
+
+def _may_have_finished(submission: Submission, endings: dict[str, str]) -> bool:
+    if ending := _ending_of(submission, endings):
+        return ending == "finished" and submission.status not in ("RESERVED", "ACTIVE")
+    return submission.status in (*WILL_BE_PAID, "TIMED-OUT")
+
+
+def _add_the_lost(
+    study: Study, people: dict[str, Payee], submissions: list[Submission], is_current: bool
+) -> dict[str, Payee]:
+    """After a restore, add those who submitted and whom we do not know, as they may have come since.
+
+    Prolific's present record also says who, of those under way in the backup, has not finished.
+    """
+    endings = _endings_by_code(study)
+    likeliest_last = sorted(submissions, key=lambda submission: submission.status in WILL_BE_PAID)
+    finishers = {each.participant: each for each in likeliest_last if _may_have_finished(each, endings)}
+    for participant in {submission.participant for submission in submissions} - finishers.keys():
+        if is_current and participant in people and people[participant].is_cut_short:
+            people[participant].lost_ending = LostEnding.NONE
+    lost: dict[str, Payee] = {
+        participant: Withdrawal(
+            study_id=study.id,
+            rehearsal=False,
+            person=person_with_id(study, False, participant) or add_person(study, False, participant),
+            stage=Stage.FINISHED,
+            hold=Hold.LOST,
+            prolific_study_id=submission.study,
+            session_id=submission.id,
+        )
+        for participant, submission in finishers.items()
+        if participant and participant not in people
+    }
     db.session.add_all(lost.values())
     db.session.flush()
     return lost
@@ -136,7 +196,7 @@ def _update(payee: Payee, submission: Submission, sources: set[str], is_returned
 
 
 def _kind(run: Run, submission: Submission, earlier: Finding | None) -> str:
-    finished = run.stage == Stage.FINISHED
+    finished = run.has_finished
     if run.consent == Consent.REVOKED:
         return "revoked"
     if finished and submission.status == "RETURNED":
@@ -148,7 +208,7 @@ def _kind(run: Run, submission: Submission, earlier: Finding | None) -> str:
     if not finished:
         if submission.status not in WILL_BE_PAID:
             return ""
-        return "turned_away" if run.ended_at else "unfinished"
+        return "turned_away" if run.ended_at else "cut_short" if run.is_cut_short else "unfinished"
     if submission.status != "AWAITING REVIEW":
         return {"TIMED-OUT": "timed_out", "REJECTED": "rejected"}.get(submission.status, "")
     if submission.code is None:
@@ -182,8 +242,8 @@ def _store_findings(study: Study, rehearsal: bool, found: Found, earlier: dict[s
             study_id=study.id,
             rehearsal=rehearsal,
             session_id=submission.id,
-            prolific_pid=run.prolific_pid if run else submission.participant,
-            run_number=run.number if isinstance(run, Run) else None,
+            prolific_pid=run.external_id if run else submission.participant,
+            run_id=run.id if isinstance(run, Run) else None,
             kind=kind,
             prolific_status=submission.status,
         )

@@ -1,21 +1,23 @@
-"""After a restore: a backup knows nothing of who came or was paid later, so both are checked first."""
+"""After a restore: a backup knows nothing of who came, finished or was paid later, so all that is checked."""
 
 from collections.abc import Mapping
 from datetime import datetime
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection, func, insert, select, update
 
 from ...design.pay import most_in
 from ...errors import PolyarmError
 from ...store.base import db, now
-from ...store.ledger import UNSENT, Batch, Delivery
-from ...store.standing import Hold, Payee, Standing
-from ...store.studies import LogEntry, Revision, Study
+from ...store.ledger import UNSENT, UNSETTLED, Batch, Delivery
+from ...store.runs import Run
+from ...store.standing import ENDINGS, Hold, LostEnding, Payee, Standing
+from ...store.studies import LogEntry, Revision, Series, Study
 from ..managing.audit import log
+from ..managing.people import commit_and_forget
 from ..managing.revisions import current_design
 from ..managing.studies import lock
-from .batches import add_batch, batches_holding
+from .batches import add_batch, all_batches, batches_holding
 from .payments import PAYEES, payees
 
 NUMBERS_SKIPPED = 10_000
@@ -24,80 +26,142 @@ HIGHEST_FIRST_NUMBER = 900_000_000
 
 
 class Answer(NamedTuple):
-    paid: int | None
-    """All the bonuses that the person has had; None for someone who did not take part."""
+    """What the experimenter or Prolific says of one person."""
+
+    paid: int | None = None
+    """All the bonuses that they have had, if that is known."""
+    ending: Literal["", "finished", "unfinished", "stranger"] = ""
+    """For someone whose ending the backup lacks. A stranger took part in some other study."""
     due: int = 0
-    """The whole bonus of someone whose run was lost."""
+    """The whole bonus of someone who finished after the backup."""
+
+
+class Checklist(NamedTuple):
+    """All that a restore has left in doubt."""
+
+    batches: list[Batch]
+    """Those that are not settled. Any that was open in the backup may have been paid since."""
+    unended: list[Payee]
+    """The people who may have finished after the backup: the lost, and those who were under way in it."""
+    unchecked: list[Payee]
+    """The others who are owed a bonus, and may have had it."""
+
+    @property
+    def is_done(self) -> bool:
+        in_doubt = [batch for batch in self.batches if batch.delivery == Delivery.UNKNOWN]
+        return not (in_doubt or self.unchecked) and all(map(is_answered, self.unended))
 
 
 def note_restore(restoring: Connection, backup_at: datetime, who: str, may_have_paid: bool) -> None:
-    """Part of the restore's own transaction, so that no crash leaves a study that looks up to date."""
-    for study in restoring.execute(
-        select(Study.__table__).where(Study.id.in_(select(Revision.study_id)))
-    ).all():
+    """Flag what is in doubt, in the restore's own transaction, so that no crash leaves it looking settled."""
+    named = Study.id.in_(select(Revision.study_id))
+    for study in restoring.execute(select(Study.__table__).where(named)).all():
         changes = {
             "backup_at": study.backup_at or backup_at,
             "restored_at": now() if may_have_paid else study.restored_at,
             "reconciled_at": None,
-            "live_arrivals": _past_any_given(study.live_arrivals, study.created_at),
+            "repeated_deletions": None,
         }
         restoring.execute(update(Study).filter_by(id=study.id).values(changes))
         action = f"restored the study from a backup of {backup_at:%Y-%m-%d %H:%M} UTC"
         restoring.execute(insert(LogEntry).values(who=who, study=study.name, action=action))
+    made = select(Series.id, Series.live_people, func.min(Study.created_at)).join(Study).group_by(Series.id)
+    for series_id, last_number, made_at in restoring.execute(made).all():
+        number = _past_any_given(last_number, made_at)
+        restoring.execute(update(Series).filter_by(id=series_id).values(live_people=number))
+    under_way = update(Run).filter_by(rehearsal=False, lost_ending=LostEnding.NONE)
+    under_way = under_way.where(Run.stage.not_in(ENDINGS), Run.hold != Hold.PREVIEW)
+    restoring.execute(under_way.values(lost_ending=LostEnding.POSSIBLE))
     if may_have_paid:
-        for each in PAYEES:
-            restoring.execute(update(each).filter_by(rehearsal=False).values(restored_at=now()))
+        for kind in PAYEES:
+            restoring.execute(update(kind).filter_by(rehearsal=False).values(restored_at=now()))
         unsent = update(Batch).filter_by(rehearsal=False).where(Batch.delivery.in_(UNSENT), Batch.pennies > 0)
         restoring.execute(unsent.values(delivery=Delivery.UNKNOWN, quote_id=""))
 
 
 def _past_any_given(last_number: int, made_at: datetime) -> int:
-    """Where pseudonyms go on. It rises with the clock, so that two restores of one backup differ too."""
+    """Return a number above any pseudonym issued since the backup, and above those of any earlier restore."""
     by_the_clock = round(NUMBERS_A_SECOND * (now() - made_at).total_seconds())
     return NUMBERS_SKIPPED + max(last_number, min(by_the_clock, HIGHEST_FIRST_NUMBER))
 
 
 def unchecked(study: Study) -> list[Payee]:
-    return payees(study, False, lambda each: each.stands(Standing.UNCHECKED))
+    return payees(study, False, lambda kind: kind.stands(Standing.UNCHECKED))
 
 
 def lost(study: Study) -> list[Payee]:
-    """Those whom only Prolific knows, and who have not been given a bonus or approved."""
-    return payees(study, False, lambda each: each.hold == Hold.LOST)
+    """Return those whom only Prolific knows, and who have not been given a bonus or approved."""
+    return payees(study, False, lambda kind: kind.hold == Hold.LOST)
 
 
-def confirm_paid(study: Study, answers: Mapping[str, Answer], who: str) -> int:
-    """`answers` are by Prolific ID. Gives the number of people settled."""
+def cut_short(study: Study) -> list[Payee]:
+    """Return those who were under way in the backup, and of whom nobody has said whether they finished."""
+    flagged = payees(study, False, lambda kind: kind.lost_ending == LostEnding.POSSIBLE)
+    return [payee for payee in flagged if payee.is_cut_short]
+
+
+def is_answered(payee: Payee) -> bool:
+    """Return whether someone among the unended is listed only so that the answer can be changed."""
+    return payee.hold == Hold.LOST and payee.is_refused
+
+
+def checklist(study: Study) -> Checklist:
+    unsettled = db.session.scalars(all_batches(study, False).where(Batch.delivery.in_(UNSETTLED)))
+    return Checklist(
+        list(unsettled),
+        [*lost(study), *cut_short(study)],
+        [payee for payee in unchecked(study) if not payee.is_cut_short],
+    )
+
+
+def record_answers(study: Study, answers: Mapping[int, Answer], who: str) -> int:
+    """Record the answers, which are by the ID of each person's record. Return how many were still needed."""
     lock(study)
-    checked = [payee for payee in (*unchecked(study), *lost(study)) if payee.prolific_pid in answers]
-    if batches := [batch for payee in checked for batch in batches_holding(payee, Delivery.UNKNOWN)]:
-        raise PolyarmError(f"First settle {batches[0].label}, which may hold some of this money.")
-    found, most = [], most_in(current_design(study).pay.currency)
-    for payee in checked:
-        paid, due = answers[payee.prolific_pid]
-        if paid is None:
-            payee.is_refused = payee.hold == Hold.LOST
-            continue
-        if due > most * 100:
-            raise PolyarmError(f"A bonus can be at most {most:,}; check that of {payee.prolific_pid}.")
-        if payee.hold == Hold.LOST:
-            payee.hold, payee.is_refused, payee.granted_pennies = Hold.NONE, False, due
-        if paid > payee.entered_pennies:
-            found.append((payee, paid - payee.entered_pennies, False))
-        if paid > payee.due_pennies:
-            payee.granted_pennies = paid
-        payee.restored_at = None
-    log(who, study, f"checked what {len(checked):,} people were paid after the backup")
-    add_batch(study, False, found, who, Delivery.SENT)
-    db.session.commit()
+    _, unended, others = checklist(study)
+    checked = [
+        (payee, answers[payee.person_id]) for payee in (*unended, *others) if payee.person_id in answers
+    ]
+    lines, most = [], most_in(current_design(study).pay.currency)
+    for payee, answer in checked:
+        if answer.paid is not None and (batches := batches_holding(payee, Delivery.UNKNOWN)):
+            raise PolyarmError(f"First settle {batches[0].label}, which may hold some of this money.")
+        if answer.due > most * 100:
+            raise PolyarmError(f"A bonus can be at most {most:,}; check that of {payee.external_id}.")
+        _record_ending(payee, answer)
+        if answer.paid is not None:
+            if answer.paid > payee.entered_pennies:
+                lines.append((payee, answer.paid - payee.entered_pennies, False))
+            if answer.paid > payee.due_pennies:
+                payee.granted_pennies = answer.paid
+            payee.restored_at = None
+    log(who, study, f"checked what {len(checked):,} people did or were paid after the backup")
+    add_batch(study, False, lines, who, Delivery.SENT)
+    commit_and_forget(study.series_id)
     return len(checked)
 
 
+def _record_ending(payee: Payee, answer: Answer) -> None:
+    is_lost = payee.hold == Hold.LOST
+    if answer.ending == "finished":
+        payee.granted_pennies = max(answer.due, payee.granted_pennies)
+        if is_lost:
+            payee.hold, payee.is_refused = Hold.NONE, False
+        else:
+            payee.lost_ending = LostEnding.CONFIRMED
+    elif answer.ending == "stranger" and is_lost:
+        db.session.delete(payee)
+    elif answer.ending and is_lost:
+        payee.is_refused = True
+    elif answer.ending:
+        payee.lost_ending = LostEnding.NONE
+
+
 def end_restore(study: Study, who: str) -> None:
-    """From now on, a newcomer is paid without a check, and an unknown submission is not taken for lost."""
+    """From now on, pay a newcomer without a check, and take no unknown submission for a lost run."""
     lock(study)
-    if unchecked(study) or not all(payee.is_refused for payee in lost(study)):
-        raise PolyarmError("Some people are not checked yet. Give an answer for each of them first.")
+    if not checklist(study).is_done:
+        raise PolyarmError("Some people or batches are not checked yet. Give an answer for each first.")
     study.backup_at = study.restored_at = None
+    study.was_deleted = False
     log(who, study, "finished the checks after the restore")
     db.session.commit()

@@ -5,7 +5,7 @@ its bonuses are not sent again unless a person cancels it.
 """
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 
 from sqlalchemy import and_, select
@@ -16,18 +16,17 @@ from ...prolific.files import bonus_lines
 from ...prolific.submissions import Submission
 from ...store.base import db, now
 from ...store.engine import current_config
-from ...store.ledger import Batch, Delivery, Payment
-from ...store.runs import Stage
+from ...store.ledger import PAID, Batch, Delivery, Payment
 from ...store.standing import Hold, Payee
 from ...store.studies import Study
 from ..managing.audit import log
 from ..managing.revisions import current_design
 from ..managing.studies import lock
-from .batches import LANDING, declare, held_in, lines_of, require_landed, take_out
+from .batches import LANDING, batches_holding, declare, held_in, lines_of, require_landed, take_out
 from .holds import prolific_study_ids
 from .payments import payees
 from .reconciliation import read_demographics, reconcile
-from .restored import Answer, confirm_paid, lost, unchecked
+from .restored import Answer, checklist, is_answered, record_answers
 
 NOT_OURS = (400, 403, 404)
 """What Prolific says of an ID that it does not know. Anyone can make one up in a link."""
@@ -87,7 +86,7 @@ def awaiting_approval(study: Study) -> list[str]:
         study,
         False,
         lambda each: and_(
-            each.hold == Hold.NONE, each.stage == Stage.FINISHED, each.prolific_status == "AWAITING REVIEW"
+            each.hold == Hold.NONE, each.has_finished, each.prolific_status == "AWAITING REVIEW"
         ),
     )
     return [payee.session_id for payee in waiting]
@@ -141,6 +140,7 @@ def get_quote(study: Study, batch: Batch) -> None:
 def send(study: Study, batch: Batch, quote_id: str, who: str) -> None:
     """Pay the quote that the person saw."""
     batch.require(Delivery.WAITING)
+    _require_equal_bonuses_landed(batch)
     submissions = list(_bonuses(batch))
     earlier = prolific().bonuses_paid(submissions)
     lock(study)
@@ -162,6 +162,25 @@ def send(study: Study, batch: Batch, quote_id: str, who: str) -> None:
     _resolve(study, batch, Delivery.SENT, who, f"had {batch.label} taken by Prolific")
 
 
+def _require_equal_bonuses_landed(batch: Batch) -> None:
+    """Refuse to send while an equal bonus may be on its way, which a lost reply would leave us to mistake."""
+    for line, payee in lines_of(batch):
+        for other in _batches_that_paid_as_much(line):
+            if other.sent_at and now() < other.sent_at + LANDING:
+                raise PolyarmError(
+                    f"Nothing is paid: {payee.label} was given an equal bonus in {other.label}, which may "
+                    f"still be on its way. Send this batch after {other.sent_at + LANDING:%H:%M} UTC."
+                )
+
+
+def _batches_that_paid_as_much(line: Payment) -> list[Batch]:
+    alike = select(Payment.batch_id).filter_by(
+        study_id=line.study_id, person_id=line.person_id, pennies=line.pennies
+    )
+    paid = select(Batch).where(Batch.id.in_(alike), Batch.delivery.in_(PAID))
+    return list(db.session.scalars(paid)) if line.pennies else []
+
+
 def settle(study: Study, batch: Batch, who: str) -> list[Payee]:
     """Mark the batch as paid if Prolific shows all its bonuses. Gives those whose bonus it does not show."""
     if batch.delivery == Delivery.SENT:
@@ -171,27 +190,24 @@ def settle(study: Study, batch: Batch, who: str) -> list[Payee]:
     missing = [
         payee
         for line, payee in lines_of(batch)
-        if line.pennies and _count(line, payee, paid) <= _explained_otherwise(batch, line, payee)
+        if line.pennies and not _is_shown(batch, line, paid.get(payee.session_id, []), payee)
     ]
     if not missing:
         _resolve(study, batch, Delivery.SENT, who, f"found {batch.label} paid on Prolific")
     return missing
 
 
-def _count(line: Payment, payee: Payee, bonuses: Mapping[str, list[float]] | None) -> int:
-    return [round(each) for each in (bonuses or {}).get(payee.session_id, [])].count(line.pennies)
-
-
-def _explained_otherwise(batch: Batch, line: Payment, payee: Payee) -> int:
-    """How many bonuses of this size the person may have had from other batches, or from outside Polyarm."""
-    alike = select(Payment.batch_id).filter_by(
-        study_id=line.study_id, rehearsal=False, prolific_pid=line.prolific_pid, pennies=line.pennies
-    )
-    issued = select(Batch).where(Batch.id.in_(alike), Batch.delivery != Delivery.WAITING)
-    batches = sorted(db.session.scalars(issued), key=lambda each: each.sent_at or each.recorded_at)
-    # What Prolific showed before a batch was sent came from outside, unless an earlier batch explains it.
-    outside = max(_count(line, payee, each.earlier_bonuses) - earlier for earlier, each in enumerate(batches))
-    return outside + len(batches) - 1
+def _is_shown(batch: Batch, line: Payment, shown: list[float], payee: Payee) -> bool:
+    """Return whether Prolific shows one more bonus of this size than the person has had otherwise."""
+    others = _batches_that_paid_as_much(line)
+    if batch.earlier_bonuses is None:  # it came from a backup, so only the ledger knows what was there before
+        before = len(others)
+    else:
+        before = list(map(round, batch.earlier_bonuses.get(payee.session_id, []))).count(line.pennies)
+        before += sum(
+            (other.sent_at or other.recorded_at) > (batch.sent_at or batch.recorded_at) for other in others
+        )
+    return list(map(round, shown)).count(line.pennies) > before
 
 
 def cancel_sent(study: Study, batch: Batch, who: str) -> list[Payee]:
@@ -213,23 +229,31 @@ def check_restored(study: Study, who: str) -> int:
     """Ask what people were paid after the backup, under any submission. Gives the number now settled."""
     submissions = _from_each_source(study, Prolific.submissions)
     reconcile(study, False, submissions, who, is_current=True)
+    for batch in checklist(study).batches:
+        if batch.delivery == Delivery.UNKNOWN:
+            settle(study, batch, who)
+    _, unended, others = checklist(study)
     people = {
-        payee.prolific_pid: (payee.due_pennies, payee.restored_at, payee.hold == Hold.LOST)
-        for payee in (*unchecked(study), *lost(study))
-        if payee.prolific_status and not payee.is_refused  # Prolific knows them
+        payee.external_id: payee
+        for payee in (*unended, *others)
+        if payee.prolific_status and not is_answered(payee)  # Prolific knows them
     }
     owners = {each.id: each.participant for each in submissions if each.participant in people}
     totals: Counter[str] = Counter()
     for submission, bonuses in prolific().bonuses_paid(list(owners)).items():
         totals[owners[submission]] += round(sum(bonuses))
     answers = {}
-    for person, total in totals.items():
-        due, restored_at, is_lost = people[person]
-        has_landed = restored_at and now() > restored_at + LANDING
-        # Of someone whose run was lost, only the experimenter can say what is due.
-        if total > 0 if is_lost else total >= due or has_landed:
-            answers[person] = Answer(paid=total)
-    return confirm_paid(study, answers, who)
+    for participant, total in totals.items():
+        payee = people[participant]
+        has_landed = payee.restored_at and now() > payee.restored_at + LANDING
+        # Only the experimenter can say what is due to someone whose ending was lost and who has had nothing.
+        if payee.hold == Hold.LOST:
+            answer = Answer(total, "finished") if total else None
+        else:
+            answer = Answer(total) if total >= payee.due_pennies or has_landed else None
+        if answer and not batches_holding(payee, Delivery.UNKNOWN):
+            answers[payee.person_id] = answer
+    return record_answers(study, answers, who)
 
 
 def _resolve(study: Study, batch: Batch, to: Delivery, who: str, action: str) -> None:

@@ -1,5 +1,6 @@
 """Arriving: a tab asks for a run, and resumes its own or starts a new one."""
 
+from base64 import b32encode
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
@@ -12,11 +13,15 @@ from ...design.schema import Design
 from ...sources.source import Ids
 from ...store.base import commit_and_keep, db, now
 from ...store.engine import current_config
+from ...store.people import Person
 from ...store.runs import ENDINGS, Event, Hold, Run, Stage
 from ...store.studies import Study
+from ..managing.corrections import MOVED
+from ..managing.people import add_person, give_pseudonym, records_with_id
 from ..managing.revisions import current_design, run_design
-from ..managing.series import conditions_in_series, lock_series, number_in_series
-from ..paying.payments import withdrawn_submission
+from ..managing.series import conditions_had, open_conditions
+from ..managing.studies import lock
+from .later_sessions import check_turn_has_come
 from .places import is_full, next_condition
 from .refusals import RefusalError
 
@@ -24,16 +29,22 @@ MAX_ARRIVALS_A_MINUTE = 6000
 MAX_LOGGED_RELOADS = 1000
 
 # Built once, as a crowd may arrive within seconds.
-_RUNS = select(Run).filter_by(study_id=bindparam("study_id"), rehearsal=bindparam("rehearsal"))
-_PERSONS_RUN = _RUNS.where(Run.identity.in_([bindparam("person"), bindparam("identity")]))
+_RUN_OF_BROWSER = (
+    select(Run)
+    .filter_by(**{name: bindparam(name) for name in ("study_id", "rehearsal", "browser")})
+    .order_by(Run.last_seen_at.desc())
+    .limit(1)
+)
 
 
 @dataclass(frozen=True)
 class Arrival:
     ids: Ids
     tab: str
+    browser: str
     rehearsal: bool
-    cookie: str = ""
+    moving_token: str = ""
+    """From the link with which an experimenter lets a run go on from another device."""
     device: str = "computer"
     signed_token: str = ""
     address: str = ""
@@ -44,10 +55,9 @@ class Arrival:
     """Whether an experimenter has said who this is, which is proof enough to resume their run."""
 
     @property
-    def identity(self) -> str:
-        """An experimenter may preview many times; a participant takes part once."""
-        person = self.ids.participant.lower()
-        return f"{person}:{self.ids.submission}" if self.ids.is_preview else person
+    def variant(self) -> str:
+        """An experimenter may preview many times, each with a record of its own."""
+        return self.ids.submission if self.ids.is_preview else ""
 
     def hold(self, design: Design) -> Hold:
         if self.ids.is_preview:
@@ -62,52 +72,85 @@ def is_rehearsal(study: Study, secret: str) -> bool:
 
 
 def join(study: Study, arrival: Arrival) -> Run:
-    """Give the arrival's tab its run. Safe to repeat."""
+    """Give the arrival's tab and browser their run. Safe to repeat."""
     source, is_of_visitor = current_design(study).source, not (arrival.rehearsal or arrival.is_supervised)
     if is_of_visitor and (source.is_supervised or not source.has_ids):
-        arrival = replace(arrival, ids=Ids("", "", ""))  # only the cookie says who this is
-    if source.always_needs_id and not arrival.ids.participant:
-        raise RefusalError("ask_id")
-    run = _own_run(study, arrival)
+        arrival = replace(arrival, ids=Ids("", "", ""))  # only the browser says who this is
+    run = _moved_run(study, arrival) or _own_run(study, arrival)
     if is_of_visitor and source.is_supervised and (run is None or run.stage in ENDINGS):
         raise RefusalError("hand_over")  # the next person never sees the last one's ending
     if run is None:
-        if not (source.has_ids or arrival.ids.participant):  # named after the tab, so a repeat finds its run
-            arrival = replace(
-                arrival, ids=Ids(f"anonymous-{sha256(arrival.tab.encode()).hexdigest()[:24]}", "", "")
-            )
+        if not (source.has_ids or arrival.ids.participant):
+            arrival = replace(arrival, ids=Ids(_anonymous_id(arrival.tab), "", ""))
         _admit(study, arrival)
-        series = lock_series(study)  # one at a time, so that conditions and pseudonyms are counted right
-        run = _own_run(study, arrival) or _start(study, series, arrival)
+        lock(study)  # one at a time, so that conditions and pseudonyms are counted right
+        records = records_with_id(study, arrival.rehearsal, arrival.ids.participant)
+        run = _proven(_run_among(records, study, arrival), arrival) or _start(study, records, arrival)
     if run.tab != arrival.tab:
         _claim(run, arrival)
     commit_and_keep()
     return run
 
 
+def _anonymous_id(tab: str) -> str:
+    """Return a code that a person can read out. It follows from the tab, so a repeat finds its run."""
+    code = b32encode(sha256(tab.encode()).digest()).decode().translate(str.maketrans("IO", "89"))
+    return f"{code[:4]}-{code[4:8]}-{code[8:12]}"
+
+
+def _run_of_browser(study: Study, arrival: Arrival, browser: str) -> Run | None:
+    place = {"study_id": study.id, "rehearsal": arrival.rehearsal, "browser": browser}
+    return db.session.scalar(_RUN_OF_BROWSER, place)
+
+
+def _moved_run(study: Study, arrival: Arrival) -> Run | None:
+    if not arrival.moving_token:
+        return None
+    lock(study)  # so that only one browser can use the token
+    if run := _run_of_browser(study, arrival, MOVED + arrival.moving_token):
+        return run
+    run = _run_of_browser(study, arrival, arrival.browser)
+    if run is None and not arrival.ids.participant:
+        raise RefusalError("already_taken")  # a used link must not start an anonymous person anew
+    db.session.commit()
+    return None
+
+
 def _own_run(study: Study, arrival: Arrival) -> Run | None:
-    place = {"study_id": study.id, "rehearsal": arrival.rehearsal}
     if arrival.ids.participant:
-        person = {"person": arrival.ids.participant.lower(), "identity": arrival.identity}
-        run = db.session.scalar(_PERSONS_RUN, place | person)
-    else:
-        run = db.session.scalar(_RUNS.filter_by(secret=arrival.cookie), place)
+        records = records_with_id(study, arrival.rehearsal, arrival.ids.participant)
+        return _proven(_run_among(records, study, arrival), arrival)
+    if current_design(study).source.shares_browsers:
+        raise RefusalError("ask_id")
+    return _proven(_run_of_browser(study, arrival, arrival.browser), arrival)
+
+
+def _run_among(records: dict[str, Person], study: Study, arrival: Arrival) -> Run | None:
+    """Return the run that this ID has in the study. Someone who has taken part cannot preview it."""
+    people = (records[variant] for variant in dict.fromkeys(["", arrival.variant]) if variant in records)
+    return next(filter(None, (person.run_in(study.id) for person in people)), None)
+
+
+def _proven(run: Run | None, arrival: Arrival) -> Run | None:
+    """Return the run, or refuse an arrival who has no right to it."""
     if run is None:
         return None
-    proofs = (run.secret, arrival.cookie), (run.tab, arrival.tab), (run.session_id, arrival.ids.submission)
     # The run's code would complete a submission that it does not belong to. One that was begun with a typed
     # ID, and has given no code yet, becomes that of the first submission that it is opened under.
-    is_of_another = arrival.ids.submission not in ("", run.session_id) and bool(
+    if arrival.ids.submission not in ("", run.session_id) and (
         run.session_id or run.stage in ENDINGS or arrival.ids.is_preview
-    )
+    ):
+        raise RefusalError("taken_part")
+    proofs = (run.browser, arrival.browser), (run.tab, arrival.tab), (run.session_id, arrival.ids.submission)
     is_proven = any(stored and compare_digest(stored, given) for stored, given in proofs)
-    if is_of_another or not (is_proven or arrival.is_supervised):
-        raise RefusalError("taken_part" if is_of_another else "already_taken")
+    holds_nothing = run.stage == Stage.CONSENT and not run.session_id
+    if not (is_proven or holds_nothing or arrival.is_supervised):
+        raise RefusalError("already_taken")
     return run
 
 
 def _admit(study: Study, arrival: Arrival) -> None:
-    """The checks that need no lock, one of which may ask Prolific."""
+    """Make the checks that need no lock, one of which may ask Prolific."""
     design = current_design(study)
     _check_open(study, arrival)
     _check_device(design, arrival)
@@ -115,21 +158,13 @@ def _admit(study: Study, arrival: Arrival) -> None:
         _check_signature(design.enrolment.signed_links_workspace, arrival)
     if not arrival.ids.participant:
         raise RefusalError("ask_id")
-    if _link_names_condition(design) and not (arrival.rehearsal or _named_condition(design, arrival)):
+    if design.link_names_condition and not (arrival.rehearsal or _named_condition(design, arrival)):
         raise RefusalError("bad_link")
-    if (submission := withdrawn_submission(study, arrival.rehearsal, arrival.ids.participant)) is not None:
-        raise RefusalError("already_taken" if arrival.ids.submission in ("", submission) else "taken_part")
-
-
-def _link_names_condition(design: Design) -> bool:
-    return (
-        bool(design.enrolment.condition_parameter and design.conditions) and not design.source.is_supervised
-    )
 
 
 def _named_condition(design: Design, arrival: Arrival) -> str:
-    """Or "", also where participants may not pick theirs."""
-    if not (arrival.rehearsal or arrival.is_supervised or _link_names_condition(design)):
+    """Return the condition that the arrival names, or "", also where participants may not pick theirs."""
+    if not (arrival.rehearsal or arrival.is_supervised or design.link_names_condition):
         return ""
     alike = [name for name in design.conditions if name.lower() == arrival.condition.strip().lower()]
     return arrival.condition if arrival.condition in alike else alike[0] if len(alike) == 1 else ""
@@ -156,33 +191,43 @@ def _check_device(design: Design, arrival: Arrival) -> None:
         raise RefusalError("unsuitable_device")
 
 
-def _start(study: Study, series: list[int], arrival: Arrival) -> Run:
+def _check_not_barred(study: Study, person: Person, arrival: Arrival) -> None:
+    """Refuse someone whose run here was deleted or lost, or who has withdrawn from the series."""
+    if payee := person.payee_in(study.id):
+        is_same_submission = arrival.ids.submission in ("", payee.session_id)
+        raise RefusalError("not_invited" if is_same_submission else "taken_part")
+    if person.is_withdrawn:
+        raise RefusalError("not_invited")
+
+
+def _start(study: Study, records: dict[str, Person], arrival: Arrival) -> Run:
     _check_open(study, arrival)
-    design = current_design(study)
+    design, person = current_design(study), records.get(arrival.variant)
+    if "" in records:
+        _check_not_barred(study, records[""], arrival)
+    if not (arrival.rehearsal or arrival.is_supervised or arrival.ids.is_preview):
+        check_turn_has_come(study, person)
     if is_full(study, arrival.rehearsal, design, arrival.ids.study):
         raise RefusalError("full")
-    earlier = conditions_in_series(series, arrival.rehearsal, arrival.identity)
-    stays = design.enrolment.later_condition == "same" and set(earlier) & design.conditions.keys()
-    named = "" if stays else _named_condition(design, arrival)
+    conditions, named = open_conditions(study, conditions_had(person)), _named_condition(design, arrival)
+    condition = named if named in conditions else next_condition(study, arrival.rehearsal, design, conditions)
+    if person is None:
+        _check_rate(study, arrival.rehearsal)
+        person = add_person(study, arrival.rehearsal, arrival.ids.participant, arrival.variant)
+    give_pseudonym(study, person)
     run = Run(
         study_id=study.id,
         rehearsal=arrival.rehearsal,
-        number=number_in_series(series, arrival.rehearsal, arrival.identity)
-        or _next_number(study, series, arrival.rehearsal),
+        person=person,
         revision_id=study.revision_id,
-        condition=named or next_condition(study, arrival.rehearsal, design, earlier),
-        prolific_pid=arrival.ids.participant,
+        condition=condition,
         prolific_study_id=arrival.ids.study,
         session_id=arrival.ids.submission,
-        identity=arrival.identity,
-        link={
-            name: arrival.parameters[name]
-            for name in design.enrolment.keep_parameters
-            if name in arrival.parameters
-        },
+        link=_kept_parameters(design, arrival),
         hold=arrival.hold(design),
         restored_at=None if arrival.rehearsal else study.restored_at,
         device=arrival.device,
+        browser=arrival.browser,
         tab=arrival.tab,
         openings=int(not arrival.is_supervised),  # its page is opened next
     )
@@ -190,26 +235,30 @@ def _start(study: Study, series: list[int], arrival: Arrival) -> Run:
     return run
 
 
-def _next_number(study: Study, series: list[int], rehearsal: bool) -> int:
-    counter = "rehearsal_arrivals" if rehearsal else "live_arrivals"
-    studies = [db.session.get_one(Study, study_id) for study_id in series]
-    number: int = max(getattr(each, counter) for each in studies) + 1
-    if number > MAX_ARRIVALS_A_MINUTE:
-        earlier = select(Run.arrived_at).where(
-            Run.of(study.id, rehearsal), Run.number == number - MAX_ARRIVALS_A_MINUTE
+def _kept_parameters(design: Design, arrival: Arrival) -> dict[str, str]:
+    return {
+        name: value for name, value in arrival.parameters.items() if name in design.enrolment.keep_parameters
+    }
+
+
+def _check_rate(study: Study, rehearsal: bool) -> None:
+    people = study.series.rehearsal_people if rehearsal else study.series.live_people
+    if people >= MAX_ARRIVALS_A_MINUTE:
+        earlier = (
+            select(Run.arrived_at)
+            .join(Person)
+            .where(Person.series_id == study.series_id, Person.rehearsal == rehearsal)
+            .where(Person.number == people + 1 - MAX_ARRIVALS_A_MINUTE)
         )
         if (arrived_at := db.session.scalar(earlier)) and now() - arrived_at < timedelta(minutes=1):
             raise RefusalError("busy")
-    for each in studies:
-        setattr(each, counter, number)
-    return number
 
 
 def _claim(run: Run, arrival: Arrival) -> None:
-    """The newest tab wins."""
+    """Give the run to the newest tab, and to that tab's browser."""
     if run.stage not in ENDINGS:
         _check_device(run_design(run), arrival)
-    run.tab = arrival.tab
+    run.tab, run.browser = arrival.tab, arrival.browser
     if not run.session_id:
         run.session_id, run.prolific_study_id = (
             arrival.ids.submission,
@@ -219,6 +268,8 @@ def _claim(run: Run, arrival: Arrival) -> None:
     db.session.refresh(run)
     if run.stage in ENDINGS:
         return
+    if run.stage == Stage.CONSENT:
+        run.device = arrival.device
     run.openings += 1
     run.last_seen_at = now()
     if run.stage in (Stage.PRACTICE, Stage.TASK):

@@ -54,19 +54,14 @@ def is_full(study: Study, rehearsal: bool, design: Design, prolific_study_id: st
     return places <= _counted(design, Run.condition, Run.of(study.id, rehearsal), taken).total()
 
 
-def next_condition(study: Study, rehearsal: bool, design: Design, earlier: Sequence[str] = ()) -> str:
-    """Those on the consent page count here, so that a crowd which arrives at once is balanced.
+def next_condition(study: Study, rehearsal: bool, design: Design, conditions: Sequence[str]) -> str:
+    """Return the emptiest of these conditions.
 
-    `earlier` has the person's conditions in other sessions, the latest last.
+    Those on the consent page count here, so that a crowd which arrives at once is balanced.
     """
-    if not (open_ := list(design.conditions)):
-        return ""
-    had = [name for name in earlier if name in open_]
-    if had and design.enrolment.later_condition == "same":
-        return had[-1]
-    if design.enrolment.later_condition == "crossover":
-        open_ = [name for name in open_ if had.count(name) == min(map(had.count, open_))]
-    return _one_with_fewest(open_, _counted(design, Run.condition, Run.of(study.id, rehearsal)))
+    if len(conditions) == 1:
+        return conditions[0]
+    return _one_with_fewest(conditions, _counted(design, Run.condition, Run.of(study.id, rehearsal)))
 
 
 def next_version(run: Run, design: Design) -> int:

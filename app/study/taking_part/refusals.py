@@ -15,6 +15,11 @@ REFUSALS = {
         "This ID has a run, and an ID alone does not resume it.",
     ),
     "taken_part": (HTTPStatus.FORBIDDEN, "This ID has a run under another submission."),
+    "not_invited": (HTTPStatus.FORBIDDEN, "The person with this ID has withdrawn, or their run was lost."),
+    "earlier_needed": (HTTPStatus.FORBIDDEN, "This ID has not finished the earlier session."),
+    "too_early": (HTTPStatus.FORBIDDEN, "It is too soon after the earlier session."),
+    "too_late": (HTTPStatus.FORBIDDEN, "It is too long after the earlier session."),
+    "run_ended": (HTTPStatus.FORBIDDEN, "There is no such run. It may have been deleted."),
     "hand_over": (HTTPStatus.FORBIDDEN, "Only an experimenter can start a run of this study."),
     "other_tab": (HTTPStatus.FORBIDDEN, "This tab does not hold that run."),
     "out_of_order": (HTTPStatus.CONFLICT, "The run has not come that far."),
@@ -23,8 +28,9 @@ REFUSALS = {
 
 
 class RefusalError(Exception):
-    def __init__(self, reason: str, detail: str = "") -> None:
-        self.reason = reason
+    def __init__(self, reason: str, detail: str = "", **blanks: float) -> None:
+        """`blanks` fill those of the text that the participant is shown."""
+        self.reason, self.blanks = reason, blanks
         self.status, message = REFUSALS[reason]
         super().__init__(detail or message)
 

@@ -12,10 +12,11 @@ from sqlalchemy.orm.attributes import set_committed_value
 
 from ...design.changes import failed_checks
 from ...store.base import commit_and_keep, db, now
-from ...store.runs import Run, Stage
+from ...store.runs import Hold, Run, Stage
 from ...store.studies import Study
 from ..managing.revisions import current_design, run_design
 from ..managing.studies import lock
+from .later_sessions import check_turn_has_come
 from .places import is_full, next_version
 from .refusals import AnswersRefusedError, RefusalError
 from .schedules import deal_schedule
@@ -29,7 +30,7 @@ _MOVE = update(Run).filter_by(**{name: bindparam(f"read_{name}") for name in _UN
 def held_run(run_id: int, tab: str) -> Run:
     run = db.session.get(Run, run_id)
     if run is None or not compare_digest(run.tab, tab):
-        raise RefusalError("other_tab")
+        raise RefusalError("other_tab" if run else "run_ended")
     return run
 
 
@@ -53,6 +54,8 @@ def _takes_a_place(run: Run) -> bool:
     """False if another request for this run was first. Until the next commit, nobody else takes one."""
     study, tab = db.session.get_one(Study, run.study_id), run.tab
     design, task = current_design(study), run_design(run).task
+    if not (run.rehearsal or run.hold == Hold.PREVIEW or design.source.is_supervised):
+        check_turn_has_come(study, run.person)  # the consent page may have been open for days
     if design.enrolment.places or task.yoked or len(task.versions) > 1:
         lock(study)
     if (run.stage, run.tab) != (Stage.CONSENT, tab):

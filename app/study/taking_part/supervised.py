@@ -1,65 +1,104 @@
 """An experimenter starts a run, or lets one go on."""
 
 import secrets
-
-from sqlalchemy import select
+from typing import NamedTuple
 
 from ...errors import PolyarmError
 from ...sources.source import Ids
-from ...store.base import db
+from ...store.people import Person
 from ...store.runs import ENDINGS, Run
 from ...store.studies import Study
+from ..managing.audit import log
+from ..managing.erasure import delete_run
+from ..managing.people import person_with_id
 from ..managing.revisions import current_design
-from ..managing.series import conditions_in_series, series_of
+from ..managing.series import broken_rule, conditions_had, open_conditions
+from ..managing.studies import lock
 from .enrolment import Arrival, join
+from .later_sessions import check_turn_has_come
 from .refusals import RefusalError
 
-REASONS = {
-    "already_taken": "The person with this code has withdrawn.",
-}
+
+class Start(NamedTuple):
+    """What the experimenter enters on the start page."""
+
+    code: str
+    condition: str = ""
+    """Or "" to have it dealt."""
+    resumes: bool = False
+    insists: bool = False
+    """Whether to start the run even though it is unusual."""
 
 
-def start_run(study: Study, code: str, condition: str, resumes: bool, is_new: bool) -> Run:
-    """A slip in the code must mix up no two people, so whatever is unusual has to be confirmed."""
-    if not (person := current_design(study).source.read_id(code)):
+class UnusualStartError(PolyarmError):
+    """The start may be a slip, and goes ahead only if the experimenter insists."""
+
+
+def start_run(study: Study, start: Start, browser: str, who: str) -> Run:
+    """Start or resume the run of a code in this browser. A slip in the code must mix up no two people."""
+    if not (code := current_design(study).source.read_id(start.code)):
         raise PolyarmError("Give the participant's code, without brackets or %.")
-    run = db.session.scalar(select(Run).where(Run.of(study.id, False), Run.identity == person.lower()))
-    if run and run.consented_at:
-        _check_going_on(run, condition, resumes)
-    elif resumes:
-        raise PolyarmError(f"Nobody with the code {person} has begun, so there is nothing to go on with.")
-    else:
-        _check_earlier_sessions(study, person, condition, is_new)
+    lock(study)
+    person = person_with_id(study, False, code)
+    run = person and person.run_in(study.id)
+    if run and (run.consented_at or run.due_pennies):
+        _check_going_on(run, start)
+    elif start.resumes and not run:
+        raise PolyarmError(f"Nobody with the code {code} has begun, so there is nothing to go on with.")
+    elif not (start.resumes and run and run.stage not in ENDINGS and start.condition in ("", run.condition)):
         if run:  # it was declined or left at the consent page, and holds nothing
-            db.session.delete(run)
-            db.session.flush()
-    arrival = Arrival(
-        Ids(person, "", ""), secrets.token_hex(16), False, condition=condition, is_supervised=True
-    )
+            delete_run(run)
+        _check_other_sessions(study, person, start._replace(code=code), who)
+    tab = secrets.token_hex(16)
     try:
-        return join(study, arrival)
-    except RefusalError as refusal:
-        raise PolyarmError(REASONS.get(refusal.reason, str(refusal))) from None
-
-
-def _check_going_on(run: Run, condition: str, resumes: bool) -> None:
-    person = run.prolific_pid
-    if run.stage in ENDINGS:
-        raise PolyarmError(f"The run of {person} has ended. Each code takes part once.")
-    if not resumes:
-        raise PolyarmError(f"{person} has begun already. Check the code, and tick the box if they go on.")
-    if condition not in ("", run.condition):
-        raise PolyarmError(f"{person} began in {run.condition}, and can go on only in that.")
-
-
-def _check_earlier_sessions(study: Study, person: str, condition: str, is_new: bool) -> None:
-    enrolment = current_design(study).enrolment
-    had = conditions_in_series(series_of(study), False, person.lower())
-    if enrolment.follows and not had and not is_new:
-        raise PolyarmError(
-            f"{person} did no other session. Check the code, and tick the box if they are new."
+        return join(
+            study,
+            Arrival(Ids(code, "", ""), tab, browser, False, condition=start.condition, is_supervised=True),
         )
-    is_same = had[-1:] == [condition]
-    if had and condition and enrolment.later_condition == ("crossover" if is_same else "same"):
-        rule = "cross over" if is_same else "keep their condition"
-        raise PolyarmError(f"{person} was in {had[-1]} last time, and in this study people {rule}.")
+    except RefusalError as refusal:
+        raise PolyarmError(str(refusal)) from None
+
+
+def _check_going_on(run: Run, start: Start) -> None:
+    code = run.external_id
+    if run.stage in ENDINGS:
+        raise PolyarmError(
+            f"The run of {code} has ended, and each code takes part once. "
+            "If that run was a mistake, correct or discard it on its page of the dashboard."
+        )
+    if not start.resumes:
+        raise PolyarmError(f"{code} has begun already. Check the code, and tick the box if they go on.")
+    if start.condition not in ("", run.condition):
+        raise PolyarmError(f"{code} began in {run.condition}, and can go on only in that.")
+
+
+def _check_other_sessions(study: Study, person: Person | None, start: Start, who: str) -> None:
+    if person and (person.is_withdrawn or person.payee_in(study.id)):
+        raise PolyarmError(f"The person with the code {start.code} has withdrawn.")
+    had = {
+        session: condition for session, condition in conditions_had(person).items() if session != study.name
+    }
+    if start.condition and start.condition not in open_conditions(study, had):
+        if start.condition not in current_design(study).conditions:
+            raise PolyarmError("The study has no such condition. Reload this page.")
+        before = ", and ".join(f"in {condition} in {session}" for session, condition in had.items())
+        rule = broken_rule(study, had | {study.name: start.condition})
+        raise PolyarmError(f"{start.code} was {before}. They would be {rule}.")
+    if doubt := _doubt(study, person, bool(had)):
+        if not start.insists:
+            raise UnusualStartError(f"{start.code} {doubt}. Check the code.")
+        log(who, study, f"started someone who {doubt}")
+
+
+def _doubt(study: Study, person: Person | None, has_come_before: bool) -> str:
+    """Return what is unusual about this person's coming to this session, or ""."""
+    earlier = current_design(study).enrolment.follows
+    try:
+        check_turn_has_come(study, person)
+    except RefusalError as refusal:
+        return {
+            "earlier_needed": f"has not finished {earlier}",
+            "too_early": f"comes too soon after {earlier}",
+            "too_late": f"comes too long after {earlier}",
+        }[refusal.reason]
+    return "did no other session" if earlier and not has_come_before else ""

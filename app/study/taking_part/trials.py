@@ -106,7 +106,7 @@ def answer_trial(run_id: int, tab: str, choice: Choice) -> Reply:
     with db.engine.connect() as connection:
         run = connection.execute(_READ_RUN, {"run_id": run_id}).one_or_none()
     if run is None or not compare_digest(run.tab, tab):
-        raise RefusalError("other_tab")
+        raise RefusalError("other_tab" if run else "run_ended")
     if choice.position < run.position:
         return _stored_reply(run, choice.position)
     if choice.position > run.position or run.stage not in (Stage.PRACTICE, Stage.TASK):

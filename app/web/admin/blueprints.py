@@ -1,12 +1,15 @@
 """The two families of pages that need a sign-in, and what every page of a family shares."""
 
 from collections.abc import Callable
+from pathlib import PurePosixPath
 from typing import Any
+from urllib.parse import quote
 
 from flask import Blueprint, abort, current_app, flash, g, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_login import current_user, login_required
 from sqlalchemy.orm.exc import ObjectDeletedError
+from werkzeug.exceptions import MethodNotAllowed
 
 from ...errors import PolyarmError
 from ...jobs.controls import as_control
@@ -113,6 +116,17 @@ def explain(error: PolyarmError) -> ResponseReturnValue:
 @study_pages.errorhandler(ObjectDeletedError)
 def explain_deletion(error: ObjectDeletedError) -> ResponseReturnValue:
     return failure(404, "This was deleted a moment ago, so nothing more has changed.")
+
+
+@admin.app_errorhandler(MethodNotAllowed)
+def lead_to_a_page(error: MethodNotAllowed) -> ResponseReturnValue:
+    """Lead from an address that only takes a form to the page above it, as after a reload or a refusal."""
+    if request.method == "GET" and request.path.startswith("/admin/"):
+        routes = current_app.url_map.bind("")
+        for path in PurePosixPath(request.path).parents:
+            if routes.test(str(path), "GET"):
+                return redirect(request.script_root + quote(str(path)), 303)
+    return failure(405, error.description or "")
 
 
 def done(message: str, endpoint: str, **values: Any) -> ResponseReturnValue:

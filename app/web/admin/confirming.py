@@ -3,16 +3,13 @@
 from flask import render_template
 
 
-def confirmation(
-    question: str, consequence: str, button: str, back: str, retype: str = "", vow: str = ""
-) -> str:
-    """A page that posts to its own address. `retype` must be typed, and `vow` ticked."""
+def confirmation(question: str, consequence: str, button: str, back: str, vow: str = "") -> str:
+    """Draw a page that posts to its own address, once any `vow` is ticked."""
     return render_template(
         "admin/confirm.html",
         question=question,
         consequence=consequence,
         button=button,
         back=back,
-        retype=retype,
         vow=vow,
     )

@@ -77,7 +77,7 @@ def _entries(design: Design, condition: str) -> editing.Entries:
 
 @study_pages.route("/design", methods=["GET", "POST"])
 @takes_upload(MAX_STUDY_BYTES)
-@confirms(_page_facts, merges=True)
+@confirms(_page_facts, keeps_edit=True)
 def design() -> ResponseReturnValue:
     (name, condition), revision, unsaved = _place(), current_revision(g.study), Unsaved()
     page, number, source = PAGES[name], revision.number, revision.source
@@ -89,11 +89,12 @@ def design() -> ResponseReturnValue:
             key: "\n".join(values).replace("\r\n", "\n").replace("\0", "")
             for key, values in request.form.lists()
         }
-        base = _entries(revision_design(edited_revision().id), condition)
-        entries, changes = editing.merged_entries(root, base, typed, entries)
+        shown = _entries(revision_design(edited_revision().id), condition)
+        changes = editing.changed_settings(root, shown, entries)
         unsaved.confirm(
             change for key, change in changes.items() if key in typed or key.split(".")[0] in page.settings
         )
+        entries |= typed
         entries = _with_uploads(root, entries, unsaved.take_files())
         if "rearrange" in request.form:
             entries = editing.rearranged(root, entries, request.form["rearrange"])

@@ -4,9 +4,17 @@ from datetime import datetime
 
 from flask import g
 
+from ...design.pay import written
 
-def money(pennies: float) -> str:
-    return str(g.design.pay.written(pennies))
+
+def money(pennies: float, currency: str = "") -> str:
+    """Write an amount in the design's currency, or in another that it had."""
+    return written(pennies, currency or g.design.pay.currency)
+
+
+def typed(pennies: int) -> str:
+    """Write an amount as a form takes it."""
+    return f"{pennies // 100}.{pennies % 100:02}"
 
 
 def when(time: datetime | None) -> str:
@@ -27,4 +35,4 @@ def words(name: str) -> str:
     return name.replace("_", " ")
 
 
-FILTERS = {each.__name__: each for each in (money, when, duration, number, words)}
+FILTERS = {each.__name__: each for each in (money, typed, when, duration, number, words)}

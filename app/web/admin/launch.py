@@ -9,7 +9,7 @@ from ...prolific.drafts import ENDINGS, page_of_study
 from ...sources.settings import PLACEHOLDER
 from ...store.engine import current_config
 from ...study.managing import launching
-from ...study.managing.links import live_link, obstacles_to_reaching
+from ...study.managing.links import live_links, obstacles_to_reaching
 from ...study.managing.rehearsed import rehearsed
 from ...study.managing.runs import count_runs, participant_ids
 from ..address import address
@@ -24,6 +24,7 @@ DRAFT_WORDS = {
     "title": "the title",
     "link": "the link",
     "reward": "the base pay",
+    "currency": "the currency",
     "minutes": "the expected time",
     "codes": "the completion codes",
     "allows_phones": "whether phones may take part",
@@ -37,7 +38,7 @@ def launch() -> ResponseReturnValue:
     participants = min(max(participants, 1), MAX_PLACES)
     return render_template(
         "admin/launch.html",
-        link=live_link(address(), g.study),
+        links=live_links(address(), g.study),
         unreachable=obstacles_to_reaching(address()),
         unready=obstacles_to_opening(g.design),
         untranslated=untranslated(g.design),
@@ -70,7 +71,9 @@ def make_codes() -> ResponseReturnValue:
 @confirms(lambda: (g.study.revision_id, g.study.prolific_draft))
 def make_draft() -> ResponseReturnValue:
     places = whole_number("places", 1, MAX_PLACES)
-    launching.make_draft(g.study, address(), text("description"), places, text("project"), g.who)
+    launching.make_draft(
+        g.study, address(), text("description"), places, text("project"), text("condition"), g.who
+    )
     return done("The draft is made. Nothing is published or paid.", ".launch")
 
 

@@ -5,7 +5,7 @@ from flask.typing import ResponseReturnValue
 
 from ...design.readiness import obstacles_to_opening, untranslated
 from ...errors import PolyarmError
-from ...study.managing.links import live_link, obstacles_to_reaching
+from ...study.managing.links import live_links, obstacles_to_reaching
 from ...study.managing.studies import close_study, open_study
 from ..address import address
 from ..participant.station import as_station
@@ -17,13 +17,9 @@ PIN_LENGTHS = range(4, 41)
 
 @study_pages.get("/recruit")
 def recruit() -> ResponseReturnValue:
-    link, named = live_link(address(), g.study), g.design.enrolment.condition_parameter
-    links = {
-        name: f"{link}{'&' if '?' in link else '?'}{named}={name}" for name in g.design.conditions if named
-    }
     return render_template(
         "admin/recruit.html",
-        links=links or {"": link},
+        links=live_links(address(), g.study),
         unreachable=obstacles_to_reaching(address()),
         unready=obstacles_to_opening(g.design),
         untranslated=untranslated(g.design),

@@ -3,12 +3,13 @@
 from flask import abort, g, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from ...errors import PolyarmError
 from ...store.engine import current_config
 from ...store.ledger import Batch, Delivery
 from ...store.standing import Payee
 from ...study.paying import batches, transfers
-from ...study.paying.holds import leave_out, runs_on_hold, withdrawn_and_waiting
-from ...study.paying.payments import total_owed
+from ...study.paying.holds import leave_out, runs_on_hold, without_data
+from ...study.paying.payments import total_owed, waiting_bonuses
 from ...study.paying.restored import unchecked
 from .blueprints import done, study_pages
 from .confirming import confirmation
@@ -35,7 +36,8 @@ def payments() -> ResponseReturnValue:
         "admin/payments.html",
         owed=total_owed(g.study, g.rehearsal),
         on_hold=runs_on_hold(g.study, g.rehearsal),
-        withdrawn=withdrawn_and_waiting(g.study, g.rehearsal),
+        waiting=waiting_bonuses(g.study, g.rehearsal),
+        withdrawn=without_data(g.study, g.rehearsal),
         unchecked=[] if g.rehearsal else unchecked(g.study),
         batches=paged(batches.all_batches(g.study, g.rehearsal)),
     )
@@ -49,6 +51,8 @@ def record() -> ResponseReturnValue:
         return done(
             f"Batch {number} is recorded. No later batch will hold these bonuses.", ".batch", number=number
         )
+    if waiting_bonuses(g.study, g.rehearsal):
+        raise PolyarmError("No batch is made. All who are owed are in an earlier one that is not settled.")
     return done("Nothing more is owed, so no new batch was made.", ".payments")
 
 
@@ -76,10 +80,18 @@ def batch(number: int) -> ResponseReturnValue:
 
 
 def batch_facts(number: int, part: int, **_: str) -> object:
-    """Lines only ever leave a batch, so their number tells one list from another."""
+    """Lines only ever leave a batch or shrink, so their number and sum tell one list from another."""
     batch = find_part(number, part)
-    held = [payee.prolific_pid for payee in batches.held_in(batch)]
-    return batch.recorded_at, batch.delivery, batch.sent_at, batch.people, sorted(batch.left_out), held
+    held = [payee.person_id for payee in batches.held_in(batch)]
+    return (
+        batch.recorded_at,
+        batch.delivery,
+        batch.sent_at,
+        batch.people,
+        batch.pennies,
+        sorted(batch.left_out),
+        held,
+    )
 
 
 def named(people: list[Payee]) -> str:
@@ -112,7 +124,7 @@ def mark_batch(number: int, part: int, to: str) -> ResponseReturnValue:
 @confirms(batch_facts)
 def cancel_batch(number: int, part: int) -> ResponseReturnValue:
     batch = find_part(number, part)
-    is_checkable = can_use_api() and batch.earlier_bonuses is not None
+    is_checkable = can_use_api() and batch.delivery == Delivery.UNKNOWN and batch.earlier_bonuses is not None
     if request.method == "GET":
         consequence = "Its people are owed their bonuses again, and the next batch will hold them."
         vow = "I have made sure that Prolific paid none of it"

@@ -38,7 +38,9 @@ for _reader in (results.outdated_by, results.has_file, results.table_rows, resul
 def start(kind: str, asked: Declaration, **options: Any) -> Job:
     """The job keeps its declaration, so that running it again is the same analysis."""
     is_of_rehearsals = kind == "report" and g.rehearsal
-    return queue.start_job(kind, options | {"keywords": asked.keywords()}, g.get("study"), is_of_rehearsals)
+    return queue.start_job(
+        kind, options | {"keywords": asked.keywords()}, g.who, g.get("study"), is_of_rehearsals
+    )
 
 
 def earlier_form(jobs: Sequence[Job] = ()) -> list[tuple[str, str]] | None:

@@ -7,6 +7,7 @@ from ...store.runs import Run
 from ...study.managing.exclusion import exclusion, exclusion_by_rule, keep_data, overrule
 from ...study.managing.revisions import run_design
 from ...study.managing.runs import find_runs, is_withdrawn, run_filters, run_numbered, timeline
+from ...study.managing.series import sessions_of
 from ...study.paying.payments import least_bonus
 from ...study.taking_part.places import status
 from .blueprints import done, study_pages
@@ -48,6 +49,11 @@ def run(number: int) -> ResponseReturnValue:
         design=run_design(run),
         status=status(run, g.design),
         timeline=timeline(run),
+        others=[
+            (session, other)
+            for session in sessions_of(g.study)
+            if (other := run.person.run_in(session.id)) and other is not run
+        ],
         least_bonus=least_bonus(run),
         excluded=exclusion(run, g.design.analysis),
         by_rule=exclusion_by_rule(run, g.design.analysis),
@@ -57,7 +63,7 @@ def run(number: int) -> ResponseReturnValue:
 def data_facts(number: int) -> object:
     """What decides whether a run's data is used."""
     run = find_run(number)
-    return run.identity, run.consent, run.hold, run.overruled_as, run.overrule_reason
+    return run.id, run.consent, run.hold, run.overruled_as, run.overrule_reason
 
 
 @study_pages.post(f"{RUN}/overrule")

@@ -9,7 +9,7 @@ from hashlib import sha256
 from flask import g, request
 
 from ...design.assets import Asset, check_room
-from ...design.editing import Change
+from ...design.editing import Difference
 from ...design.loading import DesignError
 from ...errors import PolyarmError
 from ...store.base import db
@@ -18,6 +18,7 @@ from ...study.managing import studies
 from ...study.managing.assets import delete_unsaved_uploads, held_upload, hold_upload
 from ...study.managing.continuity import outdates_rehearsals
 from ...study.managing.revisions import current_revision, numbered_revision
+from ...study.managing.runs import last_arrival
 from ...tasks.sheet import Understanding
 from .forms import uploads
 from .stale import confirm, meanwhile
@@ -36,9 +37,14 @@ class Unsaved:
     reviewed: str = ""
     """The digest of those, by which the next save confirms them."""
     meanwhile: list[str] = field(default_factory=list)
-    changes: list[Change] = field(default_factory=list)
+    changes: list[Difference] = field(default_factory=list)
+    """What someone else has changed on this page since it was opened."""
     needs_clearing: bool = False
     """Whether saving would first have to delete the rehearsals."""
+
+    @property
+    def last_rehearsal(self) -> int:
+        return last_arrival(g.study, rehearsal=True)
 
     @property
     def status(self) -> int:
@@ -74,12 +80,12 @@ class Unsaved:
             db.session.rollback()
             self.mistakes += error.mistakes if isinstance(error, DesignError) else [str(error)]
 
-    def confirm(self, changes: Iterable[Change] = ()) -> None:
-        """`changes` are a colleague's, which the form has been merged with."""
+    def confirm(self, changes: Iterable[Difference]) -> None:
+        """Refuse the save if the page has changed since it was opened, and keep the `changes` to show."""
         self.changes = list(changes)
         with self._noting_mistakes():
             confirm()
-        if any(change.overruled is not None for change in self.changes):
+        if self.changes:
             self._note_conflict()
 
     def save(self, source: Callable[[], str], based_on: int, without: str = "") -> bool:
@@ -94,8 +100,8 @@ class Unsaved:
             if self._awaits_review(proposal):
                 self.mistakes = studies.obstacles_to_saving(g.study, proposal)
                 return False
-            # The button holds the number of rehearsals that its page knew of.
-            clears = request.form.get("clear-rehearsals", type=int) == g.study.rehearsal_arrivals
+            # The button names the last rehearsal that its page knew of.
+            clears = request.form.get("clear-rehearsals", type=int) == self.last_rehearsal
             studies.save(g.study, proposal, g.who, clears)
             return True
         return False

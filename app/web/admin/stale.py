@@ -22,19 +22,22 @@ View = Callable[..., Any]
 class _Basis(NamedTuple):
     facts: Callable[..., object]
     advice: str
-    merges: bool
+    keeps_edit: bool
 
 
 _bases: dict[View, _Basis] = {}
 
 
 def confirms(
-    facts: Callable[..., object], advice: str = "Look at it again before you go on.", merges: bool = False
+    facts: Callable[..., object], advice: str = "Look at it again before you go on.", keeps_edit: bool = False
 ) -> Callable[[View], View]:
-    """`facts` takes the view's arguments. A view that `merges` calls `confirm` itself, to keep an edit."""
+    """Mark a view with the `facts` that its form rests on, which is a function of the view's arguments.
+
+    A view that `keeps_edit` calls `confirm` itself, so that it can draw its form again with what was typed.
+    """
 
     def mark(view: View) -> View:
-        _bases[view] = _Basis(facts, advice, merges)
+        _bases[view] = _Basis(facts, advice, keeps_edit)
         return view
 
     return mark
@@ -64,7 +67,7 @@ def guard() -> None:
         _read_at_one_moment()
     elif basis := _posted_basis():
         check_at_next_lock(confirm)
-        if not basis.merges:
+        if not basis.keeps_edit:
             confirm()
 
 

@@ -4,7 +4,7 @@ from flask import Response, abort, g, make_response, render_template, request
 from flask.typing import ResponseReturnValue
 
 from ...design.assets import MAX_STUDY_BYTES
-from ...design.editing import line_of, merged_source
+from ...design.editing import changed_lines, line_of
 from ...design.schema import Design
 from ...errors import PolyarmError
 from ...study.managing.assets import revision_assets
@@ -21,19 +21,14 @@ from .stale import confirms
 
 
 @study_pages.route("/design/source", methods=["GET", "POST"])
-@confirms(lambda: current_revision(g.study).source, merges=True)
+@confirms(lambda: current_revision(g.study).source, keeps_edit=True)
 def source() -> ResponseReturnValue:
     revision, unsaved = current_revision(g.study), Unsaved()
     number, text = revision.number, revision.source
     if request.method == "POST":
-        base, typed, latest = (
-            each.replace("\r\n", "\n")
-            for each in (edited_revision().source, request.form.get("source", text), text)
-        )
-        text, changes = (
-            (typed, []) if base == latest else in_a_thread(lambda: merged_source(base, typed, latest))
-        )
-        unsaved.confirm(changes)
+        shown, latest = edited_revision().source, text
+        text = request.form.get("source", text).replace("\r\n", "\n")
+        unsaved.confirm([] if shown == latest else in_a_thread(lambda: changed_lines(shown, latest)))
         if unsaved.save(lambda: text, number):
             return done(SAVED, ".source")
     mistakes = [(mistake, line_of(mistake, text)) for mistake in unsaved.mistakes]

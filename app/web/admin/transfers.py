@@ -6,7 +6,7 @@ from flask.typing import ResponseReturnValue
 from ...errors import PolyarmError
 from ...store.base import db
 from ...study.paying import transfers
-from ...study.paying.restored import unchecked
+from ...study.paying.restored import checklist, is_answered
 from .blueprints import done, study_pages
 from .confirming import confirmation
 from .payments import PART, batch_facts, can_use_api, find_part, named
@@ -83,10 +83,11 @@ def check_payment(number: int, part: int) -> ResponseReturnValue:
 def ask_about_restored() -> ResponseReturnValue:
     _require_api()
     settled = transfers.check_restored(g.study, g.who)
-    if left := len(unchecked(g.study)):
+    _, unended, unchecked = checklist(g.study)
+    if left := len(unchecked) + sum(not is_answered(payee) for payee in unended):
         flash(
             f"Not settled: {left:,}. A bonus that was sent just before the restore may not show yet, so ask "
-            "again 15 minutes after it. For anyone whom Prolific does not know, give the answer yourself.",
+            "again 15 minutes after it. Answer for the others yourself, below.",
             "warn",
         )
     return done(f"People checked with Prolific: {settled:,}.", ".check_restored")

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from flask import abort, flash, redirect, render_template, request, url_for
+from flask import abort, flash, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from ...analysis.options import Fitting
@@ -49,7 +49,7 @@ def uploads() -> ResponseReturnValue:
 def upload() -> ResponseReturnValue:
     if not (files := forms.uploads()):
         raise PolyarmError("Choose a file with one row a trial.")
-    table = stored.store_upload(files)
+    table = stored.store_upload(files, g.who)
     return _read(table, Fitting(), _with_posted_scores(table, stored.files_of(table)))
 
 
@@ -98,10 +98,7 @@ def read_or_fit(upload_id: int) -> ResponseReturnValue:
     if not (reading and is_unchanged and "summary" in found):
         flash("You changed how the table is read. Check what is understood now, and then fit.", "warn")
         return _read(table, asked, files)
-    held = {
-        name: value for name, value in table.options.items() if name == "studies"
-    }  # for later withdrawals
-    start("upload", asked, upload=table.id, reading=reading.id, **files, **held)
+    start("upload", asked, upload=table.id, reading=reading.id, **files)
     return redirect(url_for(".uploads", _anchor="jobs"), 303)
 
 

@@ -6,7 +6,7 @@ from flask.typing import ResponseReturnValue
 from ...design.cost import hourly_rate, is_underpaid
 from ...jobs.queue import recent_jobs, start_job
 from ...learners import find_learner
-from ...study.managing.links import live_link, rehearsal_link
+from ...study.managing.links import live_links, rehearsal_link
 from ...study.managing.overview import RUNS_IN_CURVE, overview
 from ...study.paying.payments import total_owed
 from ..address import address
@@ -32,7 +32,8 @@ def watch() -> ResponseReturnValue:
         hourly_rate=minutes and hourly_rate(g.design, minutes),
         underpaid=minutes and g.design.source.pays and is_underpaid(g.design, minutes),
         owed=total_owed(g.study, g.rehearsal),
-        link=(rehearsal_link if g.rehearsal else live_link)(address(), g.study),
+        rehearsal_link=rehearsal_link(address(), g.study),
+        links=live_links(address(), g.study),
         bots=recent_jobs(g.study, g.rehearsal, ["bots"])[:1],
         max_bots=MAX_BOTS,
         learners={"": "the design's learners, in turn"}
@@ -50,5 +51,5 @@ def rehearse() -> ResponseReturnValue:
     link = rehearsal_link(current_app.config["SERVED_AT"] or address(), g.study)
     model = find_learner(text("model")).name if text("model") else None  # never a file
     options = {"link": link, "participants": whole_number("participants", 1, MAX_BOTS), "model": model}
-    start_job("bots", options, g.study, rehearsal=True)
+    start_job("bots", options, g.who, g.study, rehearsal=True)
     return done("The bots are on their way.", ".watch", mode="rehearsal")

@@ -24,6 +24,7 @@ class Joining(Settings):
     submission: Parameter = ""
     rehearsal: Parameter = ""
     condition: Parameter = ""
+    moving_token: Parameter = ""
     parameters: dict[Parameter, Parameter] = Field({}, max_length=20)
     signed_token: str = Field("", max_length=8000)
     device: Literal["computer", "phone"] = "computer"

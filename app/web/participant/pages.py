@@ -1,5 +1,6 @@
 """What a participant's browser is given to show. The dashboard's preview uses the same."""
 
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -9,6 +10,7 @@ from ...design.schema import Design
 from ...design.wording import Wording
 from ...sources.source import WayBack
 from ...store.runs import Hold, Run, Stage
+from ...study.managing.links import MOVING_PARAMETER
 from ...study.managing.revisions import revision_design, run_design
 from ...study.taking_part.trials import due_trial
 from ...tasks import task_folders
@@ -19,13 +21,14 @@ REHEARSAL_CODE = "REHEARSAL"
 SCRIPT_TEXTS = (
     "practice_intro", "task_intro", "rest", "resume", "paused", "other_tab", "problem", "start", "continue",
     "practice", "block", "round", "total", "time_left", "too_slow", "square", "answer_needed", "tick_needed",
-    "loading", "scanner", "own_keys", "page_closed",
+    "loading", "scanner", "own_keys", "page_closed", "run_ended",
 )  # fmt: skip
 TEMPLATES = {
     **{page: page for page in ("ask_id", "consent", "instructions", "check", "questions")},
     "first_questions": "questions",
     **dict.fromkeys(("finished", "declined", "failed_check", "unsuitable_device"), "ending"),
     **dict.fromkeys(("closed", "full", "already_taken", "taken_part", "bad_link", "hand_over"), "notice"),
+    **dict.fromkeys(("not_invited", "earlier_needed", "too_early", "too_late"), "notice"),
 }
 ALIKE_FOR_ALL = (Stage.CONSENT, Stage.INSTRUCTIONS, Stage.PRACTICE, Stage.CHECK, Stage.TASK)
 """Pages that say nothing of a run, but for a check that has been tried."""
@@ -46,9 +49,9 @@ def shell(design: Design, *, rehearsal: bool, preview: View | None = None) -> st
         has_style=(task_folders()[design.task.kind] / TASK_FILES["css"]).is_file(),
         preview=preview,
         link={
-            "fields": design.source.parameters,
+            "fields": design.source.parameters | {"moving_token": MOVING_PARAMETER},
             "kept": design.enrolment.keep_parameters,
-            "shared": design.source.always_needs_id and not rehearsal,
+            "shared": design.source.shares_browsers and not rehearsal,
         },
         way_back=WayBack() if rehearsal else design.source.for_old_browsers(design.codes),
     )
@@ -78,7 +81,7 @@ def run_view(run: Run) -> View:
     return view
 
 
-def page_view(design: Design, page: str, run: Run) -> View:
+def page_view(design: Design, page: str, run: Run, blanks: Mapping[str, float] | None = None) -> View:
     files, task = addresses(design), design.task
     wording = Wording(design, files)
     texts = {name: wording.say(name) for name in (*SCRIPT_TEXTS, *design.words)}
@@ -93,7 +96,10 @@ def page_view(design: Design, page: str, run: Run) -> View:
     if page in TEMPLATES:
         context = {"design": design, "wording": wording, "say": wording.say, "page": page, "run": run}
         view["html"] = render_template(
-            f"participant/{TEMPLATES[page]}.html", **context, **_leaving(design, page, run)
+            f"participant/{TEMPLATES[page]}.html",
+            **context,
+            blanks=blanks or {},
+            **_leaving(design, page, run),
         )
     return view
 
@@ -118,4 +124,5 @@ def _leaving(design: Design, page: str, run: Run) -> dict[str, Any]:
         return {"way_back": WayBack(REHEARSAL_CODE * source.pays), "made_up": source.rehearsal_query()}
     if TEMPLATES[page] != "ending":
         return {}
-    return {"way_back": source.way_back(page, design.codes, run.prolific_pid or "", run.hold == Hold.PREVIEW)}
+    external_id = run.external_id if run.person else ""  # someone who is turned away has no record
+    return {"way_back": source.way_back(page, design.codes, external_id, run.hold == Hold.PREVIEW)}

@@ -5,7 +5,8 @@ from ...store.runs import Run, Stage
 from ...study.taking_part.stages import stages
 from .pages import View, page_view
 
-ASIDES = ("declined", "failed_check", "unsuitable_device", "closed", "full", "already_taken")
+ASIDES = ("declined", "failed_check", "unsuitable_device", "closed", "full", "already_taken", "not_invited")
+OF_LATER_SESSIONS = ("earlier_needed", "too_early", "too_late")
 INTERLUDES = (
     "practice_intro",
     "task_intro",
@@ -14,6 +15,7 @@ INTERLUDES = (
     "resume",
     "other_tab",
     "page_closed",
+    "run_ended",
     "problem",
 )
 
@@ -27,6 +29,7 @@ def page_names(design: Design) -> list[str]:
         *(name for name in design.words if name.endswith("_intro")),
         *ASIDES,
         *design.source.asides,
+        *(OF_LATER_SESSIONS if design.enrolment.needs_earlier_session else ()),
     ]
 
 
@@ -39,7 +42,7 @@ def preview(design: Design, page: str) -> View:
         shown_reward=points,
         bonus_pennies=design.pay.bonus_pennies(points),
     )
-    view = page_view(design, page, run)
+    view = page_view(design, page, run, {"hours": 24})
     return (
         view | {"next": {"block": 1, "trial": 1, "offer": design.task.previewed().as_json()}}
         if page == Stage.TASK

@@ -2,11 +2,13 @@
 
 import re
 from datetime import timedelta
+from hashlib import sha256
 
 from flask import Blueprint, jsonify, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 from werkzeug import Response
 
+from ...design.schema import Design
 from ...store.base import db
 from ...store.runs import Run, Stage
 from ...store.studies import Study
@@ -41,14 +43,13 @@ def join(name: str) -> ResponseReturnValue:
     joining = body(bodies.Joining)  # first, so that a slow sender holds no connection to the database
     study = _study(name)
     rehearsal = enrolment.is_rehearsal(study, joining.rehearsal)
-    cookie = request.cookies.get("rehearsal" if rehearsal else "run", "")
-    is_supervised = current_design(study).source.is_supervised and not rehearsal
-    cookie = within_turn(cookie) if is_supervised else cookie
+    token = browser_token(rehearsal, tab())
     arrival = enrolment.Arrival(
         current_design(study).source.read_ids(joining.participant, joining.study, joining.submission),
         tab=tab(),
+        browser=within_turn(token),
         rehearsal=rehearsal,
-        cookie=cookie if COOKIE.fullmatch(cookie) else "",
+        moving_token=joining.moving_token if COOKIE.fullmatch(joining.moving_token) else "",
         device=joining.device,
         signed_token=joining.signed_token,
         address=address(),
@@ -59,15 +60,18 @@ def join(name: str) -> ResponseReturnValue:
         run = enrolment.join(study, arrival)
     except RefusalError as refusal:
         db.session.rollback()
-        return _refused(
-            refusal, pages.page_view(current_design(study), refusal.reason, Run(rehearsal=rehearsal))
-        )
-    response = jsonify(pages.run_view(run))
-    return response if is_supervised else resuming(response, study, rehearsal, run.secret)
+        return _turned_away(refusal, current_design(study), Run(rehearsal=rehearsal))
+    return resuming(jsonify(pages.run_view(run)), study, rehearsal, token)
+
+
+def browser_token(rehearsal: bool, seed: str) -> str:
+    """Return the token of this browser. One that has none gets it from `seed`, so a repeat gets the same."""
+    cookie = request.cookies.get("rehearsal" if rehearsal else "run", "")
+    return cookie if COOKIE.fullmatch(cookie) else sha256(f"browser {seed}".encode()).hexdigest()[:32]
 
 
 def resuming(response: Response, study: Study, rehearsal: bool, token: str) -> Response:
-    """With the cookie that resumes the run. Its path keeps two studies in one browser apart."""
+    """Add the cookie that holds the browser's token. Its path keeps two studies in one browser apart."""
     name, path = "rehearsal" if rehearsal else "run", url_for("participant.shell", name=study.name)
     response.set_cookie(
         name, token, COOKIE_LIFE, path=path, secure=request.is_secure, httponly=True, samesite="Lax"
@@ -87,7 +91,7 @@ def consent(run_id: int) -> ResponseReturnValue:
         steps.answer_consent(run, answer.agrees, answer.ticked)
     except RefusalError as refusal:
         db.session.rollback()
-        return _refused(refusal, pages.page_view(run_design(run), refusal.reason, run))
+        return _turned_away(refusal, run_design(run), run)
     return view(run_id)
 
 
@@ -158,6 +162,10 @@ def refuse(refusal: RefusalError) -> ResponseReturnValue:
     if request.endpoint == "participant.shell":
         return failure(refusal.status, str(refusal))
     return _refused(refusal, {})
+
+
+def _turned_away(refusal: RefusalError, design: Design, run: Run) -> ResponseReturnValue:
+    return _refused(refusal, pages.page_view(design, refusal.reason, run, refusal.blanks))
 
 
 def _refused(refusal: RefusalError, view: pages.View) -> ResponseReturnValue:

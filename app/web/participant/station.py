@@ -19,9 +19,9 @@ from ...store.base import db
 from ...store.studies import Study
 from ...study.managing.revisions import current_design
 from ...study.managing.studies import study_named
-from ...study.taking_part.supervised import start_run
+from ...study.taking_part.supervised import Start, UnusualStartError, start_run
 from ..turns import begin_turn, present_turn, within_turn
-from .routes import resuming
+from .routes import browser_token, resuming
 
 COOKIE, LIFE = "station", timedelta(days=90)
 
@@ -42,7 +42,7 @@ def as_station(study: Study, who: str, pin: str) -> Response:
 @blueprint.get("/lab/<name>")
 def station(name: str) -> ResponseReturnValue:
     study = _supervised_study(name)
-    is_set_up = bool(_digest_of_pin(study))
+    is_set_up = bool(_owner(study))
     if is_set_up or present_turn():
         begin_turn()
     return render_template(
@@ -54,18 +54,19 @@ def station(name: str) -> ResponseReturnValue:
 def start(name: str) -> ResponseReturnValue:
     study, form = _supervised_study(name), request.form
     try:
-        if not (digest := _digest_of_pin(study)):
+        if not (owner := _owner(study)):
             raise PolyarmError("This device is not set up. Sign in, and hand it over under Launch.")
+        who, digest = owner
         accounts.check_pin(digest, hmac.compare_digest(digest, _digest(study, form["pin"])))
-        run = start_run(
-            study, form["code"], form.get("condition", "").strip("*"), "resumes" in form, "is_new" in form
+        begin_turn()
+        token = browser_token(False, secrets.token_hex(16))
+        entered = Start(
+            form["code"], form.get("condition", "").strip("*"), "resumes" in form, "insists" in form
         )
+        start_run(study, entered, within_turn(token), who)
     except PolyarmError as error:
         db.session.rollback()
-        return {"problem": str(error)}, 400
-    begin_turn()
-    run.secret = within_turn(token := secrets.token_hex(16))
-    db.session.commit()
+        return {"problem": str(error), "may_insist": isinstance(error, UnusualStartError)}, 400
     return resuming(jsonify(address=url_for("participant.shell", name=name)), study, False, token)
 
 
@@ -76,13 +77,13 @@ def _supervised_study(name: str) -> Study:
     return study
 
 
-def _digest_of_pin(study: Study) -> str:
-    """Or "", unless someone who still has an account set this device up."""
+def _owner(study: Study) -> tuple[str, str] | None:
+    """Return who set this device up and the digest of their PIN, if they still have an account."""
     try:
         who, digest = _signer(study).loads(request.cookies.get(COOKIE, ""), int(LIFE.total_seconds()))
     except BadData:
-        return ""
-    return str(digest) if who in (each.name for each in accounts.all_accounts()) else ""
+        return None
+    return (who, digest) if who in (account.name for account in accounts.all_accounts()) else None
 
 
 def _signer(study: Study) -> URLSafeTimedSerializer:

@@ -1,0 +1,182 @@
+"""Correcting who a run belongs to, its condition and its link, and letting it go on from another device.
+
+The log says who made each correction, and never the values, which are the person's data.
+"""
+
+import secrets
+from collections.abc import Mapping
+
+from sqlalchemy import update
+
+from ...design.changes import plays_alike
+from ...errors import PolyarmError
+from ...store.base import db, now
+from ...store.ledger import Finding, Payment
+from ...store.people import Person
+from ...store.runs import Hold, Run, Stage
+from ...store.standing import Payee
+from ...store.studies import Study
+from ..paying.batches import is_in_ledger, leave_earlier_lists
+from .audit import log
+from .people import add_person, commit_and_forget, give_pseudonym, person_with_id
+from .revisions import current_design, revision_design
+from .series import broken_rule, conditions_had
+from .studies import lock
+
+MAX_PARAMETER_LENGTH = 500
+MOVED = "moved "
+"""Begins a run's `browser` while its link for another device is unused."""
+
+
+def obstacle_to_correcting_id(payee: Payee) -> str:
+    source = current_design(_study_of(payee)).source
+    if not source.has_ids:
+        return "People take part in this study without an ID."
+    if payee.hold == Hold.PREVIEW:
+        return "This run is a preview, and belongs to nobody."
+    if source.pays and payee.prolific_status:
+        return "Prolific has confirmed this ID."
+    if source.pays and is_in_ledger(payee):
+        return "This ID is in a batch. Leave them out of that, or cancel it, before you correct the ID."
+    return ""
+
+
+def payees_to_move(run: Run, in_all_sessions: bool) -> list[Payee]:
+    return [*run.person.runs, *run.person.withdrawals] if in_all_sessions else [run]
+
+
+def owner_of_id(study: Study, run: Run, typed_id: str, in_all_sessions: bool) -> Person | None:
+    """Check that the run can take this ID, and return the other person who has it already, if any."""
+    source = current_design(study).source
+    if not (external_id := source.read_id(typed_id)):
+        raise PolyarmError(f"This cannot be a {source.id_label}. Check it, and type it again.")
+    moving = payees_to_move(run, in_all_sessions)
+    for obstacle in filter(None, map(obstacle_to_correcting_id, moving)):
+        raise PolyarmError(obstacle)
+    owner = person_with_id(study, run.rehearsal, external_id)
+    if owner is None or owner is run.person:
+        return None
+    if owner.is_withdrawn:
+        raise PolyarmError("The person with this ID has withdrawn, so no run can be given to them.")
+    for payee in moving:
+        if owner.payee_in(payee.study_id):
+            raise PolyarmError(
+                f"{owner.pseudonym or 'Someone'} has this ID, and has come to {_study_of(payee).name} too. "
+                "Correct or discard that run first."
+            )
+    return owner
+
+
+def correct_id(study: Study, run: Run, typed_id: str, in_all_sessions: bool, who: str) -> None:
+    """Give the run, or all the person's runs, another ID. They join the record of whoever has it already."""
+    lock(study)
+    owner, person = owner_of_id(study, run, typed_id, in_all_sessions), run.person
+    external_id, label = current_design(study).source.read_id(typed_id), run.label
+    is_whole = in_all_sessions or not (person.runs[1:] or person.withdrawals or person.past_sessions)
+    is_respelling = person_with_id(study, run.rehearsal, external_id) is person
+    if is_respelling or (is_whole and not owner):
+        person.identify_as(external_id)
+        person.variant = ""
+        for payee in payees_to_move(run, in_all_sessions=True):
+            _forget_old_id(payee)
+    else:
+        owner = owner or add_person(study, run.rehearsal, external_id)
+        give_runs(study, payees_to_move(run, in_all_sessions), owner)
+        if is_whole:
+            owner.past_sessions, person.past_sessions = person.past_sessions | owner.past_sessions, {}
+    now_named = "" if run.label == label else f", whose run is now that of {run.label}"
+    log(who, study, f"corrected the ID of {label}{now_named}")
+    study.changed_at = now()
+    commit_and_forget(study.series_id)
+
+
+def give_runs(study: Study, payees: list[Payee], owner: Person) -> None:
+    """Move one person's runs to another's record, with their lines in the ledger. Hold the lock first."""
+    former = payees[0].person
+    give_pseudonym(study, owner)
+    owner.former_numbers = sorted({*owner.former_numbers, *former.former_numbers, former.number})
+    db.session.flush()
+    for payee in payees:
+        lines = update(Payment).filter_by(study_id=payee.study_id, person_id=former.id)
+        db.session.execute(lines.values(person_id=owner.id))
+        leave_earlier_lists(payee)
+        payee.person = owner
+        _forget_old_id(payee)
+
+
+def _forget_old_id(payee: Payee) -> None:
+    """Drop what was said of the payee under the ID that they had."""
+    leave_earlier_lists(payee)
+    _study_of(payee).changed_at = now()
+    if isinstance(payee, Run):
+        db.session.execute(update(Finding).filter_by(run_id=payee.id).values(prolific_pid=payee.external_id))
+
+
+def conditions_open_to(run: Run) -> list[str]:
+    """Return the conditions that the run can be labelled with: those in which it would have gone the same."""
+    design = revision_design(run.revision_id)
+    return [
+        condition
+        for condition in design.conditions
+        if run.stage == Stage.CONSENT or plays_alike(design.under(condition), design.under(run.condition))
+    ]
+
+
+def correct_conditions(study: Study, person: Person, conditions: Mapping[int, str], who: str) -> None:
+    """Give the person's runs these conditions, by the ID of each one's study. They change all at once."""
+    lock(study)
+    changed = [run for run in person.runs if conditions.get(run.study_id, run.condition) != run.condition]
+    for run in changed:
+        if conditions[run.study_id] not in conditions_open_to(run):
+            raise PolyarmError(
+                f"{run.pseudonym} has played {run.condition}, which differs from that condition. "
+                "Discard the run, or exclude it from analyses."
+            )
+        if run.stage == Stage.CONSENT:
+            run.tab = secrets.token_hex(16)  # its open page may show another condition's consent text
+        run.condition, _study_of(run).changed_at = conditions[run.study_id], now()
+        log(who, _study_of(run), f"corrected the condition of {run.label}")
+    if changed and (broken := broken_rule(study, conditions_had(person))):
+        raise PolyarmError(f"Nothing is changed: {person.pseudonym} would be {broken}.")
+    db.session.commit()
+
+
+def parameters_of(study: Study, run: Run) -> dict[str, str]:
+    """Return each parameter that the study keeps of a link, with the run's value or ""."""
+    return dict.fromkeys(current_design(study).enrolment.keep_parameters, "") | run.link
+
+
+def correct_link(study: Study, run: Run, values: Mapping[str, str], who: str) -> None:
+    """Replace the kept parameters of the run's link. An empty value makes that one missing."""
+    lock(study)
+    corrected = {name: values.get(name, value) for name, value in parameters_of(study, run).items()}
+    if any(len(value) > MAX_PARAMETER_LENGTH for value in corrected.values()):
+        raise PolyarmError(f"A parameter can have at most {MAX_PARAMETER_LENGTH} characters.")
+    if changed := [name for name, value in corrected.items() if value != run.link.get(name, "")]:
+        run.link, study.changed_at = {name: value for name, value in corrected.items() if value}, now()
+        log(who, study, f"corrected {', '.join(changed)} in the link of {run.label}")
+    db.session.commit()
+
+
+def can_be_moved(study: Study, run: Run) -> bool:
+    """Return whether the run is tied to one browser. Prolific's link and the lab's PIN work on any device."""
+    return not (run.session_id or current_design(study).source.is_supervised)
+
+
+def move_run(study: Study, run: Run, who: str) -> None:
+    """End the right of the browser that holds the run, and make a token with which one other can take it."""
+    lock(study)
+    if not can_be_moved(study, run):
+        raise PolyarmError("This run opens on any device already.")
+    run.browser, run.tab = MOVED + secrets.token_hex(16), secrets.token_hex(16)
+    log(who, study, f"let {run.label} go on from another device")
+    db.session.commit()
+
+
+def moving_token(run: Run) -> str:
+    """Return the unused token that opens the run on another device, or ""."""
+    return run.browser.removeprefix(MOVED) if run.browser.startswith(MOVED) else ""
+
+
+def _study_of(payee: Payee) -> Study:
+    return db.session.get_one(Study, payee.study_id)
