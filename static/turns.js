@@ -1,6 +1,8 @@
 // On a device that people share, a page belongs to one person's turn. A cookie names the present turn.
 
 const WATCH_MS = 500;
+// This very tab may have begun the new turn, with a page that is still on its way. Leaving would cancel that.
+const NEXT_PAGE_MS = 10_000;
 
 export function turnIn(cookie) {
   return document.cookie.match(`(?:^|; )${cookie}=(\\w*)`)?.[1] ?? "";
@@ -9,24 +11,28 @@ export function turnIn(cookie) {
 /** Blank this page and go to `address` once `isOver()`, also in a background tab and after Back or Forward. */
 export function leaveWhen(isOver, address) {
   const root = document.documentElement;
-  let hasLeft = false;
-  const check = () => {
-    if (hasLeft || !isOver()) return;
-    hasLeft = true;
+  let leaving;
+  const leaveAfter = (ms) => {
+    if (!isOver()) return;
     root.hidden = true;
-    addEventListener("beforeunload", (event) => event.stopImmediatePropagation(), true);
-    location.replace(address);
+    addEventListener("beforeunload", stopAsking, true);
+    if (!ms) clearTimeout(leaving);
+    if (!ms || !leaving) leaving = setTimeout(() => location.replace(address), ms);
   };
   // A browser may keep the page and show it again on Back, before any script has run.
   addEventListener("pagehide", () => {
     root.hidden = true;
+    leaving = clearTimeout(leaving);
   });
   addEventListener("pageshow", () => {
-    hasLeft = false;
     root.hidden = false;
-    check();
+    leaveAfter(0);
   });
-  document.addEventListener("visibilitychange", check);
-  setInterval(check, WATCH_MS);
-  check();
+  document.addEventListener("visibilitychange", () => document.hidden || leaveAfter(0));
+  setInterval(leaveAfter, WATCH_MS, NEXT_PAGE_MS);
+  leaveAfter(0);
+}
+
+function stopAsking(event) {
+  event.stopImmediatePropagation();
 }

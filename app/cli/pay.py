@@ -29,10 +29,12 @@ def pay(name: str, out: Path, rehearsal: bool, batch: int | None, submission_ids
 
     from filelock import FileLock
 
+    from ..store.base import db
     from ..store.engine import connected, current_config
+    from ..store.ledger import UNSETTLED, Batch, Delivery
     from ..study.managing.revisions import current_design
     from ..study.managing.studies import find_study
-    from ..study.paying.batches import batch_files, parts_of, record_batch
+    from ..study.paying.batches import all_batches, batch_files, parts_of, record_batch
     from ..study.paying.holds import runs_on_hold
     from ..study.paying.payments import waiting_bonuses
     from ..study.paying.restored import unchecked
@@ -61,18 +63,20 @@ def pay(name: str, out: Path, rehearsal: bool, batch: int | None, submission_ids
                 f"{number}."
             )
         else:
-            nothing = "Nothing can be paid yet" if waiting else "Nothing is owed"
+            nothing = "Nothing can be paid yet" if waiting else "Nothing more is owed"
             click.echo(f"{nothing}, so the files are empty. To write an earlier batch again, add --batch N.")
         for part in parts:
-            if part.delivery != "file":
+            if part.delivery != Delivery.FILE:
                 click.echo(f"{part.label.capitalize()} is {part.state}; do not paste its bonuses.")
         _replace_files(out, files)
-        advice = (
-            "They are practice: do not give them to Prolific."
-            if rehearsal
-            else "Paste each into Prolific once, and then mark the batch as taken on the dashboard."
-        )
-        click.echo(f"Wrote {', '.join(files)} to {out}. {advice}")
+        click.echo(f"Wrote {', '.join(files)} to {out}.")
+        if rehearsal:
+            click.echo("They are practice: do not give them to Prolific.")
+        elif any(part.delivery == Delivery.FILE for part in parts):
+            click.echo("Paste each into Prolific once, and then mark the batch as taken on the dashboard.")
+        unsettled = db.session.scalars(all_batches(study, False).where(Batch.delivery.in_(UNSETTLED)))
+        for other in [] if rehearsal else [other for other in unsettled if other not in parts]:
+            click.echo(f"{other.label.capitalize()} is {other.state}. Settle it on the dashboard.")
         if waiting:
             click.echo(
                 f"People who are owed more once their earlier batch is marked as taken: {len(waiting):,}."

@@ -31,7 +31,7 @@ def restore(file: Path, withdrawals: tuple[Path, ...], nothing_paid_since: bool)
 
     with connected():
         marks_file = current_config().file(WITHDRAWALS_FILE)
-        lists = [*withdrawals, *([marks_file] if marks_file.exists() else [])]
+        lists = [*withdrawals, *([marks_file] if marks_file.exists() and marks_file.stat().st_size else [])]
         marks = {mark for path in lists for mark in read_marks(path.read_bytes(), str(path))}
         made_at = backup.restore(
             file, db.engine, partial(note_restore, who=WHO, may_have_paid=not nothing_paid_since)

@@ -56,7 +56,7 @@ def read_variable(cells: pd.Series, source: Source) -> pd.Series:
     if re.search(r"_\d+$", str(cells.name)) or not as_label(cells.head(1000)).isin(FLAGS).any():
         with suppress(PolyarmError):
             numbers = source.numbers(cells)
-            if numbers.notna().any():
+            if numbers.notna().any() or (source.is_written and as_text(cells).eq("").all()):
                 return numbers
     levels = source.levels(cells)
     return levels if source.is_written else levels.mask(is_empty(levels), "")

@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from ..errors import Option, PolyarmError
+from ..tables.trial_table import SESSION_COLUMN
 from .cells import Source, as_label, as_levels, as_text, some
 from .columns import is_empty
 from .doubts import NAME
@@ -55,7 +56,7 @@ def _by_participant(frame: pd.DataFrame, name: str, id_column: str = "") -> pd.D
         problem = f"{name} has no one column named participant or ID; say which holds the IDs with "
         raise PolyarmError(problem, Option("id_column", value=NAME), f". {columns_in_words(header)}.")
     place = place_of(id_column, header, name, "of IDs")
-    if {"participant", "session", "revision"} <= set(header):
+    if {"participant", SESSION_COLUMN, "revision"} <= set(header):
         frame = _first_of_each_person(frame)
     who = as_text(frame.iloc[:, place])
     Source([name]).refuse(who.duplicated() & (who != ""), 'participant "{}" has a second row; keep one.', who)

@@ -4,6 +4,7 @@ import pandas as pd
 
 from ..errors import Option
 from ..tables import facts
+from ..tables.trial_table import SESSION_COLUMN
 from .cells import ROWS_A_FILE, Source, as_text, changes
 from .doubts import NAME, Answers, Blank, column
 from .headings import FILE_BLOCK, has_word
@@ -43,7 +44,10 @@ def put_in_order(
     trials = trials.assign(block=_blocks(trials[name].rename("block"), source) if name in trials else 1)
     if "trial" in trials:
         trials["trial"] = source.whole_numbers(trials["trial"])
-    run = ["participant", by] if by and _levels_are_sessions(trials, by, reading) else ["participant"]
+    if source.is_written and SESSION_COLUMN in trials and _comes_again(trials, who).any():
+        run = ["participant", SESSION_COLUMN]  # each counts its own blocks
+    else:
+        run = ["participant", by] if by and _levels_are_sessions(trials, by, reading) else ["participant"]
     sessions = trials.groupby(run, sort=False).ngroup()
     blocks = trials.groupby([*run, "block"], sort=False).ngroup()
     _check_no_trial_comes_again(trials, sessions, unread, reading, source)

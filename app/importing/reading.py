@@ -6,6 +6,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from ..errors import Option, PolyarmError
+from ..tables.trial_table import SESSION_COLUMN
 from .cells import Source, as_text
 from .columns import response_times
 from .doubts import NAME, Doubt, DoubtfulTable, column
@@ -106,6 +107,9 @@ def _read(cells: RawTable, reading: Reading, before: Understood | None, doubts_r
         trials, notes = _as_written(cells, reading, by, source)
     else:
         trials, source, notes = interpret(cells, places, reading, by, source, doubts_reward)
+    if by == SESSION_COLUMN and source.is_written and _in_a_second_condition(trials).any():
+        trials["condition"] = ""
+        notes = [*notes, "People changed condition between sessions, so conditions are not compared."]
     if by != "condition":
         _check_one_condition_each(trials, source)
     if "rt_ms" in trials:
@@ -138,6 +142,10 @@ def _as_written(cells: RawTable, reading: Reading, by: str, source: Source) -> t
     return put_in_order(trials, by, [], reading, source), notes
 
 
+def _in_a_second_condition(trials: pd.DataFrame) -> pd.Series:
+    return trials["condition"] != trials["condition"].groupby(trials["participant"]).transform("first")
+
+
 def _check_one_condition_each(trials: pd.DataFrame, source: Source) -> None:
     who = trials["participant"]
     answers = {
@@ -146,5 +154,6 @@ def _check_one_condition_each(trials: pd.DataFrame, source: Source) -> None:
         "they do not matter": column("condition"),
         "two people share the ID": column("participant", NAME),
     }
-    is_second = trials["condition"] != trials["condition"].groupby(who).transform("first")
-    source.refuse(is_second, 'participant "{}" is in a second condition.', who, lambda _: answers)
+    source.refuse(
+        _in_a_second_condition(trials), 'participant "{}" is in a second condition.', who, lambda _: answers
+    )

@@ -8,6 +8,7 @@ class Lab(Source):
     name = "the lab"
     id_label = "Participant code"
     is_supervised = True
+    own_settings = ("keep_parameters",)
     asides = ("hand_over",)
 
     def way_back(self, ending: str, codes: Codes, person: str, is_preview: bool) -> WayBack:

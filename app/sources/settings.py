@@ -51,8 +51,8 @@ class Enrolment(Settings):
     """Where a finisher goes, as to be given credit. `{id}` is filled in. Nobody else is ever sent it."""
     return_without_id: bool = Field(False, title="That address needs no ID")
     """Whether `return_url` may lack `{id}`, as for a panel that knows its members by their sign-in."""
-    keep_parameters: list[Parameter] = Field([], max_length=20, title="Parameters of the link to keep")
-    """Each is exported as `link_NAME`, and can be a covariate."""
+    keep_parameters: list[Parameter] = Field([], max_length=20, title="Parameters to keep")
+    """Each comes from the link, or is typed on the lab's start page. It is exported as `link_NAME`."""
     condition_parameter: Parameter = Field("", title="Parameter of the link that names the condition")
     """Such as group, for links that end in `group=patient`. Without it, conditions are dealt evenly."""
     return_after_s: int = Field(0, ge=0, le=600, title="Seconds until a finisher is sent on")

@@ -19,10 +19,6 @@ def id_key(external_id: str) -> str:
     return normalize("NFKC", normalize("NFKC", external_id).casefold())
 
 
-def pseudonym_of(number: int) -> str:
-    return f"p{number:04d}"
-
-
 class Person(Record):
     """Someone who came to any session of a series. Runs and the ledger name a person only by this record."""
 
@@ -49,19 +45,21 @@ class Person(Record):
 
     past_sessions: Mapped[dict[str, Any]] = mapped_column(default=dict)
     """What the other sessions still need to know of each run that was deleted, by its study's name."""
-    former_numbers: Mapped[list[Any]] = mapped_column(default=list)
-    """The pseudonyms that their runs had before an ID was corrected, and that older files may still use."""
+    former_names: Mapped[list[Any]] = mapped_column(default=list)
+    """The pseudonyms and IDs that their runs had before a correction, and that files may still use."""
 
     runs: Mapped[list["Run"]] = relationship(viewonly=True, order_by="Run.id")
     withdrawals: Mapped[list["Withdrawal"]] = relationship(viewonly=True)
 
     @property
     def pseudonym(self) -> str:
-        return pseudonym_of(self.number) if self.number else ""
+        return f"p{self.number:04d}" if self.number else ""
 
     @property
     def label(self) -> str:
         """The pseudonym, for places that name live runs and rehearsals side by side."""
+        if not self.number:
+            return "a participant without data"
         return f"rehearsal {self.pseudonym}" if self.rehearsal else self.pseudonym
 
     def identify_as(self, external_id: str) -> None:

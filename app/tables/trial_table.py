@@ -37,6 +37,8 @@ COMMON_COLUMNS = [
     ),
     Column("outcome_onset_ms", "number", "When the outcome was painted, likewise"),
 ]
+SESSION_COLUMN = "session"
+"""In an export of all sessions, the name of each row's study."""
 
 
 def trial_columns(tasks: Iterable[Task]) -> list[Column]:

@@ -51,7 +51,7 @@ def _add_tables_and_columns() -> None:
         sa.Column("number", sa.Integer(), nullable=True),
         sa.Column("is_withdrawn", sa.Boolean(), nullable=False),
         sa.Column("past_sessions", JSON, nullable=False),
-        sa.Column("former_numbers", JSON, nullable=False),
+        sa.Column("former_names", JSON, nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_person")),
         sa.ForeignKeyConstraint(
             ["series_id"], ["series.id"], name=op.f("fk_person_series_id"), ondelete="CASCADE"
@@ -156,7 +156,7 @@ def _fill_people(tables: Any, studies: dict[int, Row]) -> None:
         number, rows = person["number"], person["rows"].values()
         former = []
         if number and holders.setdefault((series_id, rehearsal, number), person) is not person:
-            former, number = [number], _next_number(tables["series"], series_id, rehearsal)
+            former, number = [f"p{number:04d}"], _next_number(tables["series"], series_id, rehearsal)
         is_withdrawn = not number and any(row["hold"] != "lost" for row in rows)
         keeps_id = not is_withdrawn or any(_needs_id(row, studies[row["study_id"]]) for row in rows)
         values = {
@@ -168,7 +168,7 @@ def _fill_people(tables: Any, studies: dict[int, Row]) -> None:
             "number": number,
             "is_withdrawn": is_withdrawn,
             "past_sessions": {},
-            "former_numbers": former,
+            "former_names": former,
         }
         person["id"] = _insert(tables["person"], values)
     for table, rows in ("run", runs), ("withdrawal", withdrawals):

@@ -8,7 +8,7 @@ import time
 from contextlib import suppress
 
 import pytest
-from playwright.sync_api import Error
+from playwright.sync_api import Error, expect
 from selenium.common import WebDriverException
 from urllib3.exceptions import HTTPError
 
@@ -16,6 +16,7 @@ from polyarm import accounts
 from polyarm.store.base import db
 from polyarm.store.jobs import Job, JobFile
 from tests.support import engines
+from tests.support.browsing import press, see
 from tests.support.chromium import system_chromium
 from tests.support.people import PASSWORD, new_id, page_of
 from tests.support.programs import eventually
@@ -209,7 +210,7 @@ def test_student_cannot_go_back_into_the_run_of_the_one_before_at_any_stage(devi
     link = f"{server.address}/play/{study.name}?id="
     device.visit(f"{server.address}/admin/sign-in")
     for stage in STAGES:
-        device.visit(f"{link}alice-{stage}")
+        device.visit(f"{link}alice-{stage}&age=19")
         device.play_to(stage)
         device.travel(-1), device.travel(1)
         device.see(SIGNS[stage], "Ready?")  # it is still her turn
@@ -217,8 +218,31 @@ def test_student_cannot_go_back_into_the_run_of_the_one_before_at_any_stage(devi
         device.visit(f"{link}bob-{stage}")
         device.see(SIGNS["consent"])
         seen = " ".join(device.travel(-1))
-        assert "This page is closed" in seen and "alice" not in device.evaluate("location.href")
+        assert "This page is closed" in seen and device.evaluate("location.search") == "?_closed="
         assert stage == "consent" or (SIGNS[stage] not in seen and SECRET not in seen)
         device.travel(1)
         device.see(SIGNS["consent"])
     assert exported(study, "participants")["stage"].tolist()[::2] == STAGES
+
+
+def test_slow_start_page_is_reached_and_one_in_another_tab_is_cleared(page, server):
+    study = opened("restless", enrolment={"source": "lab"}, **SHORT)
+    page.goto(accounts.invitation_link(server.address, "a colleague"))
+    page.get_by_label("Name").fill(f"ada {new_id()}")
+    page.get_by_label("Password").fill(PASSWORD)
+    press(page, "Make the account")
+    page.goto(server.address + page_of(study, "recruit"))
+    network = page.context.new_cdp_session(page)
+    network.send("Network.enable")
+    slow = {"offline": False, "latency": 700, "downloadThroughput": -1, "uploadThroughput": -1}
+    network.send("Network.emulateNetworkConditions", slow)
+    page.get_by_label("A PIN of your choice").fill("2468")
+    press(page, "Use this device for participants")
+    see(page, "Next participant")
+    page.wait_for_load_state()
+
+    page.get_by_label("Participant code").fill("MDD017")
+    page.get_by_label("Your PIN").fill("2468")
+    page.context.new_page().goto(page.url)
+    expect(page.get_by_label("Your PIN")).to_have_value("")
+    expect(page.get_by_label("Participant code")).to_have_value("")

@@ -12,6 +12,7 @@ from polyarm.store.base import db
 from polyarm.store.jobs import Job
 from polyarm.study.managing.sessions import add_session
 from polyarm.study.managing.studies import add_study, open_study
+from polyarm.tables import facts
 from tests.support.people import Person, page_of
 from tests.support.studies import opened, study_file
 
@@ -39,7 +40,7 @@ def test_command_python_and_dashboard_give_the_same_files_for_an_export(site, ad
 @pytest.mark.parametrize(
     ("by", "levels"), [("condition", ["a", "a", "b"]), ("session", ["again", "again", "first", "first"])]
 )
-def test_sessions_are_fitted_together_whoever_changed_condition(site, ada, by, levels):
+def test_sessions_are_fitted_together_whoever_changed_condition(site, ada, tmp_path, by, levels):
     enrolment = {"source": "link", "id_parameter": "id", "condition_parameter": "group"}
     first = add_study(
         "first", study_file("restless", enrolment=enrolment, conditions={"a": {}, "b": {}}), "ada"
@@ -51,3 +52,11 @@ def test_sessions_are_fitted_together_whoever_changed_condition(site, ada, by, l
     ada.post(page_of(first, "sessions/analysis"), {"models": "chance", "by": by})
     fits = pd.read_csv(io.BytesIO(analyses.report(db.session.get(Job, 1), lambda *_: None)[1]["fits.csv"]))
     assert (sorted(fits[by]), fits["n_trials"].sum()) == (levels, 12)
+
+    export = ada.get("/admin/studies/first/live/export.zip?sessions").content
+    zipfile.ZipFile(io.BytesIO(export)).extractall(tmp_path)
+    assert polyarm.fit(tmp_path, "chance", by=by)[["participant", by, "n_trials"]].to_numpy().tolist() == (
+        fits[["participant", by, "n_trials"]].to_numpy().tolist()
+    )
+    for trials in (read := polyarm.read_trials(tmp_path, by=by)), polyarm.read_trials(read):
+        assert facts.learning_blocks(trials).tolist() == [1] * 3 + [2] * 3 + [3] * 3 + [4] * 3

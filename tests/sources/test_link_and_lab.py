@@ -223,7 +223,9 @@ def test_lab_asks_before_it_starts_someone_too_early_and_logs_who_insisted(site,
     with pytest.raises(UnusualStartError, match=f"MDD017 has not finished {first.name}"):
         start_run(second, Start("MDD017"), "tablet", "grace")
     answer_consent(run := start_run(second, Start("MDD017", insists=True), "tablet", "grace"), True)
-    assert run.stage == "instructions" and "grace again started someone who" in words(ada.get("/admin/log"))
+    assert run.stage == "instructions" and "grace again started p0001, who has not" in words(
+        ada.get("/admin/log")
+    )
 
 
 def test_student_keeps_their_run_when_others_use_the_computer_and_takes_it_elsewhere_before_consent(site):
@@ -284,3 +286,19 @@ def test_study_file_follows_its_source_and_keeps_what_the_experimenter_wrote(ada
     ]
     revise(study, source.replace('source = "link"', 'source = "prolific"'), "ada")
     assert 'return = "Return to Prolific"' in current_revision(study).source
+
+
+@pytest.mark.sqlite_suffices
+def test_one_hand_over_serves_all_sessions_and_a_diagnosis_stays_through_a_crossover(site, ada):
+    first = opened(
+        enrolment={"source": "lab", "keep_parameters": ["diagnosis"]}, conditions={"a": {}, "b": {}}
+    )
+    open_study(second := add_session(first, "again", "crossover", "ada"), "ada")
+    assert 'name="link-diagnosis"' in ada.post(page_of(first, "hand-over"), {"password": "2468"}).text
+    for study, typed in (first, "depression"), (second, ""):
+        ada.client.post(f"/lab/{study.name}", data={"code": "MDD017", "pin": "2468", "link-diagnosis": typed})
+    rows = [exported(study, "participants").iloc[0] for study in (first, second)]
+    assert sorted((row["condition"], row["link_diagnosis"]) for row in rows) == [
+        ("a", "depression"),
+        ("b", "depression"),
+    ]

@@ -6,6 +6,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
+from polyarm.jobs.uploads import store_upload
 from polyarm.study.managing.sessions import add_session
 from polyarm.study.managing.studies import open_study
 from polyarm.study.paying.batches import record_batch
@@ -44,9 +45,10 @@ def test_mistyped_code_is_corrected_in_all_sessions_and_on_the_ledger_and_is_the
     correct(ada, second, 1, "Correct the ID", id="MDD017", scope="all")
     assert who_is_who(first) == who_is_who(second) == [["p0001", "MDD017"]]
     assert "MDD017 £0.12" in words(ada.get(page_of(first, "bonuses"))) and total_owed(first, False) == 0
-    assert "MDD071" not in str(everything_stored())
     assert "ada again corrected the ID of p0001" in words(ada.get("/admin/log"))
     assert student(site, first, "MDD071").run.pseudonym == "p0002"
+    store_upload({"old.csv": b"who,choice\nMDD071,1\n"}, "ada")
+    assert "old.csv mentions mdd071" in words(ada.get(page_of(first, "runs/1/withdraw")))
 
 
 def test_typo_in_a_later_session_joins_its_person_after_a_question_and_is_not_paid_again(site, ada):
@@ -59,7 +61,7 @@ def test_typo_in_a_later_session_joins_its_person_after_a_question_and_is_not_pa
     assert "Its pseudonym is now p0001" in words(page.press("They are one person"))
     assert who_is_who(second) == [["p0001", "MDD017"]] and len(everything_stored()["person"]) == 1
     assert (
-        "p0001 MDD017 £0.12" in words(ada.get(page_of(second, "bonuses"))) and total_owed(second, False) == 0
+        "MDD017 £0.12 p0001" in words(ada.get(page_of(second, "bonuses"))) and total_owed(second, False) == 0
     )
 
 
@@ -153,9 +155,9 @@ def test_pay_is_not_corrected_below_what_was_earned_or_is_in_a_batch(site, ada):
         typed = {"due": due, "paid": paid, "reason": "a slip"} | more
         return words(Page(ada, page_of(study, "runs/1/pay")).press("Save the correction", typed))
 
-    assert "can be from £0.12" in save("0.05") and "tick that you mean it" in save("80")
+    assert "the £0.12 that they earned" in save("0.05") and "tick that you mean it" in save("80")
     save("80", large="on"), record_batch(study, False, "ada")
-    assert "first cancel the batch" in save("0.80") and person.run.due_pennies == 8000
+    assert "cancel it first" in save("0.80") and person.run.due_pennies == 8000
     ada.post(page_of(study, "payments/1/parts/1/cancel"))
     save("0.80", paid="0.30")
     assert total_owed(study, False) == 50

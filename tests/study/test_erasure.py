@@ -213,11 +213,13 @@ def test_code_of_a_withdrawn_patient_is_kept_only_until_they_are_paid(site, ada,
     study = opened(enrolment={"source": "link", "id_parameter": "id"})
     patient = Person(site, study, participant="MDD017").go_to("finished")
     steps = [
-        lambda: ada.post(page_of(study, "bonuses"), {"paid": "12:1"}),
+        lambda: ada.post(page_of(study, "bonuses"), {"paid": "12:1", "sure": "yes"}),
         lambda: ada.post(page_of(study, "runs/1/withdraw")),
     ]
     steps[order != "paid first"]()
     assert "MDD017" in words(ada.get(page_of(study, "bonuses")))
+    if order == "withdrawn first":
+        assert "Have you paid" in words(ada.post(page_of(study, "bonuses"), {"paid": "12:1"}))
     steps[order == "paid first"]()
     assert "deleted £0.12" in words(ada.get(page_of(study, "bonuses")))
     assert "mdd017" not in str(everything_stored()).lower()

@@ -95,8 +95,7 @@ class Clinic:
             open_study(add_session(first, name, "crossover", "ada"), "ada")
         self.devices = [Experimenter(self.site) for _ in range(3)]
         for device in self.devices if self.is_lab else ():
-            for session in SESSIONS:
-                device.sign_in().post(self.path(session, "hand-over"), {"password": PIN})
+            device.sign_in().post(self.path("one", "hand-over"), {"password": PIN})
         for _ in range(4):
             self.arrive(), self.play_on()
         self.back_up()
@@ -279,7 +278,11 @@ class Clinic:
         if owed := self.owed(session := session or self.random.choice(SESSIONS)):
             self.paid.update({key: payee.owed_pennies for payee, key in owed})
             ticks = [f"{payee.owed_pennies}:{payee.person_id}" for payee, _ in owed]
-            Page(self.ada, self.path(session, "bonuses")).press("Record the ticked as paid", {"paid": ticks})
+            page = Page(self.ada, self.path(session, "bonuses")).press(
+                "Record the ticked as paid", {"paid": ticks}
+            )
+            if "I have paid them" in page.buttons:
+                page.press("I have paid them")
 
     def tick_by_mistake_and_undo(self):
         session = self.random.choice(SESSIONS)

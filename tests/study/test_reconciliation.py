@@ -208,3 +208,13 @@ def test_someone_who_submits_after_their_batch_was_pasted_gets_on_a_later_list(s
     ada.post(page_of(study, "payments"))
     files = [ada.get(page_of(study, f"payments/2/{name}")).text for name in ("approve.txt", "bonus.csv")]
     assert files == [late.pid, ""]
+
+
+@pytest.mark.sqlite_suffices
+def test_mistyped_id_is_listed_beside_the_submission_that_nobody_has(site, ada):
+    other = Person(site, study := opened()).go_to("finished")
+    typist, real = Person(site, study, study="", submission="").go_to("finished"), stranger()
+    rows = demographic_row(other), demographic_row(real)
+    assert sorted(upload(study, *rows).values()) == ["mistyped", "unknown"]
+    ada.post(page_of(study, "runs/2/correct/id"), {"id": real.pid})
+    assert upload(study, *rows) == {} and typist.run.session_id == real.submission

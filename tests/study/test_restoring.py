@@ -18,6 +18,8 @@ from polyarm.study.managing.runs import participant_ids
 from polyarm.study.managing.sessions import add_session
 from polyarm.study.managing.studies import close_study, find_study, open_study
 from polyarm.study.paying.batches import batch_files, parts_of, record_batch
+from polyarm.study.paying.payments import set_bonus
+from polyarm.study.paying.restored import unchecked
 from polyarm.web import create_app
 from tests.support.forms import Page
 from tests.support.people import Experimenter, Person, page_of, words
@@ -246,3 +248,63 @@ def test_deletions_are_repeated_and_a_deleted_study_comes_back_closed_and_named(
         assert gone.status == "closed"
         assert "had been deleted, and came back" in words(ida.get(page_of(gone, "restored")))
         assert "is deleted" in words(ida.post(page_of(gone, "delete"), {"retyped": gone_name}))
+
+
+@pytest.mark.sqlite_suffices
+def test_prolific_is_not_said_to_have_been_asked_where_its_study_is_unknown(
+    ada, prolific, restored, tmp_path
+):
+    name = opened().name
+    back_up(db.engine, tmp_path / "backup")
+    with restored(name) as (_, study, ida):
+        assert "Prolific cannot be asked" in words(ida.post(page_of(study, "restored/api")))
+        assert study.reconciled_at is None
+
+
+@pytest.mark.parametrize(
+    ("typed", "cause"),
+    [({"paid-1": "0.05"}, "The ledger has £0.12"), ({"paid-1": "0.20", "person-1": "unpaid"}, "two answers")],
+)
+@pytest.mark.sqlite_suffices
+def test_answer_that_cannot_be_true_is_refused(site, ada, restored, tmp_path, typed, cause):
+    person = Person(site, study := opened(enrolment={"source": "link", "id_parameter": "id"})).go_to(
+        "finished"
+    )
+    ada.post(page_of(study, "bonuses"), {"paid": "12:1"})
+    set_bonus(study, person.run, 20, "it froze", "ada")
+    back_up(db.engine, tmp_path / "backup")
+    with restored(study.name) as (site, study, ida):
+        assert cause in words(Page(ida, page_of(study, "restored")).press("Save my answers", typed))
+        assert len(unchecked(study)) == 1
+
+
+def test_run_that_left_its_batch_and_was_discarded_is_not_paid_after_a_restore(
+    site, ada, config, restored, tmp_path
+):
+    study = opened()
+    mistake, other = (Person(site, study).go_to("finished") for _ in range(2))
+    record_batch(study, False, "ada")
+    back_up(db.engine, tmp_path / "backup")
+    ada.post(page_of(study, "payments/1/parts/1/cancel"))
+    discard(study, mistake.run, "ada")
+    options = "--withdrawals", config.file(WITHDRAWALS_FILE), "--nothing-paid-since"
+    with restored(study.name, *options) as (site, study, _):
+        assert batch_files(parts_of(study, False, 1))["bonus.csv"].decode() == f"{other.pid},0.12\n"
+        assert mistake.pid not in str(everything_stored())
+
+
+def test_lab_enters_those_who_came_after_the_backup_and_can_correct_and_withdraw_them(
+    site, ada, restored, tmp_path
+):
+    name = opened(enrolment={"source": "link", "id_parameter": "id"}).name
+    back_up(db.engine, tmp_path / "backup")
+    with restored(name) as (site, study, ida):
+        for code, answer in ("PAID8", "paid"), ("OWED0", "unpaid"):
+            Page(ida, page_of(study, "restored")).press(
+                "Enter this person", {"id": code, "due": "0.12", "answer": answer}
+            )
+        Page(ida, page_of(study, "withdrawn/2/pay")).press("Correct the ID", {"id": "OWED9"})
+        assert ida.get(page_of(study, "bonuses.csv")).text.split()[1:] == ["OWED9,0.12"]
+        assert Person(site, study, participant="paid8").open_tab().json()["error"] == "not_invited"
+        Page(ida, page_of(study, "withdrawn/1/withdraw")).press("Delete their data")
+        assert "PAID8" not in str(everything_stored())

@@ -168,7 +168,7 @@ def test_only_finishers_awaiting_review_are_approved_and_the_status_shown_is_pro
         prolific.add(person, status)
     prolific.faults.update(list=[429, 500], approve=[500])
     ada.post(page_of(study, "reconcile/api"))
-    assert "Approve 1 finished" in words(ada.get(page_of(study, "approve")))
+    assert "Approve 1 finished submission?" in words(ada.get(page_of(study, "approve")))
     ada.post(page_of(study, "approve"))
     assert [each.run.prolific_status for each in people] == [
         "APPROVED",
@@ -236,3 +236,19 @@ def test_demographic_export_may_be_empty_or_slow(quoted, prolific, ada, monkeypa
     monkeypatch.setattr("polyarm.prolific.api.TIMEOUT_S", 0.1)  # which every other call is given
     transfers.read_their_demographics(study, "ada")
     assert (person.run.demographics["age"], prolific.calls["demographics"]) == ("31", 2)
+
+
+def test_stored_batches_that_hold_equal_bonuses_of_one_person_are_not_settled_by_one_payment(
+    site, prolific, ada, monkeypatch
+):
+    prolific.add(person := Person(site, study := opened()).go_to("finished"))
+    record_batch(study, False, "ada")
+    set_bonus(study, person.run, 24, "it froze", "ada")
+    with monkeypatch.context() as earlier_release, pytest.raises(PolyarmError, match="It may have paid"):
+        earlier_release.setattr("polyarm.study.paying.payments.waiting_bonuses", lambda *_: [])
+        send_next(study, prolific, 500)
+    prolific.submissions[person.submission]["bonus_payments"].append(12.0)  # the first, which was pasted
+    check = page_of(study, "payments/2/parts/1/check")
+    assert "an equal bonus in batch 1" in words(ada.post(check))
+    ada.post(page_of(study, "payments/1/parts/1/mark/pasted"))
+    assert "does not show the bonus of p0001" in words(ada.post(check))

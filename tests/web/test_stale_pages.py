@@ -71,6 +71,9 @@ class World:
     def pay_by_hand(self):
         on_word.mark_paid(self.study, False, {self.first.run.person_id: 12}, "grace")
 
+    def pay_them(self):
+        on_word.correct_pay(self.study, holds.without_data(self.study, False)[0], 20, 5, "in cash", "grace")
+
     def take_back(self):
         on_word.correct_pay(self.study, self.first.run, 12, 5, "a slip", "grace")
 
@@ -205,6 +208,8 @@ CASES = [
     ("move_run", "student", "runs/1/correct", "Let them go on from another device", "move"),
     ("mark_unpaid", "student pay_by_hand", "bonuses", "The ticked were not paid after all", "take_back"),
     ("check_restored", "restore finishers", "restored", "All were paid", "finish"),
+    ("add_finisher", "student restore", "restored", "Enter this person", "restore"),
+    ("correct_id_without_data", "student withdraw", "withdrawn/1/pay", "Correct the ID", "pay_them"),
     ("end_restore", "restore", "restored", "Finish the checks", "finish"),
     ("clear_rehearsals", "rehearse", "clear-rehearsals", "Clear", "rehearse"),
     ("delete_study", "close", "delete", "Delete", "revise"),

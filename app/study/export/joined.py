@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from ...store.studies import Study
+from ...tables.trial_table import SESSION_COLUMN
 from ...tasks.record import Cells, Column
 from ..managing.series import sessions_of
 from .codebook import codebook
@@ -14,7 +15,7 @@ from .snapshot import Snapshot, take_snapshot
 from .table import ExportedTable
 from .trials import trial_table
 
-SESSION = Column("session", "string", "The name of the study that is this session")
+SESSION = Column(SESSION_COLUMN, "string", "The name of the study that is this session")
 TASKS_OWN = "task_session"
 """The name that a task's own column `session` gets, as from a schedule file."""
 

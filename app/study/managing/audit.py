@@ -6,7 +6,7 @@ from sqlalchemy import Select, func, select
 
 from ...errors import PolyarmError
 from ...store.base import db
-from ...store.people import Person, id_key, pseudonym_of
+from ...store.people import Person, id_key
 from ...store.runs import Run
 from ...store.studies import LogEntry, Study
 
@@ -39,14 +39,14 @@ def forget_reasons_about(sessions: list[Study], person: Person) -> None:
     """Delete each typed reason that names the person by an ID, or by a pseudonym in these sessions."""
     ids = {person.external_id, *(run.session_id for run in person.runs)} - {""}
     prefix = "rehearsal " * person.rehearsal
-    labels = [
-        prefix + pseudonym_of(number) for number in filter(None, [person.number, *person.former_numbers])
-    ]
+    labels = [re.escape(prefix + name) for name in filter(None, [person.pseudonym, *person.former_names])]
     by_id = re.compile(rf"(?<![^\W_])({'|'.join(re.escape(id_key(each)) for each in ids)})(?![^\W_])")
     by_pseudonym = re.compile(rf"(?<!rehearsal )\b({'|'.join(labels)})\b")
 
     def names_them(text: str, is_in_sessions: bool) -> bool:
-        return bool(by_id.search(id_key(text)) or (is_in_sessions and by_pseudonym.search(id_key(text))))
+        return bool(
+            by_id.search(id_key(text)) or (labels and is_in_sessions and by_pseudonym.search(id_key(text)))
+        )
 
     names, study_ids = {session.name for session in sessions}, {session.id for session in sessions}
     for entry in db.session.scalars(select(LogEntry).where(LogEntry.action.contains(": "))):

@@ -20,7 +20,7 @@ from ...importing.sheets import MAX_BYTES, encoding_of
 from ...store.base import db
 from ...store.jobs import Job
 from ...store.large_files import file_names, read_parts
-from ...store.people import Person, id_key, pseudonym_of
+from ...store.people import Person, id_key
 from ...threads import in_a_thread
 
 WORD = re.compile(r"[^\W_]+")
@@ -59,10 +59,14 @@ def possible_copies(people: Iterable[Person]) -> list[Copy]:
 
 def _names_of(person: Person) -> set[str]:
     """Return all that a file may call the person. A spreadsheet drops the zeros before a number."""
-    numbers = filter(None, [person.number, *person.former_numbers])
-    ids = [person.external_id, *(run.session_id for run in person.runs)]
-    ids += [person.external_id.lstrip("0")] if person.external_id.isdecimal() else []
-    return {*map(pseudonym_of, numbers), *map(id_key, filter(None, ids))}
+    names = [
+        person.pseudonym,
+        person.external_id,
+        *person.former_names,
+        *(run.session_id for run in person.runs),
+    ]
+    names += [name.lstrip("0") for name in names if name.isdecimal()]
+    return set(map(id_key, filter(None, names)))
 
 
 def _searched(job: Job, names: dict[str, set[str]]) -> Copy:
@@ -74,13 +78,14 @@ def _searched(job: Job, names: dict[str, set[str]]) -> Copy:
         if (content := read_parts(job.id, file)) is None:
             doubt = f"{file} was cut off, so it cannot be searched."
             continue
+        named = "Its table of participants" if file.startswith("scores/") else file
         try:
             for text in _texts(file, content):
                 time.sleep(0.001)  # participants are answered meanwhile
                 if mention := _first_mention(text, names):
-                    return Copy(job, f"{file} mentions {mention[0]}.", mention[1])
+                    return Copy(job, f"{named} mentions {mention[0]}.", mention[1])
         except UNREADABLE:
-            doubt = f"{file} cannot be opened, so it was not searched."
+            doubt = f"{named} cannot be opened, so it was not searched."
     return Copy(job, doubt)
 
 

@@ -21,7 +21,7 @@ from .audit import log
 from .people import add_person, commit_and_forget, give_pseudonym, person_with_id
 from .revisions import current_design, revision_design
 from .series import broken_rule, conditions_had
-from .studies import lock
+from .studies import lock, lock_person
 
 MAX_PARAMETER_LENGTH = 500
 MOVED = "moved "
@@ -30,7 +30,9 @@ MOVED = "moved "
 
 def obstacle_to_correcting_id(payee: Payee) -> str:
     source = current_design(_study_of(payee)).source
-    if not source.has_ids:
+    if not payee.external_id:
+        return "This person has withdrawn, and their ID is deleted."
+    if not source.has_ids and isinstance(payee, Run):
         return "People take part in this study without an ID."
     if payee.hold == Hold.PREVIEW:
         return "This run is a preview, and belongs to nobody."
@@ -41,75 +43,82 @@ def obstacle_to_correcting_id(payee: Payee) -> str:
     return ""
 
 
-def payees_to_move(run: Run, in_all_sessions: bool) -> list[Payee]:
-    return [*run.person.runs, *run.person.withdrawals] if in_all_sessions else [run]
+def payees_to_move(payee: Payee, in_all_sessions: bool) -> list[Payee]:
+    return [*payee.person.runs, *payee.person.withdrawals] if in_all_sessions else [payee]
 
 
-def owner_of_id(study: Study, run: Run, typed_id: str, in_all_sessions: bool) -> Person | None:
-    """Check that the run can take this ID, and return the other person who has it already, if any."""
+def owner_of_id(study: Study, payee: Payee, typed_id: str, in_all_sessions: bool) -> Person | None:
+    """Check that a run or a withdrawal can take this ID, and return any other person who has it already."""
     source = current_design(study).source
     if not (external_id := source.read_id(typed_id)):
         raise PolyarmError(f"This cannot be a {source.id_label}. Check it, and type it again.")
-    moving = payees_to_move(run, in_all_sessions)
-    for obstacle in filter(None, map(obstacle_to_correcting_id, moving)):
+    moving = payees_to_move(payee, in_all_sessions)
+    if obstacle := next(filter(None, map(obstacle_to_correcting_id, moving)), ""):
         raise PolyarmError(obstacle)
-    owner = person_with_id(study, run.rehearsal, external_id)
-    if owner is None or owner is run.person:
+    owner = person_with_id(study, payee.rehearsal, external_id)
+    if owner is None or owner is payee.person:
         return None
-    if owner.is_withdrawn:
+    if owner.is_withdrawn and isinstance(payee, Run):
         raise PolyarmError("The person with this ID has withdrawn, so no run can be given to them.")
-    for payee in moving:
-        if owner.payee_in(payee.study_id):
+    for moved in moving:
+        if owner.payee_in(moved.study_id):
             raise PolyarmError(
-                f"{owner.pseudonym or 'Someone'} has this ID, and has come to {_study_of(payee).name} too. "
+                f"{owner.pseudonym or 'Someone'} has this ID, and has come to {_study_of(moved).name} too. "
                 "Correct or discard that run first."
             )
     return owner
 
 
-def correct_id(study: Study, run: Run, typed_id: str, in_all_sessions: bool, who: str) -> None:
-    """Give the run, or all the person's runs, another ID. They join the record of whoever has it already."""
+def correct_id(study: Study, payee: Payee, typed_id: str, in_all_sessions: bool, who: str) -> None:
+    """Give a run, or all of a person's runs, another ID. They join the record of whoever has it already."""
     lock(study)
-    owner, person = owner_of_id(study, run, typed_id, in_all_sessions), run.person
-    external_id, label = current_design(study).source.read_id(typed_id), run.label
-    is_whole = in_all_sessions or not (person.runs[1:] or person.withdrawals or person.past_sessions)
-    is_respelling = person_with_id(study, run.rehearsal, external_id) is person
+    owner, person = owner_of_id(study, payee, typed_id, in_all_sessions), payee.person
+    external_id, label = current_design(study).source.read_id(typed_id), payee.label
+    everything = payees_to_move(payee, in_all_sessions=True)
+    is_whole = in_all_sessions or not (everything[1:] or person.past_sessions)
+    is_respelling = person_with_id(study, payee.rehearsal, external_id) is person
     if is_respelling or (is_whole and not owner):
+        _remember(person, person.key)
         person.identify_as(external_id)
         person.variant = ""
-        for payee in payees_to_move(run, in_all_sessions=True):
-            _forget_old_id(payee)
+        for renamed in everything:
+            _note_new_id(renamed, external_id)
     else:
-        owner = owner or add_person(study, run.rehearsal, external_id)
-        give_runs(study, payees_to_move(run, in_all_sessions), owner)
+        owner = owner or add_person(study, payee.rehearsal, external_id)
+        give_runs(study, payees_to_move(payee, in_all_sessions), owner)
         if is_whole:
+            _remember(owner, person.key)
             owner.past_sessions, person.past_sessions = person.past_sessions | owner.past_sessions, {}
-    now_named = "" if run.label == label else f", whose run is now that of {run.label}"
+    now_named = "" if payee.label == label else f", whose run is now that of {payee.label}"
     log(who, study, f"corrected the ID of {label}{now_named}")
-    study.changed_at = now()
     commit_and_forget(study.series_id)
 
 
 def give_runs(study: Study, payees: list[Payee], owner: Person) -> None:
     """Move one person's runs to another's record, with their lines in the ledger. Hold the lock first."""
     former = payees[0].person
-    give_pseudonym(study, owner)
-    owner.former_numbers = sorted({*owner.former_numbers, *former.former_numbers, former.number})
+    if any(isinstance(payee, Run) for payee in payees):
+        give_pseudonym(study, owner)
+        _remember(owner, former.pseudonym, *former.former_names)
     db.session.flush()
     for payee in payees:
         lines = update(Payment).filter_by(study_id=payee.study_id, person_id=former.id)
         db.session.execute(lines.values(person_id=owner.id))
-        leave_earlier_lists(payee)
+        _note_new_id(payee, owner.external_id)
         payee.person = owner
-        _forget_old_id(payee)
 
 
-def _forget_old_id(payee: Payee) -> None:
-    """Drop what was said of the payee under the ID that they had."""
+def _remember(person: Person, *names: str | None) -> None:
+    if not person.is_withdrawn:
+        person.former_names = sorted({*person.former_names, *filter(None, names)})
+
+
+def _note_new_id(payee: Payee, external_id: str) -> None:
+    """Bring up to date what was said of the payee under the ID that they had."""
     leave_earlier_lists(payee)
     _study_of(payee).changed_at = now()
     if isinstance(payee, Run):
-        db.session.execute(update(Finding).filter_by(run_id=payee.id).values(prolific_pid=payee.external_id))
+        db.session.execute(update(Finding).filter_by(run_id=payee.id).values(prolific_pid=external_id))
 
 
 def conditions_open_to(run: Run) -> list[str]:
@@ -124,7 +133,7 @@ def conditions_open_to(run: Run) -> list[str]:
 
 def correct_conditions(study: Study, person: Person, conditions: Mapping[int, str], who: str) -> None:
     """Give the person's runs these conditions, by the ID of each one's study. They change all at once."""
-    lock(study)
+    lock_person(study, person)
     changed = [run for run in person.runs if conditions.get(run.study_id, run.condition) != run.condition]
     for run in changed:
         if conditions[run.study_id] not in conditions_open_to(run):

@@ -24,7 +24,7 @@ from .people import commit_and_forget, records_with_id
 from .rehearsals import delete_rehearsals
 from .revisions import current_design
 from .series import Visit, sessions_of, visits_of
-from .studies import lock
+from .studies import lock, lock_person
 
 
 def records_of(study: Study, person: Person) -> list[Person]:
@@ -35,7 +35,9 @@ def records_of(study: Study, person: Person) -> list[Person]:
 
 def withdraw(study: Study, person: Person, who: str, copies: Collection[int] = ()) -> None:
     """Delete a person's data from all sessions, and the uploads and results `copies`. Their pay stays."""
-    lock(study)
+    lock_person(study, person)
+    if person.is_withdrawn:
+        raise PolyarmError("The data of this person was deleted a moment ago.")
     for record in records_of(study, person):
         forget_reasons_about(sessions_of(study), record)
         marks.note_of(record, [visit.mark for visit in visits_of(record).values()])
@@ -43,7 +45,10 @@ def withdraw(study: Study, person: Person, who: str, copies: Collection[int] = (
             log(who, study, f"withdrew {record.label}")
         for run in record.runs:
             _replace_by_withdrawal(run, who)
-        record.number, record.is_withdrawn, record.past_sessions, record.former_numbers = None, True, {}, []
+        record.number, record.is_withdrawn, record.past_sessions, record.former_names = None, True, {}, []
+    for other in db.session.scalars(select(Person).filter_by(series_id=study.series_id)):
+        if person.key in other.former_names:  # someone else was once given their ID by mistake
+            other.former_names = [name for name in other.former_names if name != person.key]
     sessions = [session.id for session in sessions_of(study)]
     findings = delete(Finding).filter_by(rehearsal=person.rehearsal, prolific_pid=person.external_id)
     db.session.execute(findings.where(Finding.study_id.in_(sessions)))
@@ -52,7 +57,7 @@ def withdraw(study: Study, person: Person, who: str, copies: Collection[int] = (
 
 def withdraw_from_session(study: Study, run: Run, who: str, copies: Collection[int] = ()) -> None:
     """Delete a person's data from this session alone. The others still know which condition they had."""
-    lock(study)
+    lock_person(study, run.person)
     if len(run.person.runs) == 1:
         withdraw(study, run.person, who, copies)
         return
@@ -71,7 +76,7 @@ def obstacle_to_discarding(run: Run) -> str:
 
 def discard(study: Study, run: Run, who: str, copies: Collection[int] = ()) -> None:
     """Delete a run that was begun by mistake, as if it had never been. Its ID can then start again."""
-    lock(study)
+    lock_person(study, run.person)
     if obstacle := obstacle_to_discarding(run):
         raise PolyarmError(obstacle)
     rehearsal = run.rehearsal

@@ -1,6 +1,7 @@
 """Finding a person's record, making one, and forgetting what is no longer needed of it."""
 
 from sqlalchemy import bindparam, delete, select, text
+from sqlalchemy.orm import selectinload
 
 from ...store.accounts import SentForm
 from ...store.base import db
@@ -51,13 +52,13 @@ def give_pseudonym(study: Study, person: Person) -> None:
 def forget_unneeded(series_id: int) -> bool:
     """Delete each record that nothing rests on, and the ID of each withdrawn person who is owed nothing.
 
-    Return whether a live participant's ID went.
+    Return whether the ID of a live participant who withdrew went.
     """
     db.session.flush()
     db.session.expire_all()
     has_forgotten = False
     without_runs = select(Person).filter_by(series_id=series_id).where(~Person.runs.any())
-    for person in db.session.scalars(without_runs).all():
+    for person in db.session.scalars(without_runs.options(selectinload(Person.withdrawals))).all():
         withdrawals = list(person.withdrawals)
         if person.is_withdrawn and person.key and not any(map(_needs_id, withdrawals)):
             person.identify_as("")
@@ -66,7 +67,6 @@ def forget_unneeded(series_id: int) -> bool:
                 withdrawals.remove(unpaid)
                 db.session.delete(unpaid)
         if not (withdrawals or person.past_sessions):
-            has_forgotten |= not person.rehearsal
             db.session.delete(person)
     return has_forgotten
 

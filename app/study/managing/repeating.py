@@ -4,9 +4,11 @@ from sqlalchemy import select
 
 from ...store.base import db
 from ...store.jobs import Job
+from ...store.ledger import Delivery
 from ...store.people import Person
 from ...store.runs import Run
 from ...store.studies import Study
+from ..paying.batches import batches_holding, take_out
 from . import erasure, marks
 from .runs import count_runs
 from .series import visits_of
@@ -26,9 +28,13 @@ def repeat_deletions(listed: set[str], who: str) -> int:
     for run_id in (*discarded, *withdrawn):
         if run := db.session.get(Run, run_id):
             study = db.session.get_one(Study, run.study_id)
-            if run_id in withdrawn or erasure.obstacle_to_discarding(run):
+            if run_id not in discarded:
                 erasure.withdraw_from_session(study, run, who)
             else:
+                for batch in batches_holding(
+                    run, *Delivery
+                ):  # it had left them all, or it could not have gone
+                    take_out(study, batch, [run], who)
                 erasure.discard(study, run, who)
     for study in counts:
         _withdraw_those_without_runs(study, listed, who)

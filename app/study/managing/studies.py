@@ -16,6 +16,8 @@ from ...design.schema import Design
 from ...design.source_texts import suited_to_its_source
 from ...errors import PolyarmError
 from ...store.base import db, now
+from ...store.people import Person
+from ...store.runs import Run
 from ...store.studies import Revision, Series, Study
 from ...threads import in_a_thread
 from .assets import HELD_FOR, hold_asset, revision_assets, store_assets
@@ -68,6 +70,13 @@ def lock(study: Study) -> None:
         check()
 
 
+def lock_person(study: Study, person: Person) -> None:
+    """Take the `lock`, and lock the person's runs too, since a participant's step does not wait for it."""
+    lock(study)
+    db.session.execute(select(Run.id).filter_by(person_id=person.id).order_by(Run.id).with_for_update())
+    db.session.expire_all()
+
+
 def check_at_next_lock(check: Callable[[], None]) -> None:
     """Every change begins with the lock, so nothing can come between this check and the change."""
     db.session.info["check"] = check
@@ -79,10 +88,10 @@ def add_study(
     if not NAME.fullmatch(name):
         raise PolyarmError(f'"{name}" cannot be part of a link; use up to 60 letters, digits, - and _.')
     design = in_a_thread(lambda: parse_design(source, origin, files))
-    series_id, taken = _series_of_new(name, design, origin), f'There is already a study named "{name}"'
+    taken = f'There is already a study named "{name}"'
     if study_named(name):
         raise PolyarmError(f"{taken}; choose another name.")
-    study = _unnamed_study(design.assets)
+    series_id, study = _series_of_new(name, design, origin), _unnamed_study(design.assets)
     try:
         study.name = name
         db.session.flush()

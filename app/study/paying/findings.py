@@ -24,12 +24,12 @@ ADVICE = {
     "timed_out": Advice(
         "Finished, but timed out",
         "Approve it yourself on Prolific, which pays the base pay. It is on no approval list. Its "
-        "bonus is still due.",
+        "bonus goes in a batch like any other.",
     ),
     "rejected": Advice(
         "Finished, but rejected",
         "Our record shows a whole run, so consider approving it on Prolific. It is on no approval list. "
-        "Its bonus is still due unless you put its pay on hold.",
+        "Its bonus goes in a batch unless you put its pay on hold.",
         "hold",
     ),
     "unfinished": Advice(
@@ -50,9 +50,9 @@ ADVICE = {
     ),
     "finished_returned": Advice(
         "Finished, but returned",
-        "Approve it yourself on Prolific, which pays the base pay. Its bonus is still due. They may have "
-        "withdrawn, "
-        "so their data is left out of analyses and exports. Ask them, or delete it.",
+        "Approve it yourself on Prolific, which pays the base pay. Its bonus goes in a batch like any "
+        "other. They may have withdrawn, so their data is left out of analyses and exports. "
+        "Ask them, or delete it.",
         "withdraw",
     ),
     "revoked": Advice(
@@ -60,16 +60,25 @@ ADVICE = {
         "Their data is left out of analyses and exports, and you must delete it. They are still paid.",
         "withdraw",
     ),
-    "unknown": Advice("Submitted, but unknown to us", "Ask what happened, or ask them to return it."),
+    "unknown": Advice(
+        "Submitted, but unknown to us",
+        "If a run with a typed ID is listed here, it may be theirs. If not, "
+        "ask what happened, or ask them to return it.",
+    ),
     "never_came": Advice("Unknown to us, and not submitted", "Nothing is owed."),
     "second": Advice(
-        "Another submission by the same person", "They took part once. Pay only that submission."
+        "Another submission by the same person",
+        "They took part once, under the submission on their page. Ask them to return this one.",
     ),
     "absent": Advice(
         "Finished, but unknown to Prolific",
         "Get a newer export. If it is still absent, put its pay on hold: Prolific refuses a whole batch "
         "for one ID that it does not know.",
         "hold",
+    ),
+    "mistyped": Advice(
+        "Finished, under a typed ID that Prolific does not know",
+        "It may be a typo of someone who is unknown to us. Correct it on their page, and reconcile again.",
     ),
     "odd_status": Advice("A status that Polyarm does not know", "Look at it on Prolific."),
 }
@@ -94,6 +103,8 @@ def advice_on(finding: Finding) -> Advice:
     if run and kind == "cut_short" and not run.is_cut_short:
         kind = "held" if run.has_finished else "unfinished"
     advice = ADVICE[kind]
+    if kind == "mistyped":
+        return advice
     if run and run.hold:
         decision = NOT_PAID if run.is_refused else ADVICE["held"].action
         if kind in ("no_code", "held"):

@@ -38,6 +38,7 @@ def without_data(study: Study, rehearsal: bool) -> list[Withdrawal]:
     is_held = (Withdrawal.hold != Hold.NONE) & (Withdrawal.has_finished | (Withdrawal.owed() > 0))
     is_unapproved = Withdrawal.has_finished & Withdrawal.prolific_status.not_in(APPROVABLE + WILL_BE_PAID)
     matters = is_held | is_unapproved | (Withdrawal.granted_pennies > 0) | (Withdrawal.owed() > 0)
+    matters |= Withdrawal.person.has(number=None, is_withdrawn=False)  # who is on no other page
     kept = select(Withdrawal).where(Withdrawal.of(study.id, rehearsal), matters).order_by(Withdrawal.id)
     return [withdrawal for withdrawal in db.session.scalars(kept) if withdrawal.external_id]
 

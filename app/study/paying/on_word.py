@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from sqlalchemy import ColumnElement, select, true
 
-from ...design.pay import most_in
+from ...design.pay import Pay, most_in
 from ...errors import PolyarmError
 from ...store.base import db
 from ...store.ledger import Batch, Delivery, Payment
@@ -65,18 +65,7 @@ def correct_pay(study: Study, payee: Payee, due: int, paid: int, reason: str, wh
     if paid > recorded and (in_doubt := batches_holding(payee, Delivery.UNKNOWN)):
         raise PolyarmError(f"First settle {in_doubt[0].label}, which may hold some of this money.")
     if (due, paid) != (payee.due_pennies, recorded):
-        least, most = (
-            max(payee.bonus_pennies, payee.entered_pennies - recorded + paid),
-            most_in(pay.currency) * 100,
-        )
-        if not least <= due <= most:
-            cure = " To give less, first cancel the batch that holds it." * (
-                payee.entered_pennies - recorded > due
-            )
-            raise PolyarmError(
-                f"The whole bonus can be from {pay.written(least)}, which they have earned or been paid, "
-                f"to {pay.written(most)}.{cure}"
-            )
+        _check_amounts(payee, due, payee.entered_pennies - recorded, paid, pay)
         payee.granted_pennies = due
         excess = recorded - paid
         for line in _own_lines_on_word(payee):
@@ -87,6 +76,21 @@ def correct_pay(study: Study, payee: Payee, due: int, paid: int, reason: str, wh
         amounts = f"{pay.written(due)}, with {pay.written(payee.entered_pennies)} in the ledger"
         log(who, study, f"corrected the pay of {payee.label} to {amounts}: {reason}")
     commit_and_forget(study.series_id)
+
+
+def _check_amounts(payee: Payee, due: int, in_batches: int, paid: int, pay: Pay) -> None:
+    if due < payee.bonus_pennies:
+        raise PolyarmError(
+            f"The whole bonus cannot be less than the {pay.written(payee.bonus_pennies)} that they earned."
+        )
+    if due < in_batches + paid:
+        least = pay.written(in_batches + paid)
+        cure = " If a batch of theirs is not paid, cancel it first." if in_batches else ""
+        raise PolyarmError(
+            f"The whole bonus cannot be less than the {least} that is paid or in a batch.{cure}"
+        )
+    if due > (most := most_in(pay.currency) * 100):
+        raise PolyarmError(f"The whole bonus can be at most {pay.written(most)}.")
 
 
 def _lines_on_word(study_id: int, rehearsal: bool, which: ColumnElement[bool]) -> list[Payment]:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from sqlalchemy import select
+from sqlalchemy import delete, select
 
 from ...errors import PolyarmError
 from ...importing.sheets import read_sheet
@@ -53,6 +53,7 @@ def reconcile(
             f"{study.name}; check that they are of the right Prolific study."
         )
     sources = {payee.prolific_study_id for payee in matches.values()} - {""}
+    db.session.execute(delete(Finding).filter_by(study_id=study.id, rehearsal=rehearsal, kind="mistyped"))
     earlier = {finding.session_id: finding for finding in db.session.scalars(findings(study, rehearsal))}
     on_open_lists = {
         line.person_id for line in db.session.scalars(unsettled_lines(study, rehearsal)) if line.approves
@@ -76,6 +77,8 @@ def reconcile(
         is_expected = run.stage == Stage.FINISHED and run.session_id and run.prolific_study_id in sources
         if isinstance(run, Run) and is_expected and not run.prolific_status:
             found[run.session_id] = "absent", Submission(run.session_id, run.external_id, ""), run
+        if isinstance(run, Run) and run.stage == Stage.FINISHED and not run.session_id:
+            found[_no_submission(run)] = "mistyped", Submission(_no_submission(run), run.external_id, ""), run
     _store_findings(study, rehearsal, found, earlier)
     study.changed_at = now()
     if not rehearsal:
@@ -83,6 +86,11 @@ def reconcile(
     log(who, study, f"reconciled {len(submissions):,} {'rehearsal ' if rehearsal else ''}submissions")
     db.session.commit()
     return len(matches)
+
+
+def _no_submission(run: Run) -> str:
+    """Return what stands for the submission's ID in a finding about a run that has none."""
+    return f"run {run.id}"
 
 
 def _of_this_study(

@@ -9,12 +9,12 @@ from sqlalchemy import Connection, func, insert, select, update
 from ...design.pay import most_in
 from ...errors import PolyarmError
 from ...store.base import db, now
-from ...store.ledger import UNSENT, UNSETTLED, Batch, Delivery
+from ...store.ledger import UNSENT, UNSETTLED, Batch, Delivery, Withdrawal
 from ...store.runs import Run
-from ...store.standing import ENDINGS, Hold, LostEnding, Payee, Standing
+from ...store.standing import ENDINGS, Hold, LostEnding, Payee, Stage, Standing
 from ...store.studies import LogEntry, Revision, Series, Study
 from ..managing.audit import log
-from ..managing.people import commit_and_forget
+from ..managing.people import add_person, commit_and_forget, person_with_id
 from ..managing.revisions import current_design
 from ..managing.studies import lock
 from .batches import add_batch, all_batches, batches_holding
@@ -134,7 +134,7 @@ def record_answers(study: Study, answers: Mapping[int, Answer], who: str) -> int
             if answer.paid > payee.due_pennies:
                 payee.granted_pennies = answer.paid
             payee.restored_at = None
-    log(who, study, f"checked what {len(checked):,} people did or were paid after the backup")
+    log(who, study, f"gave {len(checked):,} of the answers that the restore asks for")
     add_batch(study, False, lines, who, Delivery.SENT)
     commit_and_forget(study.series_id)
     return len(checked)
@@ -154,6 +154,36 @@ def _record_ending(payee: Payee, answer: Answer) -> None:
         payee.is_refused = True
     elif answer.ending:
         payee.lost_ending = LostEnding.NONE
+
+
+def add_finisher(study: Study, typed_id: str, due: int, is_paid: bool, who: str) -> None:
+    """Enter someone who finished after the backup, so that they are paid once and do not take part again."""
+    lock(study)
+    design = current_design(study)
+    if not (study.backup_at and (external_id := design.source.read_id(typed_id))):
+        raise PolyarmError(f"Give the {design.source.id_label} of someone who took part after the backup.")
+    if due > (most := most_in(design.pay.currency)) * 100:
+        raise PolyarmError(f"A bonus can be at most {most:,}.")
+    person = person_with_id(study, False, external_id) or add_person(study, False, external_id)
+    if person.payee_in(study.id):
+        raise PolyarmError(
+            f"This study knows {external_id} already. Answer for them above, or correct their pay."
+        )
+    payee = Withdrawal(
+        study_id=study.id,
+        rehearsal=False,
+        person=person,
+        stage=Stage.FINISHED,
+        hold=Hold.NONE,
+        prolific_study_id="",
+        session_id="",
+        granted_pennies=due,
+    )
+    db.session.add(payee)
+    db.session.flush()
+    log(who, study, "entered someone who finished after the backup")
+    add_batch(study, False, [(payee, due, False)] if is_paid and due else [], who, Delivery.SENT)
+    db.session.commit()
 
 
 def end_restore(study: Study, who: str) -> None:

@@ -67,6 +67,11 @@ def _from_each_source(study: Study, read: Callable[[Prolific, str], list[Submiss
     sources = prolific_study_ids(study, rehearsal=False)
     if study.prolific_draft and study.backup_at:  # all whom it sent may have come after the backup
         sources = sorted({*sources, study.prolific_draft["id"]})
+    if not sources:
+        raise PolyarmError(
+            "Prolific cannot be asked, as no participant's link has said which study this is there. "
+            "Upload its demographic export under Reconcile."
+        )
     api, submissions, refusals = prolific(), [], []
     for source in sources:
         try:
@@ -165,7 +170,7 @@ def send(study: Study, batch: Batch, quote_id: str, who: str) -> None:
 def _require_equal_bonuses_landed(batch: Batch) -> None:
     """Refuse to send while an equal bonus may be on its way, which a lost reply would leave us to mistake."""
     for line, payee in lines_of(batch):
-        for other in _batches_that_paid_as_much(line):
+        for other in _batches_with_as_much(line, *PAID):
             if other.sent_at and now() < other.sent_at + LANDING:
                 raise PolyarmError(
                     f"Nothing is paid: {payee.label} was given an equal bonus in {other.label}, which may "
@@ -173,12 +178,23 @@ def _require_equal_bonuses_landed(batch: Batch) -> None:
                 )
 
 
-def _batches_that_paid_as_much(line: Payment) -> list[Batch]:
+def _batches_with_as_much(line: Payment, *deliveries: Delivery) -> list[Batch]:
     alike = select(Payment.batch_id).filter_by(
         study_id=line.study_id, person_id=line.person_id, pennies=line.pennies
     )
-    paid = select(Batch).where(Batch.id.in_(alike), Batch.delivery.in_(PAID))
-    return list(db.session.scalars(paid)) if line.pennies else []
+    found = select(Batch).where(Batch.id.in_(alike), Batch.delivery.in_(deliveries))
+    return list(db.session.scalars(found)) if line.pennies else []
+
+
+def rival_batch(batch: Batch) -> Batch | None:
+    """Return another batch that may have paid one of these people as much. No new batch has such a rival."""
+    rivals = (
+        other
+        for line, _ in lines_of(batch)
+        for other in _batches_with_as_much(line, Delivery.FILE, Delivery.UNKNOWN)
+        if other is not batch
+    )
+    return next(rivals, None)
 
 
 def settle(study: Study, batch: Batch, who: str) -> list[Payee]:
@@ -186,6 +202,11 @@ def settle(study: Study, batch: Batch, who: str) -> list[Payee]:
     if batch.delivery == Delivery.SENT:
         return []
     batch.require(Delivery.UNKNOWN)
+    if rival := rival_batch(batch):
+        raise PolyarmError(
+            f"Someone has an equal bonus in {rival.label}, so Prolific's record cannot say which was paid. "
+            "Settle that batch first, or look on Prolific and say yourself what became of this one."
+        )
     paid = prolific().bonuses_paid(list(_bonuses(batch)))
     missing = [
         payee
@@ -199,7 +220,7 @@ def settle(study: Study, batch: Batch, who: str) -> list[Payee]:
 
 def _is_shown(batch: Batch, line: Payment, shown: list[float], payee: Payee) -> bool:
     """Return whether Prolific shows one more bonus of this size than the person has had otherwise."""
-    others = _batches_that_paid_as_much(line)
+    others = _batches_with_as_much(line, *PAID)
     if batch.earlier_bonuses is None:  # it came from a backup, so only the ledger knows what was there before
         before = len(others)
     else:
@@ -230,7 +251,7 @@ def check_restored(study: Study, who: str) -> int:
     submissions = _from_each_source(study, Prolific.submissions)
     reconcile(study, False, submissions, who, is_current=True)
     for batch in checklist(study).batches:
-        if batch.delivery == Delivery.UNKNOWN:
+        if batch.delivery == Delivery.UNKNOWN and not rival_batch(batch):
             settle(study, batch, who)
     _, unended, others = checklist(study)
     people = {

@@ -1,10 +1,12 @@
 """An experimenter starts a run, or lets one go on."""
 
 import secrets
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from ...errors import PolyarmError
 from ...sources.source import Ids
+from ...store.base import db
 from ...store.people import Person
 from ...store.runs import ENDINGS, Run
 from ...store.studies import Study
@@ -13,7 +15,7 @@ from ..managing.erasure import delete_run
 from ..managing.people import person_with_id
 from ..managing.revisions import current_design
 from ..managing.series import broken_rule, conditions_had, open_conditions
-from ..managing.studies import lock
+from ..managing.studies import lock, lock_person
 from .enrolment import Arrival, join
 from .later_sessions import check_turn_has_come
 from .refusals import RefusalError
@@ -28,6 +30,8 @@ class Start(NamedTuple):
     resumes: bool = False
     insists: bool = False
     """Whether to start the run even though it is unusual."""
+    parameters: Mapping[str, str] = {}
+    """The values of the study's `keep_parameters`. One that is left out is as in an earlier session."""
 
 
 class UnusualStartError(PolyarmError):
@@ -40,7 +44,10 @@ def start_run(study: Study, start: Start, browser: str, who: str) -> Run:
         raise PolyarmError("Give the participant's code, without brackets or %.")
     lock(study)
     person = person_with_id(study, False, code)
+    if person:
+        lock_person(study, person)
     run = person and person.run_in(study.id)
+    doubt = ""
     if run and (run.consented_at or run.due_pennies):
         _check_going_on(run, start)
     elif start.resumes and not run:
@@ -48,15 +55,25 @@ def start_run(study: Study, start: Start, browser: str, who: str) -> Run:
     elif not (start.resumes and run and run.stage not in ENDINGS and start.condition in ("", run.condition)):
         if run:  # it was declined or left at the consent page, and holds nothing
             delete_run(run)
-        _check_other_sessions(study, person, start._replace(code=code), who)
-    tab = secrets.token_hex(16)
+        doubt = _check_other_sessions(study, person, start._replace(code=code))
+    earlier = {name: value for other in (person.runs if person else ()) for name, value in other.link.items()}
+    arrival = Arrival(
+        Ids(code, "", ""),
+        tab=secrets.token_hex(16),
+        browser=browser,
+        rehearsal=False,
+        condition=start.condition,
+        parameters=earlier | {name: value for name, value in start.parameters.items() if value},
+        is_supervised=True,
+    )
     try:
-        return join(
-            study,
-            Arrival(Ids(code, "", ""), tab, browser, False, condition=start.condition, is_supervised=True),
-        )
+        run = join(study, arrival)
     except RefusalError as refusal:
         raise PolyarmError(str(refusal)) from None
+    if doubt:
+        log(who, study, f"started {run.label}, who {doubt}")
+        db.session.commit()
+    return run
 
 
 def _check_going_on(run: Run, start: Start) -> None:
@@ -72,9 +89,12 @@ def _check_going_on(run: Run, start: Start) -> None:
         raise PolyarmError(f"{code} began in {run.condition}, and can go on only in that.")
 
 
-def _check_other_sessions(study: Study, person: Person | None, start: Start, who: str) -> None:
-    if person and (person.is_withdrawn or person.payee_in(study.id)):
+def _check_other_sessions(study: Study, person: Person | None, start: Start) -> str:
+    """Refuse a start that breaks a rule of the series, and return what is unusual about any other."""
+    if person and person.is_withdrawn:
         raise PolyarmError(f"The person with the code {start.code} has withdrawn.")
+    if person and person.payee_in(study.id):
+        raise PolyarmError(f"{start.code} has come to this session before, and that run was deleted or lost.")
     had = {
         session: condition for session, condition in conditions_had(person).items() if session != study.name
     }
@@ -84,10 +104,9 @@ def _check_other_sessions(study: Study, person: Person | None, start: Start, who
         before = ", and ".join(f"in {condition} in {session}" for session, condition in had.items())
         rule = broken_rule(study, had | {study.name: start.condition})
         raise PolyarmError(f"{start.code} was {before}. They would be {rule}.")
-    if doubt := _doubt(study, person, bool(had)):
-        if not start.insists:
-            raise UnusualStartError(f"{start.code} {doubt}. Check the code.")
-        log(who, study, f"started someone who {doubt}")
+    if (doubt := _doubt(study, person, bool(had))) and not start.insists:
+        raise UnusualStartError(f"{start.code} {doubt}. Check the code.")
+    return doubt
 
 
 def _doubt(study: Study, person: Person | None, has_come_before: bool) -> str:
@@ -98,7 +117,7 @@ def _doubt(study: Study, person: Person | None, has_come_before: bool) -> str:
     except RefusalError as refusal:
         return {
             "earlier_needed": f"has not finished {earlier}",
-            "too_early": f"comes too soon after {earlier}",
+            "too_early": f"comes up to {refusal.blanks.get('hours')} h too soon after {earlier}",
             "too_late": f"comes too long after {earlier}",
         }[refusal.reason]
     return "did no other session" if earlier and not has_come_before else ""

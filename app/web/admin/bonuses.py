@@ -50,6 +50,10 @@ def mark_paid() -> ResponseReturnValue:
     shown = {int(found[2]): int(found[1]) for found in ticked if found}
     if not shown:
         raise PolyarmError("Tick those whom you have paid.")
+    ticked_people = [payee for payee in on_word.owed(g.study, g.rehearsal) if payee.person_id in shown]
+    leavers = [payee for payee in ticked_people if payee.person.is_withdrawn and payee.external_id]
+    if leavers and "sure" not in request.form:
+        return render_template("admin/last_payment.html", leavers=leavers)
     if (count := on_word.mark_paid(g.study, g.rehearsal, shown, g.who)) < len(shown):
         raise PolyarmError(
             f"{count:,} of the {len(shown):,} are recorded as paid. For the others, the amount has changed "

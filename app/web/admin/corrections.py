@@ -103,7 +103,8 @@ def correct_condition(number: int) -> ResponseReturnValue:
         for other in menu.runs.values()
     }
     corrections.correct_conditions(g.study, run.person, conditions, g.who)
-    return done(f"{run.pseudonym} is in {run.condition} here.", ".run", number=number)
+    had = ", and ".join(f"{condition} in {name}" for name, condition in conditions_had(run.person).items())
+    return done(f"{run.pseudonym} now has {had or run.condition}.", ".run", number=number)
 
 
 @study_pages.post(f"{CORRECT}/link")

@@ -18,16 +18,21 @@ from ...study.managing.sessions import people_of
 from ...study.paying.batches import latest_batch
 from .blueprints import done, study_pages
 from .confirming import confirmation
+from .run_pay import PAYEE, find_payee
 from .runs import RUN, find_run
 from .stale import confirms
 
 LOOK_AGAIN = "Nothing is deleted. Look at it again before you go on."
 
 
-def _find_person(number: int) -> Person:
-    return person_numbered(g.study, g.rehearsal, number) or abort(
-        404, "There is no such person. Their data may have been deleted."
+def _find_person(number: int, among: str = "runs") -> Person:
+    """Return the person with this pseudonym, or the one whose run was lost."""
+    person = (
+        person_numbered(g.study, g.rehearsal, number) if among == "runs" else find_payee(among, number).person
     )
+    if person is None or person.is_withdrawn:
+        abort(404, "There is no such person. Their data may have been deleted.")
+    return person
 
 
 def _copy_facts() -> object:
@@ -35,8 +40,8 @@ def _copy_facts() -> object:
     return [(job.id, file_names(job.id)) for job in uploads_and_results()]
 
 
-def _person_facts(number: int) -> object:
-    records = erasure.records_of(g.study, _find_person(number))
+def _person_facts(number: int, among: str = "runs") -> object:
+    records = erasure.records_of(g.study, _find_person(number, among))
     runs = [(run.id, run.stage, run.consent, run.overruled_as) for record in records for run in record.runs]
     return records[0].external_id, runs, _copy_facts()
 
@@ -68,11 +73,15 @@ def _of_copies(deleted: set[int]) -> str:
     )
 
 
-@study_pages.route(f"{RUN}/withdraw", methods=["GET", "POST"])
+@study_pages.route(f"{PAYEE}/withdraw", methods=["GET", "POST"])
 @confirms(_person_facts, LOOK_AGAIN)
-def withdraw(number: int) -> ResponseReturnValue:
-    person = _find_person(number)
-    name, records, here = person.pseudonym, erasure.records_of(g.study, person), person.run_in(g.study.id)
+def withdraw(among: str, number: int) -> ResponseReturnValue:
+    person = _find_person(number, among)
+    name, records, here = (
+        person.pseudonym or person.label,
+        erasure.records_of(g.study, person),
+        person.run_in(g.study.id),
+    )
     if request.method == "GET":
         runs = [run for record in records for run in record.runs]
         keeps_id = any(

@@ -124,13 +124,19 @@ def mark_batch(number: int, part: int, to: str) -> ResponseReturnValue:
 @confirms(batch_facts)
 def cancel_batch(number: int, part: int) -> ResponseReturnValue:
     batch = find_part(number, part)
-    is_checkable = can_use_api() and batch.delivery == Delivery.UNKNOWN and batch.earlier_bonuses is not None
+    is_in_doubt, was_sent = batch.delivery == Delivery.UNKNOWN, batch.earlier_bonuses is not None
+    is_checkable = can_use_api() and is_in_doubt and was_sent and not transfers.rival_batch(batch)
     if request.method == "GET":
         consequence = "Its people are owed their bonuses again, and the next batch will hold them."
         vow = "I have made sure that Prolific paid none of it"
         if is_checkable:
             consequence += "\nPolyarm first asks Prolific. A bonus that it shows stays paid."
             vow = "I have made sure that Prolific did not pay the bonuses that are missing"
+        elif is_in_doubt and all(payee.restored_at for _, payee in batches.lines_of(batch)):
+            consequence = (
+                "The checks after the restore then ask of each of its people whether they were paid."
+            )
+            vow = ""
         return confirmation(
             f"Cancel {batch.label}?",
             consequence,

@@ -27,4 +27,6 @@ def reconcile_file() -> ResponseReturnValue:
     name, content = uploaded("Prolific's demographic export")
     submissions = read_demographics(content, name)
     matched = reconcile(g.study, g.rehearsal, submissions, g.who)
-    return done(f"Submissions read: {len(submissions):,}. Matched to a run: {matched:,}.", ".reconciliation")
+    return done(
+        f"Submissions read: {len(submissions):,}. Known to this study: {matched:,}.", ".reconciliation"
+    )

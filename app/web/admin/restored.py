@@ -12,7 +12,7 @@ from ...study.paying import restored
 from ...study.paying.payments import total_owed
 from .blueprints import done, study_pages
 from .forms import amount, text, uploaded
-from .run_pay import usual_most
+from .run_pay import check_amount, usual_most
 from .stale import confirms
 
 
@@ -46,10 +46,21 @@ def check_restored() -> ResponseReturnValue:
 @study_pages.post("/restored/withdrawals")
 def repeat_withdrawals() -> ResponseReturnValue:
     name, content = uploaded("the old data folder's withdrawals.txt")
-    note_marks(marks := read_marks(content, name))
+    if not (marks := read_marks(content, name)):
+        raise PolyarmError(f"{name} is empty, so it lists nothing to delete.")
+    note_marks(marks)
     removed = ", ".join(accounts.repeat_removals(marks, g.who)) or "none"
     message = f"Runs deleted again: {repeat_deletions(marks, g.who):,}. Accounts removed again: {removed}."
     return done(message, ".check_restored")
+
+
+@study_pages.post("/restored/finisher")
+@confirms(lambda: g.study.backup_at)
+def add_finisher() -> ResponseReturnValue:
+    """Enter someone who took part after the backup, where no record of Prolific's can find them."""
+    due = _amount("due", "their bonus")
+    restored.add_finisher(g.study, text("id"), due, text("answer") == "paid", g.who)
+    return done("They are entered, and cannot take part again. Payments lists them.", ".check_restored")
 
 
 @study_pages.post("/restored/end")
@@ -61,34 +72,39 @@ def end_restore() -> ResponseReturnValue:
 
 def _ending(payee: Payee) -> restored.Answer | None:
     """Return what the form says of someone who may have finished after the backup."""
-    answer = text(f"person-{payee.person_id}")
+    answer, field = text(f"person-{payee.person_id}"), f"due-{payee.person_id}"
     if answer in ("paid", "unpaid"):
-        due = _amount("due", payee, f"the bonus of {payee.external_id}")
-        return restored.Answer(
-            max(due, payee.due_pennies) if answer == "paid" else payee.entered_pennies, "finished", due
+        due = _amount(field, f"the bonus of {payee.external_id}", payee.due_pennies)
+        paid = max(due, payee.due_pennies) if answer == "paid" else payee.entered_pennies
+        return restored.Answer(paid, "finished", due)
+    if text(field):
+        raise PolyarmError(
+            f"Nothing is saved. {payee.external_id} has a bonus, but is not said to have finished."
         )
     if answer == "stranger":
         return restored.Answer(ending="stranger")
     if answer == "unfinished" or ("none-finished" in request.form and payee.is_cut_short):
         return restored.Answer(ending="unfinished")
-    if text(f"due-{payee.person_id}"):
-        raise PolyarmError(f"Nothing is saved. Say whether the bonus of {payee.external_id} was paid.")
     return None
 
 
 def _payment(payee: Payee) -> restored.Answer | None:
-    if text(f"paid-{payee.person_id}"):
-        return restored.Answer(_amount("paid", payee, f"what {payee.external_id} has had"))
-    answer = text("everyone") or text(f"person-{payee.person_id}")
+    """Return what the form says of someone who may have been paid after the backup."""
+    answer, field = text("everyone") or text(f"person-{payee.person_id}"), f"paid-{payee.person_id}"
     paid = {"paid": payee.due_pennies, "unpaid": payee.entered_pennies}.get(answer)
-    return None if paid is None else restored.Answer(paid)
-
-
-def _amount(field: str, payee: Payee, label: str) -> int:
-    typed = amount(f"{field}-{payee.person_id}", label)
-    if typed > max(usual_most(), payee.due_pennies) and "large" not in request.form:
+    if not text(field):
+        return None if paid is None else restored.Answer(paid)
+    in_all = _amount(field, f"what {payee.external_id} has had", payee.due_pennies)
+    if in_all < payee.entered_pennies:
         raise PolyarmError(
-            f"Nothing is saved. You gave {g.design.pay.written(typed)} as {label}, which is more than anyone "
-            "can earn here. Correct it, or tick that you mean it."
+            f"Nothing is saved. The ledger has {g.design.pay.written(payee.entered_pennies)} for "
+            f"{payee.external_id} already. Give all that they have had, before the backup and after it."
         )
+    if paid not in (None, in_all):
+        raise PolyarmError(f"Nothing is saved. The two answers for {payee.external_id} differ; give one.")
+    return restored.Answer(in_all)
+
+
+def _amount(field: str, label: str, due: int = 0) -> int:
+    check_amount(typed := amount(field, label), label, due)
     return typed

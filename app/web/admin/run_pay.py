@@ -8,6 +8,7 @@ from ...errors import PolyarmError
 from ...store.base import db
 from ...store.ledger import Delivery, Withdrawal
 from ...store.standing import Payee
+from ...study.managing import corrections
 from ...study.managing.audit import read_reason
 from ...study.paying import holds, on_word, payments
 from ...study.paying.batches import batches_holding
@@ -20,21 +21,21 @@ PAYEE = "/<any(runs, withdrawn):among>/<int(max=2147483647):number>"
 
 
 def _pay_facts(number: int, among: str = "runs") -> object:
-    payee = _payee(among, number)
+    payee = find_payee(among, number)
     return payee.external_id, payee.hold, payee.is_refused, payee.due_pennies, payee.entered_pennies
 
 
 @study_pages.post(f"{PAYEE}/accept")
 @confirms(_pay_facts)
 def accept(among: str, number: int) -> ResponseReturnValue:
-    holds.accept(g.study, _payee(among, number), g.who)
-    return _done("The hold is ended. What they are owed goes into the next batch.", among, number)
+    holds.accept(g.study, find_payee(among, number), g.who)
+    return _done(f"The hold is ended. {_what_comes_next()}", among, number)
 
 
 @study_pages.post(f"{PAYEE}/refuse")
 @confirms(_pay_facts)
 def refuse(among: str, number: int) -> ResponseReturnValue:
-    holds.refuse(g.study, _payee(among, number), g.who)
+    holds.refuse(g.study, find_payee(among, number), g.who)
     return _done("They get no bonus from Polyarm, and are on no approval list.", among, number)
 
 
@@ -71,26 +72,39 @@ def add_to_bonus(number: int) -> ResponseReturnValue:
 def set_bonus(number: int) -> ResponseReturnValue:
     run, total = find_run(number), amount("total")
     payments.set_bonus(g.study, run, total, request.form["reason"], g.who)
-    when = "Its pay is on hold." if run.hold else "What is not yet paid goes into the next batch."
+    when = "Its pay is on hold." if run.hold else _what_comes_next()
     return _done(f"The whole bonus is now {g.design.pay.written(total)}. {when}", "runs", number)
 
 
 @study_pages.route(f"{PAYEE}/pay", methods=["GET", "POST"])
 @confirms(_pay_facts)
 def correct_pay(among: str, number: int) -> ResponseReturnValue:
-    payee = _payee(among, number)
+    payee = find_payee(among, number)
     if request.method == "GET":
         return render_template(
-            "admin/correct_pay.html", payee=payee, paid=on_word.paid_on_word(payee), usual_most=usual_most()
+            "admin/correct_pay.html",
+            payee=payee,
+            paid=on_word.paid_on_word(payee),
+            usual_most=usual_most(),
+            has_fixed_id=among == "runs" or bool(corrections.obstacle_to_correcting_id(payee)),
         )
     due, paid = amount("due", "the whole bonus"), amount("paid", "what was paid")
-    if due > max(usual_most(), payee.due_pennies) and "large" not in request.form:
-        raise PolyarmError(
-            f"Nothing is saved. {g.design.pay.written(due)} is more than anyone can earn here. "
-            "Correct it, or tick that you mean it."
-        )
+    check_amount(due, "the whole bonus", payee.due_pennies)
     on_word.correct_pay(g.study, payee, due, paid, text("reason"), g.who)
     return _done(f"The whole bonus is now {g.design.pay.written(due)}.", among, number)
+
+
+@study_pages.post("/withdrawn/<int(max=2147483647):number>/id")
+@confirms(lambda number: _pay_facts(number, "withdrawn"))
+def correct_id_without_data(number: int) -> ResponseReturnValue:
+    payee = find_payee("withdrawn", number)
+    corrections.correct_id(g.study, payee, text("id"), payee.person.is_withdrawn, g.who)
+    return done(f"Their ID is now {payee.external_id}.", ".payments")
+
+
+def _what_comes_next() -> str:
+    where = "goes into the next batch" if g.design.source.pays else "is listed under Payments"
+    return f"What they are owed {where}."
 
 
 def usual_most() -> int:
@@ -99,7 +113,16 @@ def usual_most() -> int:
     return max(pennies(pay.base) + pennies(pay.bonus_max) for pay in pays)
 
 
-def _payee(among: str, number: int) -> Payee:
+def check_amount(typed: int, label: str, due: int) -> None:
+    """Refuse an amount that looks like a slip, such as 80 for 0.80, unless the form says that it is meant."""
+    if typed > max(usual_most(), due) and "large" not in request.form:
+        raise PolyarmError(
+            f"Nothing is saved. You gave {g.design.pay.written(typed)} as {label}, which is more than anyone "
+            "can earn here. Correct it, or tick that you mean it."
+        )
+
+
+def find_payee(among: str, number: int) -> Payee:
     if among == "runs":
         return find_run(number)
     found = db.session.get(Withdrawal, number)

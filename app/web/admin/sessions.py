@@ -56,20 +56,10 @@ def add_a_session() -> ResponseReturnValue:
 def fit_sessions() -> ResponseReturnValue:
     if len(studies := sessions_of(g.study)) < 2:
         raise PolyarmError("This study has only one session.")
-    people = people_of(g.study, g.rehearsal)
-    if text("by") == "condition":  # which a person may have had in two sessions
-        repeats = any(len(_conditions(person)) < len(person.runs) for person in people)
-        columns = {"block": "session,block"} if repeats else {}
-    else:
-        columns = {"condition": ""} if _crosses_over(people) else {}
-    asked = declared(Fitting, columns=columns)
+    asked = declared(Fitting)
     start("report", asked, inputs=["export/trials.csv"], sessions=[study.id for study in studies])
     return redirect(url_for(".analysis", _anchor="jobs"), 303)
 
 
-def _conditions(person: Person) -> set[str]:
-    return {run.condition for run in person.runs}
-
-
 def _crosses_over(people: list[Person]) -> bool:
-    return any(len(_conditions(person)) > 1 for person in people)
+    return any(len({run.condition for run in person.runs}) > 1 for person in people)

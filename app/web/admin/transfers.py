@@ -27,7 +27,7 @@ def read_statuses() -> ResponseReturnValue:
     except PolyarmError as error:
         db.session.rollback()
         flash(f"The demographics could not be read, so upload Prolific's file. {error}", "warn")
-    return done(f"Prolific's record is read. Matched to a run: {matched:,}.", ".reconciliation")
+    return done(f"Prolific's record is read. Known to this study: {matched:,}.", ".reconciliation")
 
 
 @study_pages.route("/approve", methods=["GET", "POST"])
@@ -35,7 +35,8 @@ def read_statuses() -> ResponseReturnValue:
 def approve() -> ResponseReturnValue:
     _require_api()
     if request.method == "GET":
-        question = f"Approve {len(transfers.awaiting_approval(g.study)):,} finished submissions?"
+        count = len(transfers.awaiting_approval(g.study))
+        question = f"Approve {count:,} finished {'submission' if count == 1 else 'submissions'}?"
         consequence = (
             "These awaited review when the statuses were last read. Prolific pays each its base pay, "
             "and that cannot be undone."

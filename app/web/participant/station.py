@@ -18,6 +18,7 @@ from ...errors import PolyarmError
 from ...store.base import db
 from ...store.studies import Study
 from ...study.managing.revisions import current_design
+from ...study.managing.series import sessions_of
 from ...study.managing.studies import study_named
 from ...study.taking_part.supervised import Start, UnusualStartError, start_run
 from ..turns import begin_turn, present_turn, within_turn
@@ -29,14 +30,22 @@ blueprint = Blueprint("lab", __name__)
 
 
 def as_station(study: Study, who: str, pin: str) -> Response:
-    """Leads to the page that starts a run, with the cookie that it needs."""
+    """Lead to the page that starts a run, with the cookie that it needs in each of the study's sessions."""
     begin_turn()
-    path = url_for("lab.station", name=study.name)
-    response, value = redirect(path, 303), _signer(study).dumps([who, _digest(study, pin)])
-    response.set_cookie(
-        COOKIE, value, LIFE, path=path, secure=request.is_secure, httponly=True, samesite="Strict"
-    )
+    response = redirect(url_for("lab.station", name=study.name), 303)
+    for session in _supervised_sessions(study):
+        path, value = (
+            url_for("lab.station", name=session.name),
+            _signer(session).dumps([who, _digest(session, pin)]),
+        )
+        response.set_cookie(
+            COOKIE, value, LIFE, path=path, secure=request.is_secure, httponly=True, samesite="Strict"
+        )
     return response
+
+
+def _supervised_sessions(study: Study) -> list[Study]:
+    return [session for session in sessions_of(study) if current_design(session).source.is_supervised]
 
 
 @blueprint.get("/lab/<name>")
@@ -46,7 +55,11 @@ def station(name: str) -> ResponseReturnValue:
     if is_set_up or present_turn():
         begin_turn()
     return render_template(
-        "participant/station.html", name=name, design=current_design(study), is_set_up=is_set_up
+        "participant/station.html",
+        name=name,
+        design=current_design(study),
+        is_set_up=is_set_up,
+        others=[session.name for session in _supervised_sessions(study) if session != study],
     )
 
 
@@ -61,7 +74,14 @@ def start(name: str) -> ResponseReturnValue:
         begin_turn()
         token = browser_token(False, secrets.token_hex(16))
         entered = Start(
-            form["code"], form.get("condition", "").strip("*"), "resumes" in form, "insists" in form
+            form["code"],
+            form.get("condition", "").strip("*"),
+            "resumes" in form,
+            "insists" in form,
+            {
+                name: form.get(f"link-{name}", "").replace("\0", "").strip()[:500]
+                for name in current_design(study).enrolment.keep_parameters
+            },
         )
         start_run(study, entered, within_turn(token), who)
     except PolyarmError as error:
