@@ -11,6 +11,7 @@ from ...store.migration import upgrade_copies
 from ...store.people import Person, id_key
 from ...store.standing import Standing
 from ...store.studies import Study
+from .audit import forget_reasons_about
 from .revisions import current_design
 
 # Built once, as a crowd may arrive within seconds.
@@ -61,6 +62,7 @@ def forget_unneeded(series_id: int) -> bool:
     for person in db.session.scalars(without_runs.options(selectinload(Person.withdrawals))).all():
         withdrawals = list(person.withdrawals)
         if person.is_withdrawn and person.key and not any(map(_needs_id, withdrawals)):
+            forget_reasons_about([], person)  # any that were typed since they withdrew
             person.identify_as("")
             has_forgotten |= not person.rehearsal
             for unpaid in [withdrawal for withdrawal in withdrawals if not withdrawal.entered_pennies]:
