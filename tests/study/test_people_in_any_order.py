@@ -209,6 +209,8 @@ class Clinic:
             link = dict(
                 parse_qsl(urlsplit(html.unescape(re.search('readonly value="(.+?)"', page.text)[1])).query)
             )
+            self.hand_to(note, None, note.tab)
+            self.no_browser_opens_a_run_that_is_not_its_own()
             visitor = self.visitor(device, note.session, link["id"], moving_token=link["_resume"])
             assert visitor.open_tab().json()["run"] == note.run_id
             self.hand_to(note, device, visitor.headers)
