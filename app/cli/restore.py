@@ -23,16 +23,15 @@ def restore(file: Path, withdrawals: tuple[Path, ...], nothing_paid_since: bool)
     from ..config import WITHDRAWALS_FILE
     from ..store import backup
     from ..store.base import db
-    from ..store.engine import connected, current_config
-    from ..store.marks import note_marks, read_marks
+    from ..store.engine import connected
+    from ..store.marks import listed_marks, note_marks, read_marks
     from ..study.managing.repeating import repeat_deletions
     from ..study.managing.studies import all_studies
     from ..study.paying.restored import note_restore
 
     with connected():
-        marks_file = current_config().file(WITHDRAWALS_FILE)
-        lists = [*withdrawals, *([marks_file] if marks_file.exists() and marks_file.stat().st_size else [])]
-        marks = {mark for path in lists for mark in read_marks(path.read_bytes(), str(path))}
+        marks = listed_marks().union(*(read_marks(path.read_bytes(), str(path)) for path in withdrawals))
+        has_list = bool(marks or withdrawals)
         made_at = backup.restore(
             file, db.engine, partial(note_restore, who=WHO, may_have_paid=not nothing_paid_since)
         )
@@ -40,13 +39,13 @@ def restore(file: Path, withdrawals: tuple[Path, ...], nothing_paid_since: bool)
         for account in accounts.all_accounts():
             accounts.sign_out(account.name)
         removed = accounts.repeat_removals(marks, WHO)
-        deleted = repeat_deletions(marks, WHO) if lists else 0
+        deleted = repeat_deletions(marks, WHO) if has_list else 0
         returned = [study.name for study in all_studies() if study.was_deleted]
         studies = ", ".join(study.name for study in all_studies())
         click.echo(f"Restored {studies}, as of {made_at:%Y-%m-%d %H:%M} UTC.")
         names = ", ".join(account.name for account in accounts.all_accounts()) or "none"
         click.echo(f"Accounts that can sign in, with the passwords that they had then: {names}.")
-    if lists:
+    if has_list:
         click.echo(f"Runs deleted again, as they were withdrawn or discarded after the backup: {deleted:,}.")
         if returned:
             click.echo(f"Studies that had been deleted, and are back and closed: {', '.join(returned)}.")

@@ -1,5 +1,6 @@
 """What all tables share."""
 
+import secrets
 from datetime import UTC, datetime
 from typing import Any, ClassVar
 
@@ -10,6 +11,11 @@ from sqlalchemy.orm import DeclarativeBase
 
 def now() -> datetime:
     return datetime.now(UTC)
+
+
+def new_mark() -> str:
+    """Return a name for a record in the list of deletions, which says nothing of the record."""
+    return secrets.token_hex(32)
 
 
 class UtcTime(TypeDecorator[datetime]):

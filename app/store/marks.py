@@ -14,6 +14,12 @@ def mark_of(*facts: object) -> str:
     return sha256(" ".join(map(str, facts)).encode()).hexdigest()
 
 
+def listed_marks() -> set[str]:
+    """Return the marks in this server's own list."""
+    file = current_config().file(WITHDRAWALS_FILE)
+    return read_marks(file.read_bytes(), str(file)) if file.exists() else set()
+
+
 def note_marks(marks: Iterable[str]) -> None:
     with current_config().file(WITHDRAWALS_FILE).open("a") as file:
         file.writelines(f"{mark}\n" for mark in marks)

@@ -6,7 +6,7 @@ from unicodedata import normalize
 from sqlalchemy import ForeignKey, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from .base import Record
+from .base import Record, new_mark
 
 if TYPE_CHECKING:
     from .ledger import Withdrawal
@@ -38,10 +38,12 @@ class Person(Record):
     key: Mapped[str | None]
     """The `id_key` of that ID."""
     variant: Mapped[str] = mapped_column(default="")
-    """Tells records with one ID apart. Each of an experimenter's previews has its submission here."""
+    """Tells records with one ID apart. Each of an experimenter's previews has its submission here, and
+    someone who took one session twice before revision 0011 has `#` and a number for the second time."""
     number: Mapped[int | None]
     """The number in their pseudonym. Someone who has withdrawn, or has never had a run, has none."""
     is_withdrawn: Mapped[bool] = mapped_column(default=False)
+    mark: Mapped[str] = mapped_column(default=new_mark)
 
     past_sessions: Mapped[dict[str, Any]] = mapped_column(default=dict)
     """What the other sessions still need to know of each run that was deleted, by its study's name."""

@@ -1,6 +1,5 @@
 """Runs, their schedules, and all that happened in them."""
 
-import secrets
 from datetime import datetime
 from typing import Any
 
@@ -8,7 +7,7 @@ from sqlalchemy import ColumnElement, ForeignKey, Index, UniqueConstraint
 from sqlalchemy.ext.hybrid import hybrid_property
 from sqlalchemy.orm import Mapped, mapped_column
 
-from .base import Record, now
+from .base import Record, new_mark, now
 from .standing import ENDINGS as ENDINGS
 from .standing import WITHHELD, Consent, Payee
 from .standing import Hold as Hold
@@ -32,8 +31,7 @@ class Run(Payee, Record):
 
     revision_id: Mapped[str] = mapped_column(ForeignKey("revision.id"), index=True)
     condition: Mapped[str]
-    mark: Mapped[str] = mapped_column(default=lambda: secrets.token_hex(32))
-    """Names the run in the list of deletions, and says nothing of its person."""
+    mark: Mapped[str] = mapped_column(default=new_mark)
 
     # How it was opened.
     link: Mapped[dict[str, Any]] = mapped_column(server_default="{}")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from sqlalchemy import ForeignKey, UniqueConstraint, select
 from sqlalchemy.orm import Mapped, column_property, mapped_column, relationship
 
-from .base import Record, now
+from .base import Record, new_mark, now
 
 
 class Series(Record):
@@ -19,6 +19,8 @@ class Series(Record):
     id: Mapped[int] = mapped_column(primary_key=True)
     session_names: Mapped[list[Any]] = mapped_column(default=list)
     """The names of its studies in order, with any that have been deleted."""
+    deleted_rules: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    """The `later_condition` of each session that was deleted, which still binds the others."""
     live_people: Mapped[int] = mapped_column(default=0)
     """With `rehearsal_people`, numbers the pseudonyms. Neither ever falls, so none is given twice."""
     rehearsal_people: Mapped[int] = mapped_column(default=0)
@@ -35,6 +37,7 @@ class Study(Record):
     secret: Mapped[str] = mapped_column(default=lambda: secrets.token_hex(16))
     """Admits rehearsals."""
     yoke_seed: Mapped[str] = mapped_column(default=lambda: secrets.token_hex(16))
+    mark: Mapped[str] = mapped_column(default=new_mark)
     series_id: Mapped[int] = mapped_column(ForeignKey("series.id", ondelete="CASCADE"), index=True)
     series: Mapped[Series] = relationship()
     created_at: Mapped[datetime] = mapped_column(default=now)

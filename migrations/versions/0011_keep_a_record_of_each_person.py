@@ -35,6 +35,7 @@ def _add_tables_and_columns() -> None:
         "series",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("session_names", JSON, nullable=False),
+        sa.Column("deleted_rules", JSON, nullable=False),
         sa.Column("live_people", sa.Integer(), nullable=False),
         sa.Column("rehearsal_people", sa.Integer(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_series")),
@@ -50,6 +51,7 @@ def _add_tables_and_columns() -> None:
         sa.Column("variant", sa.Text(), nullable=False),
         sa.Column("number", sa.Integer(), nullable=True),
         sa.Column("is_withdrawn", sa.Boolean(), nullable=False),
+        sa.Column("mark", sa.Text(), nullable=False),
         sa.Column("past_sessions", JSON, nullable=False),
         sa.Column("former_names", JSON, nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_person")),
@@ -72,7 +74,8 @@ def _add_tables_and_columns() -> None:
     for table, column in ("batch", "is_on_word"), ("study", "was_deleted"):
         op.add_column(table, sa.Column(column, sa.Boolean(), nullable=False, server_default=sa.false()))
     op.add_column("study", sa.Column("repeated_deletions", sa.Integer()))
-    op.add_column("run", sa.Column("mark", sa.Text(), nullable=False, server_default=""))
+    for table in "run", "study":
+        op.add_column(table, sa.Column("mark", sa.Text(), nullable=False, server_default=""))
     op.add_column("finding", sa.Column("run_id", sa.Integer()))
 
 
@@ -100,7 +103,16 @@ def _studies(tables: Any) -> dict[int, Row]:
     ):
         studies[row["study_id"]]["enrolment"] = row["settings"].get("enrolment", {})
         studies[row["study_id"]]["currencies"].add(row["settings"]["pay"]["currency"])
-    return studies
+    log = tables["log_entry"]
+    restored = set(
+        op.get_bind().scalars(sa.select(log.c.study).where(log.c.action.startswith("restored the study")))
+    )
+    return {key: study | {"was_restored": study["name"] in restored} for key, study in studies.items()}
+
+
+def _mark(*facts: object) -> str:
+    """Return a name for the list of deletions, which is the same whenever a backup is migrated."""
+    return sha256(" ".join(map(str, facts)).encode()).hexdigest()
 
 
 def _fill_series(tables: Any, studies: dict[int, Row]) -> None:
@@ -116,66 +128,85 @@ def _fill_series(tables: Any, studies: dict[int, Row]) -> None:
             f"{mode}_people": max(study[f"{mode}_arrivals"] for study in sessions)
             for mode in ("live", "rehearsal")
         }
-        series_id = _insert(tables["series"], counts | {"session_names": list(dict.fromkeys(names))})
+        series_id = _insert(
+            tables["series"], counts | {"deleted_rules": {}, "session_names": list(dict.fromkeys(names))}
+        )
         for study in sessions:
             study["series_id"] = series_id
-    _update(tables["study"], {study["id"]: {"series_id": study["series_id"]} for study in studies.values()})
+    _update(
+        tables["study"],
+        {
+            study["id"]: {"series_id": study["series_id"], "mark": _mark("study", study["yoke_seed"])}
+            for study in studies.values()
+        },
+    )
 
 
 def _key(external_id: str) -> str:
     return normalize("NFKC", normalize("NFKC", external_id).casefold())
 
 
-def _fill_people(tables: Any, studies: dict[int, Row]) -> None:
-    """Join the runs that share an ID and a pseudonym, and give each withdrawal to the person with its ID."""
-    people: dict[tuple[int, bool, str, str], Row] = {}
-    holders: dict[tuple[int, bool, int], Row] = {}
-
-    def record(row: Row, variant: str, number: int | None) -> Row:
-        """Return the person with this ID, unless that would give them a second pseudonym or a second run."""
+def _joined(runs: list[Row], withdrawals: list[Row], studies: dict[int, Row]) -> list[Row]:
+    """Return the people, and note each row's on it. The rows of one ID are one person, with a row a study."""
+    namesakes: dict[tuple[int, bool, str, str], list[Row]] = defaultdict(list)
+    for row in *sorted(runs, key=lambda run: run["number"]), *withdrawals:
+        is_preview = row.get("identity", row["prolific_pid"].lower()) != row["prolific_pid"].lower()
         place = studies[row["study_id"]]["series_id"], row["rehearsal"], _key(row["prolific_pid"])
-        for name in variant, f"#{number}", f"#{len(people)}-":
-            person = people.setdefault(
-                (*place, name), {"external_id": row["prolific_pid"], "number": number, "rows": {}}
-            )
-            if row["study_id"] not in person["rows"] and number in (None, person["number"]):
-                break
-        person["rows"][row["study_id"]] = row
-        return person
+        people = namesakes[*place, row["session_id"] if is_preview else ""]
+        free = [person for person in people if row["study_id"] not in person["rows"]]
+        if not free:
+            variant = row["session_id"] if is_preview else f"#{len(people)}" if people else ""
+            people.append({"place": place, "variant": variant, "number": row.get("number"), "rows": {}})
+        same_pseudonym = (person for person in free if person["number"] == row.get("number"))
+        row["person"] = next(same_pseudonym, free[0] if free else people[-1])
+        row["person"]["rows"][row["study_id"]] = row
+    return [person for people in namesakes.values() for person in people]
 
-    runs = _rows(
-        tables["run"], "id", "study_id", "rehearsal", "number", "prolific_pid", "identity", "session_id"
-    )
-    for run in sorted(runs, key=lambda run: run["number"]):
-        is_preview = run["identity"] != run["prolific_pid"].lower()
-        run["person"] = record(run, run["session_id"] * is_preview, run["number"])
-    for withdrawal in (withdrawals := _rows(tables["withdrawal"])):
-        withdrawal["person"] = record(withdrawal, "", None)
 
-    for (series_id, rehearsal, key, variant), person in people.items():
-        number, rows = person["number"], person["rows"].values()
-        former = []
-        if number and holders.setdefault((series_id, rehearsal, number), person) is not person:
-            former, number = [f"p{number:04d}"], _next_number(tables["series"], series_id, rehearsal)
-        is_withdrawn = not number and any(row["hold"] != "lost" for row in rows)
+def _was_lost(withdrawal: Row, study: Row) -> bool:
+    """Return whether a restore lost the run. Once such a person was given a bonus, only this showed it."""
+    has_earned_nothing = withdrawal["stage"] == "finished" and not withdrawal["bonus_pennies"]
+    is_on_prolific = study["enrolment"].get("source", "prolific") == "prolific"
+    return withdrawal["hold"] == "lost" or (has_earned_nothing and is_on_prolific and study["was_restored"])
+
+
+def _fill_people(tables: Any, studies: dict[int, Row]) -> None:
+    columns = "id", "study_id", "rehearsal", "number", "prolific_pid", "identity", "session_id"
+    runs, withdrawals = _rows(tables["run"], *columns), _rows(tables["withdrawal"])
+    taken = set()
+    for person in sorted(_joined(runs, withdrawals, studies), key=lambda person: person["number"] or 0):
+        (series_id, rehearsal, key), number, rows = (
+            person["place"],
+            person["number"],
+            [*person["rows"].values()],
+        )
+        if number and (series_id, rehearsal, number) in taken:
+            number = _next_number(tables["series"], series_id, rehearsal)
+        taken.add((series_id, rehearsal, number))
+        is_withdrawn = not (number or all(_was_lost(row, studies[row["study_id"]]) for row in rows))
         keeps_id = not is_withdrawn or any(_needs_id(row, studies[row["study_id"]]) for row in rows)
         values = {
             "series_id": series_id,
             "rehearsal": rehearsal,
-            "external_id": person["external_id"] if keeps_id else "",
+            "external_id": rows[0]["prolific_pid"] if keeps_id else "",
             "key": key if keeps_id else None,
-            "variant": variant,
+            "variant": person["variant"],
             "number": number,
             "is_withdrawn": is_withdrawn,
+            "mark": _mark("person", studies[rows[0]["study_id"]]["yoke_seed"], number, rows[0]["id"]),
             "past_sessions": {},
-            "former_names": former,
+            "former_names": sorted(
+                {f"p{row['number']:04d}" for row in rows if row.get("number", number) != number}
+            ),
         }
         person["id"] = _insert(tables["person"], values)
     for table, rows in ("run", runs), ("withdrawal", withdrawals):
         _update(tables[table], {row["id"]: {"person_id": row["person"]["id"]} for row in rows})
     # The lists of withdrawals that exist name each run in this way.
-    marks = {run["id"]: f"{studies[run['study_id']]['yoke_seed']} {run['identity']}" for run in runs}
-    _update(tables["run"], {run: {"mark": sha256(mark.encode()).hexdigest()} for run, mark in marks.items()})
+    _update(
+        tables["run"],
+        {run["id"]: {"mark": _mark(studies[run["study_id"]]["yoke_seed"], run["identity"])} for run in runs},
+    )
     _join_ledger(
         tables, [run for run in runs if run["identity"] == run["prolific_pid"].lower()] + withdrawals
     )

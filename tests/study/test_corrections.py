@@ -40,12 +40,13 @@ def who_is_who(study):
 
 def test_mistyped_code_is_corrected_in_all_sessions_and_on_the_ledger_and_is_then_free(site, ada):
     first, second = two_sessions()
-    student(site, first, "MDD071"), student(site, second, "MDD071")
+    typist, _ = student(site, first, "MDD071"), student(site, second, "MDD071")
     ada.post(page_of(first, "bonuses"), {"paid": "12:1"})
     correct(ada, second, 1, "Correct the ID", id="MDD017", scope="all")
     assert who_is_who(first) == who_is_who(second) == [["p0001", "MDD017"]]
     assert "MDD017 £0.12" in words(ada.get(page_of(first, "bonuses"))) and total_owed(first, False) == 0
     assert "ada again corrected the ID of p0001" in words(ada.get("/admin/log"))
+    assert typist.open_tab().json()["error"] == "already_taken"  # a reload, with the old ID in the address
     assert student(site, first, "MDD071").run.pseudonym == "p0002"
     store_upload({"old.csv": b"who,choice\nMDD071,1\n"}, "ada")
     assert "old.csv mentions mdd071" in words(ada.get(page_of(first, "runs/1/withdraw")))

@@ -219,7 +219,9 @@ def test_code_of_a_withdrawn_patient_is_kept_only_until_they_are_paid(site, ada,
     steps[order != "paid first"]()
     assert "MDD017" in words(ada.get(page_of(study, "bonuses")))
     if order == "withdrawn first":
-        ada.post(page_of(study, "withdrawn/1/pay"), {"due": "0.20", "paid": "0.08", "reason": "cash to MDD017"})
+        ada.post(
+            page_of(study, "withdrawn/1/pay"), {"due": "0.20", "paid": "0.08", "reason": "cash to MDD017"}
+        )
         assert "Have you paid" in words(ada.post(page_of(study, "bonuses"), {"paid": "12:1"}))
     steps[order == "paid first"]()
     assert "deleted £0.12" in words(ada.get(page_of(study, "bonuses")))

@@ -37,6 +37,8 @@ def forget_reasons(study: Study) -> None:
 
 def forget_reasons_about(sessions: list[Study], person: Person) -> None:
     """Delete each typed reason that names the person by an ID, or by a pseudonym in these sessions."""
+    # A code such as 7 or S1 means something else in another study.
+    is_distinctive = len(person.external_id) > 4 and not person.external_id.isalpha()
     ids = {person.external_id, *(run.session_id for run in person.runs)} - {""}
     prefix = "rehearsal " * person.rehearsal
     labels = [re.escape(prefix + name) for name in filter(None, [person.pseudonym, *person.former_names])]
@@ -44,9 +46,8 @@ def forget_reasons_about(sessions: list[Study], person: Person) -> None:
     by_pseudonym = re.compile(rf"(?<!rehearsal )\b({'|'.join(labels)})\b")
 
     def names_them(text: str, is_in_sessions: bool) -> bool:
-        return bool(
-            by_id.search(id_key(text)) or (labels and is_in_sessions and by_pseudonym.search(id_key(text)))
-        )
+        has_id = (is_in_sessions or is_distinctive) and by_id.search(id_key(text))
+        return bool(has_id or (labels and is_in_sessions and by_pseudonym.search(id_key(text))))
 
     names, study_ids = {session.name for session in sessions}, {session.id for session in sessions}
     for entry in db.session.scalars(select(LogEntry).where(LogEntry.action.contains(": "))):

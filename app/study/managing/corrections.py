@@ -20,7 +20,7 @@ from ..paying.batches import is_in_ledger, leave_earlier_lists
 from .audit import log
 from .people import add_person, commit_and_forget, give_pseudonym, person_with_id
 from .revisions import current_design, revision_design
-from .series import broken_rule, conditions_had
+from .series import broken_rule, conditions_had, rules_for
 from .studies import lock, lock_person
 
 MAX_PARAMETER_LENGTH = 500
@@ -60,6 +60,11 @@ def owner_of_id(study: Study, payee: Payee, typed_id: str, in_all_sessions: bool
         return None
     if owner.is_withdrawn and isinstance(payee, Run):
         raise PolyarmError("The person with this ID has withdrawn, so no run can be given to them.")
+    if payee.person.is_withdrawn and not owner.is_withdrawn:
+        raise PolyarmError(
+            f"This is the ID of {owner.label}, who has not withdrawn. If they are one person, withdraw "
+            f"{owner.label} too, and then correct the ID."
+        )
     for moved in moving:
         if owner.payee_in(moved.study_id):
             raise PolyarmError(
@@ -77,7 +82,9 @@ def correct_id(study: Study, payee: Payee, typed_id: str, in_all_sessions: bool,
     everything = payees_to_move(payee, in_all_sessions=True)
     is_whole = in_all_sessions or not (everything[1:] or person.past_sessions)
     is_respelling = person_with_id(study, payee.rehearsal, external_id) is person
-    if is_respelling or (is_whole and not owner):
+    if is_respelling:
+        person.identify_as(external_id)
+    elif is_whole and not owner:
         _remember(person, person.key)
         person.identify_as(external_id)
         person.variant = ""
@@ -86,10 +93,13 @@ def correct_id(study: Study, payee: Payee, typed_id: str, in_all_sessions: bool,
     else:
         owner = owner or add_person(study, payee.rehearsal, external_id)
         give_runs(study, payees_to_move(payee, in_all_sessions), owner)
+        if isinstance(payee, Run) and not is_whole and current_design(study).source.is_supervised:
+            _drop_what_was_inherited(payee, person, owner)
         if is_whole:
             _remember(owner, person.key)
             owner.past_sessions, person.past_sessions = person.past_sessions | owner.past_sessions, {}
     now_named = "" if payee.label == label else f", whose run is now that of {payee.label}"
+    study.changed_at = now()
     log(who, study, f"corrected the ID of {label}{now_named}")
     commit_and_forget(study.series_id)
 
@@ -106,6 +116,13 @@ def give_runs(study: Study, payees: list[Payee], owner: Person) -> None:
         db.session.execute(lines.values(person_id=owner.id))
         _note_new_id(payee, owner.external_id)
         payee.person = owner
+
+
+def _drop_what_was_inherited(run: Run, former: Person, owner: Person) -> None:
+    """Replace the values that the start page took from another person's earlier runs with the owner's."""
+    theirs = {item for other in former.runs if other is not run for item in other.link.items()}
+    own = {name: value for other in owner.runs if other is not run for name, value in other.link.items()}
+    run.link = own | dict(item for item in run.link.items() if item not in theirs)
 
 
 def _remember(person: Person, *names: str | None) -> None:
@@ -145,6 +162,11 @@ def correct_conditions(study: Study, person: Person, conditions: Mapping[int, st
             run.tab = secrets.token_hex(16)  # its open page may show another condition's consent text
         run.condition, _study_of(run).changed_at = conditions[run.study_id], now()
         log(who, _study_of(run), f"corrected the condition of {run.label}")
+        rules = rules_for(_study_of(run))
+        person.past_sessions = {
+            session: visit | {"condition": run.condition} if rules.get(session) == "same" else visit
+            for session, visit in person.past_sessions.items()
+        }
     if changed and (broken := broken_rule(study, conditions_had(person))):
         raise PolyarmError(f"Nothing is changed: {person.pseudonym} would be {broken}.")
     db.session.commit()

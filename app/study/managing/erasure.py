@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from sqlalchemy import delete, select
+from sqlalchemy import delete, select, true
 
 from ...errors import PolyarmError
 from ...store.base import db, now
@@ -11,19 +11,19 @@ from ...store.ledger import UNSETTLED, Batch, Finding, Withdrawal
 from ...store.marks import note_marks
 from ...store.people import Person
 from ...store.runs import Run, Schedule
-from ...store.standing import Hold
+from ...store.standing import Hold, Payee
 from ...store.studies import Series, Study
 from ..paying.batches import is_in_ledger, leave_earlier_lists
 from ..paying.holds import runs_on_hold
-from ..paying.payments import total_owed
+from ..paying.payments import payees, total_owed
 from ..paying.restored import unchecked
 from ..taking_part.places import is_playing
 from . import marks
 from .audit import forget_reasons, forget_reasons_about, log
-from .people import commit_and_forget, records_with_id
+from .people import commit_and_forget, give_pseudonym, records_with_id
 from .rehearsals import delete_rehearsals
 from .revisions import current_design
-from .series import Visit, sessions_of, visits_of
+from .series import sessions_of, visits_of
 from .studies import lock, lock_person
 
 
@@ -38,34 +38,40 @@ def withdraw(study: Study, person: Person, who: str, copies: Collection[int] = (
     lock_person(study, person)
     if person.is_withdrawn:
         raise PolyarmError("The data of this person was deleted a moment ago.")
-    for record in records_of(study, person):
-        forget_reasons_about(sessions_of(study), record)
-        marks.note_of(record, [visit.mark for visit in visits_of(record).values()])
-        if not record.runs:
-            log(who, study, f"withdrew {record.label}")
-        for run in record.runs:
+    withdraw_records(study, records_of(study, person), who, copies)
+
+
+def withdraw_records(study: Study, records: list[Person], who: str, copies: Collection[int] = ()) -> None:
+    """Withdraw just these records, which have one ID."""
+    sessions, rehearsal, key = sessions_of(study), records[0].rehearsal, records[0].key
+    findings = delete(Finding).filter_by(rehearsal=rehearsal, prolific_pid=records[0].external_id)
+    db.session.execute(findings.where(Finding.study_id.in_([session.id for session in sessions])))
+    for person in records:
+        forget_reasons_about(sessions, person)
+        marks.note_of(
+            person, [person.mark, *(visit.mark for visit in visits_of(person).values() if visit.mark)]
+        )
+        if not person.runs:
+            log(who, study, f"withdrew {person.label}")
+        for run in person.runs:
             _replace_by_withdrawal(run, who)
-        record.number, record.is_withdrawn, record.past_sessions, record.former_names = None, True, {}, []
+        person.number, person.is_withdrawn, person.past_sessions, person.former_names = None, True, {}, []
     for other in db.session.scalars(select(Person).filter_by(series_id=study.series_id)):
-        if person.key in other.former_names:  # someone else was once given their ID by mistake
-            other.former_names = [name for name in other.former_names if name != person.key]
-    sessions = [session.id for session in sessions_of(study)]
-    findings = delete(Finding).filter_by(rehearsal=person.rehearsal, prolific_pid=person.external_id)
-    db.session.execute(findings.where(Finding.study_id.in_(sessions)))
-    _finish_deleting(study, person.rehearsal, copies)
+        if key in other.former_names:  # someone else was once given their ID by mistake
+            other.former_names = [name for name in other.former_names if name != key]
+    _finish_deleting(study, rehearsal, copies)
 
 
 def withdraw_from_session(study: Study, run: Run, who: str, copies: Collection[int] = ()) -> None:
     """Delete a person's data from this session alone. The others still know which condition they had."""
-    lock_person(study, run.person)
-    if len(run.person.runs) == 1:
-        withdraw(study, run.person, who, copies)
+    lock_person(study, person := run.person)
+    if len(person.runs) == 1 and not person.past_sessions:
+        withdraw_records(study, [person], who, copies)
         return
-    rehearsal = run.rehearsal
-    forget_reasons_about([study], run.person)
+    forget_reasons_about([study], person)
     _keep_visit(study, run)
     _replace_by_withdrawal(run, who)
-    _finish_deleting(study, rehearsal, copies)
+    _finish_deleting(study, person.rehearsal, copies)
 
 
 def obstacle_to_discarding(run: Run) -> str:
@@ -80,15 +86,20 @@ def discard(study: Study, run: Run, who: str, copies: Collection[int] = ()) -> N
     if obstacle := obstacle_to_discarding(run):
         raise PolyarmError(obstacle)
     rehearsal = run.rehearsal
-    marks.note_of(run.person, [marks.of_discard(run)])
     forget_reasons_about([study], run.person)
     log(who, study, f"discarded the run of {run.label}")
     leave_earlier_lists(run)
-    delete_run(run)
+    delete_as_mistake(run)
     _finish_deleting(study, rehearsal, copies)
 
 
-def delete_run(run: Run) -> None:
+def delete_as_mistake(run: Run) -> None:
+    """Add the deletion of a run to the transaction, and see that a restore discards it too."""
+    marks.note_of(run.person, [marks.of_discard(run)])
+    _delete_run(run)
+
+
+def _delete_run(run: Run) -> None:
     """Add the deletion of a run, with its trials and its own schedule, to the transaction."""
     person, own_schedule = run.person, delete(Schedule).filter_by(id=run.schedule_id, yoke=None)
     db.session.execute(delete(Run).filter_by(id=run.id))
@@ -105,12 +116,15 @@ def _replace_by_withdrawal(run: Run, who: str) -> None:
         db.session.add(Withdrawal(**{name: getattr(run, name) for name in kept}))
     log(who, study, f"withdrew {run.label}")
     study.changed_at = now()
-    delete_run(run)
+    _delete_run(run)
 
 
-def _keep_visit(study: Study, run: Run) -> None:
-    if run.consented_at:
-        run.person.past_sessions = run.person.past_sessions | {study.name: Visit.of(run)._asdict()}
+def _keep_visit(study: Study, payee: Payee) -> None:
+    """Note on the person's record what the other sessions need to know of a run that is about to go."""
+    person, has_played = payee.person, payee.consented_at if isinstance(payee, Run) else payee.has_finished
+    if has_played and payee.hold != Hold.PREVIEW and not person.is_withdrawn:
+        give_pseudonym(study, person)  # by which they are listed under Sessions
+        person.past_sessions = person.past_sessions | {study.name: visits_of(person)[study.name]._asdict()}
 
 
 def _finish_deleting(study: Study, rehearsal: bool, copies: Collection[int]) -> None:
@@ -166,15 +180,16 @@ def delete_study(study: Study, who: str, copies: Collection[int] = ()) -> None:
         raise PolyarmError(obstacle)
     series_id, sessions = study.series_id, [session.id for session in sessions_of(study)]
     had_live_people = study.series.live_people > 0
-    live_runs = db.session.scalars(select(Run).where(Run.of(study.id, rehearsal=False))).all()
-    for run in live_runs if len(sessions) > 1 else ():
-        if run.hold != Hold.PREVIEW:
-            _keep_visit(study, run)
+    if len(sessions) > 1:
+        for payee in payees(study, False, lambda kind: true()):
+            _keep_visit(study, payee)
+        if (enrolment := current_design(study).enrolment).follows:
+            study.series.deleted_rules = study.series.deleted_rules | {study.name: enrolment.later_condition}
     for report in db.session.scalars(select(Job).where(Job.study_id.in_(sessions))).all():
         if study.id in report.options.get("sessions", ()):
             db.session.delete(report)
     delete_copies(copies)
-    note_marks([marks.of_study(study)])
+    note_marks([study.mark])
     forget_reasons(study)
     log(who, study, "deleted the study")
     db.session.execute(delete(Run).filter_by(study_id=study.id))

@@ -23,7 +23,11 @@ def of_withdrawal(run: Run) -> list[str]:
     """
     study = db.session.get_one(Study, run.study_id)
     keeps_ids = current_design(study).source.pays and run.hold != Hold.PREVIEW
-    return [run.mark, *([mark_of(study.yoke_seed, run.external_id)] if keeps_ids else [])]
+    return [run.mark, *([of_id(study, run.external_id)] if keeps_ids else [])]
+
+
+def of_id(study: Study, external_id: str) -> str:
+    return mark_of(study.yoke_seed, external_id)
 
 
 def of_discard(run: Run) -> str:
@@ -32,7 +36,3 @@ def of_discard(run: Run) -> str:
 
 def of_job(job: Job) -> str:
     return mark_of("job", job.id, job.started_at.isoformat())
-
-
-def of_study(study: Study) -> str:
-    return mark_of("study", study.yoke_seed)

@@ -62,7 +62,8 @@ def forget_unneeded(series_id: int) -> bool:
     for person in db.session.scalars(without_runs.options(selectinload(Person.withdrawals))).all():
         withdrawals = list(person.withdrawals)
         if person.is_withdrawn and person.key and not any(map(_needs_id, withdrawals)):
-            forget_reasons_about([], person)  # any that were typed since they withdrew
+            sessions = list(db.session.scalars(select(Study).filter_by(series_id=series_id)))
+            forget_reasons_about(sessions, person)  # any that were typed since they withdrew
             person.identify_as("")
             has_forgotten |= not person.rehearsal
             for unpaid in [withdrawal for withdrawal in withdrawals if not withdrawal.entered_pennies]:

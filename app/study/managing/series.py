@@ -1,7 +1,7 @@
 """The sessions of a series, and what one session asks of someone who has come to the others."""
 
 from collections import Counter
-from datetime import datetime
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from sqlalchemy import select
@@ -9,6 +9,7 @@ from sqlalchemy import select
 from ...store.base import db
 from ...store.people import Person
 from ...store.runs import Run, Stage
+from ...store.standing import Hold, Payee
 from ...store.studies import Study
 from .revisions import current_design
 
@@ -17,19 +18,19 @@ class Visit(NamedTuple):
     """What a series knows of a person's run in one session. It outlasts the run, unless they withdraw."""
 
     condition: str
-    finished_at: str
-    """In ISO form, or "" if they did not reach the end."""
-    mark: str
+    """Or "" if the run was lost in a restore."""
+    has_finished: bool
+    finished_at: str = ""
+    """In ISO form, if it is known."""
+    mark: str = ""
     """Names the run in the list of deletions, so that a restore can delete it again."""
 
     @classmethod
-    def of(cls, run: Run) -> "Visit":
-        finished_at = run.ended_at.isoformat() if run.ended_at and run.stage == Stage.FINISHED else ""
-        return cls(run.condition, finished_at, run.mark)
-
-    @property
-    def finish(self) -> datetime | None:
-        return datetime.fromisoformat(self.finished_at) if self.finished_at else None
+    def of(cls, payee: Payee) -> "Visit":
+        if not isinstance(payee, Run):
+            return cls("", payee.has_finished and not (payee.hold == Hold.LOST and payee.is_refused))
+        finished_at = payee.ended_at.isoformat() if payee.ended_at and payee.stage == Stage.FINISHED else ""
+        return cls(payee.condition, payee.has_finished, finished_at, payee.mark)
 
 
 def sessions_of(study: Study) -> list[Study]:
@@ -47,11 +48,13 @@ def followers_of(name: str) -> list[Study]:
 
 def visits_of(person: Person) -> dict[str, Visit]:
     """Return a person's visits by the name of the session. Declining consent is no visit."""
-    visits = {name: Visit(**fields) for name, fields in person.past_sessions.items()}
-    for run in person.runs:
-        if run.stage != Stage.DECLINED:
-            visits[db.session.get_one(Study, run.study_id).name] = Visit.of(run)
-    return visits
+
+    def of(payees: Iterable[Payee]) -> dict[str, Visit]:
+        came = (payee for payee in payees if payee.stage != Stage.DECLINED)
+        return {db.session.get_one(Study, payee.study_id).name: Visit.of(payee) for payee in came}
+
+    past = {name: Visit(**fields) for name, fields in person.past_sessions.items()}
+    return of(person.withdrawals) | past | of(person.runs)
 
 
 def rules_for(study: Study) -> dict[str, str]:
@@ -61,7 +64,7 @@ def rules_for(study: Study) -> dict[str, str]:
     matter which a person does first. The nearest session comes first.
     """
     names = study.series.session_names
-    stated = {
+    stated = study.series.deleted_rules | {
         session.name: enrolment.later_condition
         for session in sessions_of(study)
         if (enrolment := current_design(session).enrolment).follows
@@ -89,7 +92,8 @@ def open_conditions(study: Study, had: dict[str, str]) -> list[str]:
 
 def conditions_had(person: Person | None) -> dict[str, str]:
     """Return the condition that a person was given in each session, by the session's name."""
-    return {session: visit.condition for session, visit in visits_of(person).items()} if person else {}
+    visits = visits_of(person) if person else {}
+    return {session: visit.condition for session, visit in visits.items() if visit.condition}
 
 
 def broken_rule(study: Study, had: dict[str, str]) -> str:

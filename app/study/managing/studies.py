@@ -215,16 +215,36 @@ def _join_series(study: Study, series_id: int | None) -> None:
     joined = (
         db.session.get_one(Series, series_id, with_for_update=True, populate_existing=True)
         if series_id
-        else Series(session_names=[])
+        else Series(session_names=[], deleted_rules={})
     )
     if joined is not left:
         left.session_names = [name for name in left.session_names if name != study.name]
     if not (study.name in joined.session_names and followers_of(study.name)):
-        joined.session_names = [*(name for name in joined.session_names if name != study.name), study.name]
+        _rename_deleted_session(joined, study.name)
+        names = joined.session_names
+        living = set(db.session.scalars(select(Study.name).filter_by(series_id=joined.id)))
+        place = max((place + 1 for place, name in enumerate(names) if name in living), default=len(names))
+        joined.session_names = [*names[:place], study.name, *names[place:]]
+    joined.deleted_rules = {name: rule for name, rule in joined.deleted_rules.items() if name != study.name}
     study.series = joined
     db.session.flush()
     if not db.session.scalar(select(exists().where(Study.series_id == left.id))):
         db.session.delete(left)
+
+
+def _rename_deleted_session(series: Series, name: str) -> None:
+    """Free the name of a deleted session, so that a new one does not inherit its people."""
+    if name not in series.session_names:
+        return
+    renamed = {name: f"{name} (deleted {len(series.session_names)})"}
+    series.session_names = [renamed.get(session, session) for session in series.session_names]
+    series.deleted_rules = {
+        renamed.get(session, session): rule for session, rule in series.deleted_rules.items()
+    }
+    for person in db.session.scalars(select(Person).filter_by(series_id=series.id)):
+        person.past_sessions = {
+            renamed.get(session, session): visit for session, visit in person.past_sessions.items()
+        }
 
 
 def _series_of_new(name: str, design: Design, origin: str) -> int | None:

@@ -32,7 +32,9 @@ def record_batch(study: Study, rehearsal: bool, who: str, delivery: Delivery = D
     return number
 
 
-def add_batch(study: Study, rehearsal: bool, lines: list[Line], who: str, delivery: Delivery) -> int | None:
+def add_batch(
+    study: Study, rehearsal: bool, lines: list[Line], who: str, delivery: Delivery, is_on_word: bool = False
+) -> int | None:
     """To the transaction under way, which holds the study's lock."""
     number = latest_batch(study, rehearsal) + 1
     for part, share in enumerate(_parts(lines), 1):
@@ -47,7 +49,7 @@ def add_batch(study: Study, rehearsal: bool, lines: list[Line], who: str, delive
             pennies=pennies,
             delivery=delivery if pennies else Delivery.FILE,
             recorded_by=who,
-            is_on_word=delivery == Delivery.SENT,
+            is_on_word=is_on_word,
             sent_at=now() if delivery in PAID else None,
         )
         db.session.add(batch)

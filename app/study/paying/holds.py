@@ -8,6 +8,7 @@ from ...errors import PolyarmError
 from ...prolific.submissions import APPROVABLE, WILL_BE_PAID
 from ...store.base import db, now
 from ...store.ledger import UNSENT, Batch, Delivery, Withdrawal
+from ...store.people import Person
 from ...store.runs import Run
 from ...store.standing import Hold, Payee, Standing
 from ...store.studies import Study
@@ -21,9 +22,11 @@ from .payments import PAYEES
 
 def runs_on_hold(study: Study, rehearsal: bool, previews: bool = True) -> int:
     """Those that await a decision on which money depends, withdrawn ones too."""
+    forgotten = select(Person.id).where(Person.key.is_(None))  # who are owed nothing
     counts = (
         select(func.count())
         .where(each.of(study.id, rehearsal), each.stands(Standing.HELD), each.hold != Hold.LOST)
+        .where(each.person_id.not_in(forgotten))
         .where(
             each.has_finished | (each.owed() > 0),
             *([each.hold != Hold.PREVIEW] if not previews else []),

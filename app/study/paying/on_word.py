@@ -30,7 +30,7 @@ def mark_paid(study: Study, rehearsal: bool, shown: dict[int, int], who: str) ->
         for payee in owed(study, rehearsal)
         if shown.get(payee.person_id) == payee.owed_pennies
     ]
-    add_batch(study, rehearsal, lines, who, Delivery.SENT)
+    add_batch(study, rehearsal, lines, who, Delivery.SENT, is_on_word=True)
     commit_and_forget(study.series_id)
     return len(lines)
 
@@ -40,6 +40,8 @@ def mark_unpaid(study: Study, rehearsal: bool, line_ids: Collection[int], who: s
     lock(study)
     lines = _lines_on_word(study.id, rehearsal, Payment.id.in_(line_ids))
     people = payees_of(study, rehearsal, [line.person_id for line in lines])
+    if not all(payee.external_id for payee in people.values()):
+        raise PolyarmError("Someone whose ID is deleted cannot be owed again, as nobody could pay them.")
     for line in lines:
         payee, amount = people[line.person_id], current_design(study).pay.written(line.pennies)
         _take_back(line, payee, line.pennies)
@@ -72,7 +74,14 @@ def correct_pay(study: Study, payee: Payee, due: int, paid: int, reason: str, wh
             if (part := min(line.pennies, excess)) > 0:
                 _take_back(line, payee, part)
                 excess -= part
-        add_batch(study, payee.rehearsal, [(payee, -excess, False)] if excess < 0 else [], who, Delivery.SENT)
+        add_batch(
+            study,
+            payee.rehearsal,
+            [(payee, -excess, False)] if excess < 0 else [],
+            who,
+            Delivery.SENT,
+            is_on_word=True,
+        )
         amounts = f"{pay.written(due)}, with {pay.written(payee.entered_pennies)} in the ledger"
         log(who, study, f"corrected the pay of {payee.label} to {amounts}: {reason}")
     commit_and_forget(study.series_id)

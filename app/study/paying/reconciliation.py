@@ -10,9 +10,11 @@ from ...importing.sheets import read_sheet
 from ...prolific.submissions import HEADINGS, STATUSES, WILL_BE_PAID, Submission, is_older, read_export
 from ...store.base import db, now
 from ...store.ledger import Finding, Withdrawal
+from ...store.marks import listed_marks
 from ...store.runs import Run, Stage
 from ...store.standing import Consent, Hold, LostEnding, Payee
 from ...store.studies import Revision, Study
+from ..managing import marks
 from ..managing.audit import log
 from ..managing.people import add_person, person_with_id
 from ..managing.revisions import revision_design
@@ -33,17 +35,23 @@ def read_demographics(content: bytes, name: str) -> list[Submission]:
 
 
 def reconcile(
-    study: Study, rehearsal: bool, submissions: list[Submission], who: str, is_current: bool = False
+    study: Study,
+    rehearsal: bool,
+    submissions: list[Submission],
+    who: str,
+    is_current: bool = False,
+    is_vouched: bool = False,
 ) -> int:
     """Store what Prolific says, and what needs a look. Gives the number of runs that were matched.
 
     A file may be older than what is stored, so unless the news `is_current` no status moves backwards.
+    One that `is_vouched` for is taken to be of this study, whatever it looks like.
     """
     lock(study)
     people = {
         payee.external_id: payee for payee in payees(study, rehearsal, lambda kind: kind.hold != Hold.PREVIEW)
     }
-    ours = _of_this_study(study, rehearsal, people, submissions)
+    ours = submissions if is_vouched else _of_this_study(study, rehearsal, people, submissions)
     if study.backup_at and not rehearsal:
         people |= _add_the_lost(study, people, ours, is_current)
     matches = _matches(people, ours)
@@ -168,6 +176,10 @@ def _add_the_lost(
         if participant and participant not in people
     }
     db.session.add_all(lost.values())
+    listed = listed_marks()
+    for participant, payee in lost.items():
+        if marks.of_id(study, participant) in listed and not payee.person.number:
+            payee.person.is_withdrawn = True
     db.session.flush()
     return lost
 

@@ -114,7 +114,7 @@ def checklist(study: Study) -> Checklist:
     )
 
 
-def record_answers(study: Study, answers: Mapping[int, Answer], who: str) -> int:
+def record_answers(study: Study, answers: Mapping[int, Answer], who: str, is_on_word: bool = True) -> int:
     """Record the answers, which are by the ID of each person's record. Return how many were still needed."""
     lock(study)
     _, unended, others = checklist(study)
@@ -135,7 +135,7 @@ def record_answers(study: Study, answers: Mapping[int, Answer], who: str) -> int
                 payee.granted_pennies = answer.paid
             payee.restored_at = None
     log(who, study, f"gave {len(checked):,} of the answers that the restore asks for")
-    add_batch(study, False, lines, who, Delivery.SENT)
+    add_batch(study, False, lines, who, Delivery.SENT, is_on_word)
     commit_and_forget(study.series_id)
     return len(checked)
 
@@ -182,7 +182,9 @@ def add_finisher(study: Study, typed_id: str, due: int, is_paid: bool, who: str)
     db.session.add(payee)
     db.session.flush()
     log(who, study, "entered someone who finished after the backup")
-    add_batch(study, False, [(payee, due, False)] if is_paid and due else [], who, Delivery.SENT)
+    add_batch(
+        study, False, [(payee, due, False)] if is_paid and due else [], who, Delivery.SENT, is_on_word=True
+    )
     db.session.commit()
 
 

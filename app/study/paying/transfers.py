@@ -24,6 +24,7 @@ from ..managing.revisions import current_design
 from ..managing.studies import lock
 from .batches import LANDING, batches_holding, declare, held_in, lines_of, require_landed, take_out
 from .holds import prolific_study_ids
+from .on_word import paid_on_word
 from .payments import payees
 from .reconciliation import read_demographics, reconcile
 from .restored import Answer, checklist, is_answered, record_answers
@@ -271,10 +272,12 @@ def check_restored(study: Study, who: str) -> int:
         if payee.hold == Hold.LOST:
             answer = Answer(total, "finished") if total else None
         else:
-            answer = Answer(total) if total >= payee.due_pennies or has_landed else None
+            # What was paid on someone's word may or may not be in Prolific's total.
+            is_whole = has_landed and not paid_on_word(payee)
+            answer = Answer(total) if total >= payee.due_pennies or is_whole else None
         if answer and not batches_holding(payee, Delivery.UNKNOWN):
             answers[payee.person_id] = answer
-    return record_answers(study, answers, who)
+    return record_answers(study, answers, who, is_on_word=False)
 
 
 def _resolve(study: Study, batch: Batch, to: Delivery, who: str, action: str) -> None:

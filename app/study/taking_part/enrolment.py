@@ -7,13 +7,13 @@ from datetime import timedelta
 from hashlib import sha256
 from hmac import compare_digest
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import bindparam, select, update
 
 from ...design.schema import Design
 from ...sources.source import Ids
 from ...store.base import commit_and_keep, db, now
 from ...store.engine import current_config
-from ...store.people import Person
+from ...store.people import Person, id_key
 from ...store.runs import ENDINGS, Event, Hold, Run, Stage
 from ...store.studies import Study
 from ..managing.corrections import MOVED
@@ -86,8 +86,9 @@ def join(study: Study, arrival: Arrival) -> Run:
         lock(study)  # one at a time, so that conditions and pseudonyms are counted right
         records = records_with_id(study, arrival.rehearsal, arrival.ids.participant)
         run = _proven(_run_among(records, study, arrival), arrival) or _start(study, records, arrival)
-    if run.tab != arrival.tab:
-        _claim(run, arrival)
+    if run.tab != arrival.tab and not _claim(run, arrival):
+        db.session.rollback()
+        return join(study, arrival)
     commit_and_keep()
     return run
 
@@ -158,6 +159,9 @@ def _admit(study: Study, arrival: Arrival) -> None:
         _check_signature(design.enrolment.signed_links_workspace, arrival)
     if not arrival.ids.participant:
         raise RefusalError("ask_id")
+    held = None if arrival.is_supervised else _run_of_browser(study, arrival, arrival.browser)
+    if held and id_key(arrival.ids.participant) in held.person.former_names:
+        raise RefusalError("already_taken")  # the address still has the ID that was corrected
     if design.link_names_condition and not (arrival.rehearsal or _named_condition(design, arrival)):
         raise RefusalError("bad_link")
 
@@ -254,11 +258,13 @@ def _check_rate(study: Study, rehearsal: bool) -> None:
             raise RefusalError("busy")
 
 
-def _claim(run: Run, arrival: Arrival) -> None:
-    """Give the run to the newest tab, and to that tab's browser."""
+def _claim(run: Run, arrival: Arrival) -> bool:
+    """Give the run to the newest tab and its browser, unless it has just been deleted or consented to."""
     if run.stage not in ENDINGS:
         _check_device(run_design(run), arrival)
-    run.tab, run.browser = arrival.tab, arrival.browser
+    as_read = update(Run).filter_by(id=run.id, **{"stage": run.stage} if run.stage == Stage.CONSENT else {})
+    if not db.session.scalar(as_read.values(tab=arrival.tab, browser=arrival.browser).returning(Run.id)):
+        return False
     if not run.session_id:
         run.session_id, run.prolific_study_id = (
             arrival.ids.submission,
@@ -267,7 +273,7 @@ def _claim(run: Run, arrival: Arrival) -> None:
     db.session.flush()  # from here on the older tab can answer nothing, so what is read next stays true
     db.session.refresh(run)
     if run.stage in ENDINGS:
-        return
+        return True
     if run.stage == Stage.CONSENT:
         run.device = arrival.device
     run.openings += 1
@@ -276,3 +282,4 @@ def _claim(run: Run, arrival: Arrival) -> None:
         run.reloads += 1
     if 1 < run.openings <= MAX_LOGGED_RELOADS:
         db.session.add(Event(run_id=run.id, position=run.position, stage=run.stage, kind="reload"))
+    return True

@@ -11,10 +11,10 @@ from ...store.people import Person
 from ...store.runs import ENDINGS, Run
 from ...store.studies import Study
 from ..managing.audit import log
-from ..managing.erasure import delete_run
+from ..managing.erasure import delete_as_mistake
 from ..managing.people import person_with_id
 from ..managing.revisions import current_design
-from ..managing.series import broken_rule, conditions_had, open_conditions
+from ..managing.series import broken_rule, conditions_had, open_conditions, visits_of
 from ..managing.studies import lock, lock_person
 from .enrolment import Arrival, join
 from .later_sessions import check_turn_has_come
@@ -54,7 +54,7 @@ def start_run(study: Study, start: Start, browser: str, who: str) -> Run:
         raise PolyarmError(f"Nobody with the code {code} has begun, so there is nothing to go on with.")
     elif not (start.resumes and run and run.stage not in ENDINGS and start.condition in ("", run.condition)):
         if run:  # it was declined or left at the consent page, and holds nothing
-            delete_run(run)
+            delete_as_mistake(run)
         doubt = _check_other_sessions(study, person, start._replace(code=code))
     earlier = {name: value for other in (person.runs if person else ()) for name, value in other.link.items()}
     arrival = Arrival(
@@ -104,12 +104,12 @@ def _check_other_sessions(study: Study, person: Person | None, start: Start) -> 
         before = ", and ".join(f"in {condition} in {session}" for session, condition in had.items())
         rule = broken_rule(study, had | {study.name: start.condition})
         raise PolyarmError(f"{start.code} was {before}. They would be {rule}.")
-    if (doubt := _doubt(study, person, bool(had))) and not start.insists:
+    if (doubt := _doubt(study, person)) and not start.insists:
         raise UnusualStartError(f"{start.code} {doubt}. Check the code.")
     return doubt
 
 
-def _doubt(study: Study, person: Person | None, has_come_before: bool) -> str:
+def _doubt(study: Study, person: Person | None) -> str:
     """Return what is unusual about this person's coming to this session, or ""."""
     earlier = current_design(study).enrolment.follows
     try:
@@ -120,4 +120,4 @@ def _doubt(study: Study, person: Person | None, has_come_before: bool) -> str:
             "too_early": f"comes up to {refusal.blanks.get('hours')} h too soon after {earlier}",
             "too_late": f"comes too long after {earlier}",
         }[refusal.reason]
-    return "did no other session" if earlier and not has_come_before else ""
+    return "did no other session" if earlier and not (person and visits_of(person)) else ""

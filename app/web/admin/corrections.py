@@ -9,7 +9,7 @@ from ...store.runs import Run
 from ...study.managing import corrections
 from ...study.managing.erasure import obstacle_to_discarding
 from ...study.managing.links import moving_link
-from ...study.managing.series import broken_rule, conditions_had, rules_for, sessions_of
+from ...study.managing.series import broken_rule, conditions_had, rules_for, sessions_of, visits_of
 from ..address import address
 from .blueprints import done, study_pages
 from .forms import text
@@ -85,7 +85,7 @@ def correct_id(number: int) -> ResponseReturnValue:
             "admin/join_records.html",
             run=run,
             owner=owner,
-            sessions=list(conditions_had(owner)),
+            sessions=list(visits_of(owner)),
             broken=broken_rule(g.study, had),
         )
     corrections.correct_id(g.study, run, typed, in_all, g.who)

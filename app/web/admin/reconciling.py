@@ -1,6 +1,6 @@
 """Prolific's record beside ours."""
 
-from flask import g, render_template
+from flask import g, render_template, request
 from flask.typing import ResponseReturnValue
 
 from ...study.paying.findings import advice_on, findings
@@ -26,7 +26,7 @@ def reconciliation() -> ResponseReturnValue:
 def reconcile_file() -> ResponseReturnValue:
     name, content = uploaded("Prolific's demographic export")
     submissions = read_demographics(content, name)
-    matched = reconcile(g.study, g.rehearsal, submissions, g.who)
+    matched = reconcile(g.study, g.rehearsal, submissions, g.who, is_vouched="vouched" in request.form)
     return done(
         f"Submissions read: {len(submissions):,}. Known to this study: {matched:,}.", ".reconciliation"
     )
