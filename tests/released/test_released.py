@@ -213,6 +213,28 @@ def test_list_of_withdrawals_from_0010_is_still_followed(config, tmp_path):
         assert list(sessions_by_person("visit-2")) == [("p0001", "MDD017")]
 
 
+def test_people_of_0010_who_were_lost_spelt_twice_or_previewed_keep_their_standing(config):
+    shutil.copyfile(HERE / "0010-mishaps" / WITHDRAWALS_FILE, config.file(WITHDRAWALS_FILE))
+    restore_backup(config, "0010-mishaps")
+    with connected(config):
+        site = create_app(config)
+
+        def arrive(name, participant):
+            return Person(site, find_study(name), participant=participant).open_tab().json()
+
+        # A restore had lost this person's run, and they were then given a bonus: they did not withdraw.
+        assert arrive("lost-2", pid(1))["page"] == "consent"
+        # Each did the second session already, under another spelling or in a preview that was accepted.
+        assert arrive("spelt-2", "Zoe\u0308")["error"] == "already_taken"
+        assert arrive("preview-2", pid(2))["error"] == "taken_part"
+        # The list of withdrawals names the third person's preview, and not their run.
+        runs = exported(find_study("preview-1"), "participants")
+        assert runs[["prolific_pid", "status"]].to_numpy().tolist() == [
+            [pid(2), "finished"],
+            [pid(3), "finished"],
+        ]
+
+
 def test_upgrade_first_keeps_a_copy(config):
     install_database(config, "0001")
     with (

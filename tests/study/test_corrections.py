@@ -7,16 +7,19 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 
 from polyarm.jobs.uploads import store_upload
+from polyarm.study.managing.corrections import correct_id
+from polyarm.study.managing.erasure import withdraw
 from polyarm.study.managing.sessions import add_session
 from polyarm.study.managing.studies import open_study
-from polyarm.study.paying.batches import record_batch
+from polyarm.study.paying.batches import lines_of, parts_of, record_batch
+from polyarm.study.paying.holds import leave_out
 from polyarm.study.paying.payments import total_owed
+from polyarm.study.taking_part.supervised import Start, start_run
 from tests.support.forms import Page
 from tests.support.people import Person, connect, new_id, page_of, words
 from tests.support.prolific import demographic_export, demographic_row
-from tests.support.studies import everything_stored, exported, opened
+from tests.support.studies import LINK, everything_stored, exported, opened, pay_and_delete
 
-LINK = {"source": "link", "id_parameter": "id"}
 GROUPS = {"control": {}, "patient": {}}
 
 
@@ -193,3 +196,36 @@ def test_link_for_another_device_opens_the_run_in_one_browser_and_closes_it_in_t
     assert old.open_tab().json().get("run") != new.view["run"]
     new.client = connect(site)
     assert new.open_tab().json()["error"] == "already_taken"
+
+
+def test_id_of_someone_who_withdrew_is_not_joined_to_someone_who_has_not(site, ada):
+    first, second = two_sessions()
+    student(site, first, "MDD017")
+    withdraw(second, student(site, second, "MDD17").run.person, "ada")
+    page = Page(ada, page_of(second, "withdrawn/1/pay")).press("Correct the ID", {"id": "MDD017"})
+    assert "who has not withdrawn" in words(page) and who_is_who(first) == [["p0001", "MDD017"]]
+
+
+def test_run_that_is_parted_from_a_patient_does_not_keep_their_diagnosis(site, ada):
+    first = opened(enrolment={"source": "lab", "keep_parameters": ["diagnosis"]})
+    open_study(second := add_session(first, "again", "same", "ada"), "ada")
+    patient = start_run(first, Start("MDD017", parameters={"diagnosis": "bipolar"}), "tablet", "ada").person
+    correct_id(second, start_run(second, Start("MDD017"), "tablet", "ada"), "HC002", False, "ada")
+    withdraw(first, patient, "ada")
+    assert "HC002" in (stored := str(everything_stored())) and "bipolar" not in stored
+
+
+def test_saving_an_id_unchanged_keeps_the_warning_of_an_earlier_list(site, ada):
+    study = opened()
+    Person(site, study).go_to("finished"), Person(site, study).go_to("finished")
+    (batch,) = parts_of(study, False, record_batch(study, False, "ada"))
+    leave_out(study, batch, [lines_of(batch)[0][0].id], "ada")
+    correct(ada, study, 1, "Correct the ID")
+    assert "An earlier list" in words(ada.get(page_of(study, "payments/1")))
+
+
+def test_wrong_group_is_corrected_after_the_first_session_is_deleted(site, ada):
+    first, second = two_sessions()
+    student(site, first, "A17"), student(site, second, "A17"), pay_and_delete(first)
+    correct(ada, second, 1, "Correct the condition", **{"condition-again": "patient"})
+    assert exported(second, "participants")["condition"].tolist() == ["patient"]

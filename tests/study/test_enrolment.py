@@ -1,5 +1,6 @@
 from collections import Counter
 from datetime import timedelta
+from threading import Thread
 
 import pytest
 
@@ -7,8 +8,15 @@ from polyarm.design.loading import DesignError
 from polyarm.store.base import db, now
 from polyarm.study.managing.studies import add_study, close_study, open_study, revise
 from polyarm.study.paying.payments import total_owed
-from tests.support.people import Person, connect, new_id
-from tests.support.studies import everything_stored, exported, opened, study_file
+from polyarm.study.taking_part import enrolment
+from tests.support.people import Person, connect, new_id, page_of
+from tests.support.studies import (
+    LINK,
+    everything_stored,
+    exported,
+    opened,
+    study_file,
+)
 
 TWO_CONDITIONS = {"calm": {"task": {"swap_probability": 0}}, "wild": {"task": {"swap_probability": 0.5}}}
 
@@ -239,3 +247,29 @@ def test_only_a_rehearsal_can_choose_its_condition(site):
     for rehearsal, conditions in (True, ["wild", "wild"]), (False, ["calm", "wild"]):
         people = [Person(site, study, rehearsal, condition="wild").go_to("consent") for _ in range(2)]
         assert sorted(person.run.condition for person in people) == conditions
+
+
+def meanwhile(monkeypatch, action):
+    """Do something else after the next arrival is matched with its run, and before it takes the run."""
+    claim = enrolment._claim
+
+    def claim_late(run, arrival):
+        monkeypatch.setattr(enrolment, "_claim", claim)
+        (thread := Thread(target=action)).start()
+        thread.join(10)
+        return claim(run, arrival)
+
+    monkeypatch.setattr(enrolment, "_claim", claim_late)
+
+
+def test_id_alone_does_not_take_a_run_whose_owner_consents_meanwhile(site, monkeypatch):
+    owner = Person(site, study := opened(enrolment=LINK), participant="48213").go_to("consent")
+    meanwhile(monkeypatch, lambda: owner.step("consent", agrees=True))
+    assert Person(site, study, participant="48213").open_tab().json()["error"] == "already_taken"
+
+
+def test_reload_while_the_run_is_discarded_is_answered(site, ada, monkeypatch):
+    owner = Person(site, study := opened(enrolment=LINK), participant="48213").go_to("task")
+    path, token = page_of(study, "runs/1/discard"), ada.token()
+    meanwhile(monkeypatch, lambda: ada.client.post(path, data={"csrf_token": token}))
+    assert owner.open_tab().status_code < 500

@@ -24,7 +24,14 @@ from polyarm.study.paying.payments import set_bonus, total_owed
 from tests.support.forms import Page
 from tests.support.people import Person, new_id, page_of, words
 from tests.support.prolific import demographic_export, demographic_row
-from tests.support.studies import QUESTIONS, everything_stored, exported, opened
+from tests.support.studies import (
+    LINK,
+    QUESTIONS,
+    everything_stored,
+    exported,
+    opened,
+    pay_by_hand,
+)
 
 
 def store_report(study, rehearsal=False):
@@ -210,7 +217,7 @@ def test_person_of_a_deleted_session_can_be_withdrawn_and_goes_with_the_last_ses
 
 @pytest.mark.parametrize("order", ["paid first", "withdrawn first"])
 def test_code_of_a_withdrawn_patient_is_kept_only_until_they_are_paid(site, ada, config, order):
-    study = opened(enrolment={"source": "link", "id_parameter": "id"})
+    study = opened(enrolment=LINK)
     patient = Person(site, study, participant="MDD017").go_to("finished")
     steps = [
         lambda: ada.post(page_of(study, "bonuses"), {"paid": "12:1", "sure": "yes"}),
@@ -262,7 +269,7 @@ def zipped(name, content):
 )
 @pytest.mark.sqlite_suffices
 def test_upload_that_names_the_person_or_cannot_be_searched_is_listed(site, code, name, content, is_listed):
-    study = opened(enrolment={"source": "link", "id_parameter": "id"})
+    study = opened(enrolment=LINK)
     person = Person(site, study, participant=code).go_to("consent").run.person
     upload = store_job("table", {name: content}, inputs=[name])
     store_job("upload", {}, upload=upload)
@@ -291,3 +298,27 @@ def test_only_the_uploads_and_results_that_the_experimenter_ticks_are_deleted(si
         ("reading", hers),
         ("upload", unrelated),
     ]
+
+
+def test_hold_on_someone_who_was_paid_and_withdrew_does_not_keep_the_study(site, ada):
+    person = Person(site, study := opened(enrolment=LINK), participant="A17").go_to("finished")
+    pay_by_hand(study), put_on_hold(study, person.run, "ada")
+    withdraw(study, person.run.person, "ada"), close_study(study, "ada")
+    assert obstacle_to_deleting(study) == ""
+
+
+def test_tick_of_someone_whose_id_is_forgotten_is_not_taken_back(site, ada):
+    person = Person(site, study := opened(enrolment=LINK), participant="A17").go_to("finished")
+    pay_by_hand(study)
+    stale = Page(ada, page_of(study, "bonuses"))
+    withdraw(study, person.run.person, "ada")
+    stale.press("The ticked were not paid after all", {"line": "1"})
+    assert total_owed(study, False) == 0
+
+
+def test_forgetting_the_code_7_leaves_the_reasons_of_other_studies(site, ada):
+    other = Person(site, theirs := opened()).go_to("finished")
+    overrule(theirs, other.run, "excluded", "fell asleep in block 7", "grace")
+    Person(site, ours := opened(enrolment=LINK), participant="7").go_to("task")
+    ada.post(page_of(ours, "runs/1/discard"))
+    assert len(everything_stored()["run"]) == 1 and other.run.overrule_reason == "fell asleep in block 7"

@@ -12,19 +12,27 @@ from polyarm.config import WITHDRAWALS_FILE, Config
 from polyarm.store.backup import back_up
 from polyarm.store.base import db, now
 from polyarm.store.engine import connected
-from polyarm.study.managing.erasure import delete_study, discard, obstacle_to_deleting, withdraw
+from polyarm.study.managing.erasure import (
+    delete_study,
+    discard,
+    obstacle_to_deleting,
+    withdraw,
+    withdraw_from_session,
+)
 from polyarm.study.managing.people import person_with_id
 from polyarm.study.managing.runs import participant_ids
 from polyarm.study.managing.sessions import add_session
 from polyarm.study.managing.studies import close_study, find_study, open_study
 from polyarm.study.paying.batches import batch_files, parts_of, record_batch
-from polyarm.study.paying.payments import set_bonus
-from polyarm.study.paying.restored import unchecked
+from polyarm.study.paying.on_word import correct_pay
+from polyarm.study.paying.payments import set_bonus, total_owed
+from polyarm.study.paying.restored import add_finisher, end_restore, unchecked
+from polyarm.study.taking_part.supervised import Start, start_run
 from polyarm.web import create_app
 from tests.support.forms import Page
 from tests.support.people import Experimenter, Person, page_of, words
 from tests.support.prolific import TOKEN, demographic_export, demographic_row
-from tests.support.studies import everything_stored, exported, opened
+from tests.support.studies import LINK, everything_stored, exported, opened, pay_and_delete, pay_by_hand
 
 
 @pytest.fixture
@@ -225,7 +233,7 @@ def test_stranger_who_was_taken_for_lost_is_forgotten_and_can_take_part(site, ad
 def test_deletions_are_repeated_and_a_deleted_study_comes_back_closed_and_named(
     site, ada, config, restored, tmp_path, is_given_later
 ):
-    first, gone = opened(enrolment={"source": "link", "id_parameter": "id"}), opened(pay={"bonus_max": 0})
+    first, gone = opened(enrolment=LINK), opened(pay={"bonus_max": 0})
     open_study(second := add_session(first, "again", "same", "ada"), "ada")
     leaver, _, mistake = (
         Person(site, study, participant=code).go_to("finished")
@@ -267,9 +275,7 @@ def test_prolific_is_not_said_to_have_been_asked_where_its_study_is_unknown(
 )
 @pytest.mark.sqlite_suffices
 def test_answer_that_cannot_be_true_is_refused(site, ada, restored, tmp_path, typed, cause):
-    person = Person(site, study := opened(enrolment={"source": "link", "id_parameter": "id"})).go_to(
-        "finished"
-    )
+    person = Person(site, study := opened(enrolment=LINK)).go_to("finished")
     ada.post(page_of(study, "bonuses"), {"paid": "12:1"})
     set_bonus(study, person.run, 20, "it froze", "ada")
     back_up(db.engine, tmp_path / "backup")
@@ -296,7 +302,7 @@ def test_run_that_left_its_batch_and_was_discarded_is_not_paid_after_a_restore(
 def test_lab_enters_those_who_came_after_the_backup_and_can_correct_and_withdraw_them(
     site, ada, restored, tmp_path
 ):
-    name = opened(enrolment={"source": "link", "id_parameter": "id"}).name
+    name = opened(enrolment=LINK).name
     back_up(db.engine, tmp_path / "backup")
     with restored(name) as (site, study, ida):
         for code, answer in ("PAID8", "paid"), ("OWED0", "unpaid"):
@@ -308,3 +314,101 @@ def test_lab_enters_those_who_came_after_the_backup_and_can_correct_and_withdraw
         assert Person(site, study, participant="paid8").open_tab().json()["error"] == "not_invited"
         Page(ida, page_of(study, "withdrawn/1/withdraw")).press("Delete their data")
         assert "PAID8" not in str(everything_stored())
+
+
+@pytest.mark.parametrize("record", ["a run that was started twice", "no run"])
+@pytest.mark.sqlite_suffices
+def test_withdrawal_is_repeated_though_the_run_in_the_backup_is_not_the_one_that_was_deleted(
+    site, config, restored, tmp_path, record
+):
+    study = opened(enrolment={"source": "lab", "keep_parameters": ["diagnosis"]})
+    start = Start("MDD017", parameters={"diagnosis": "bipolar"})
+    if record == "no run":
+        study.backup_at = now()
+        db.session.commit()
+        add_finisher(study, "MDD017", 50, True, "ada"), end_restore(study, "ada")
+    else:
+        start_run(study, start, "tablet", "ada")
+    back_up(db.engine, tmp_path / "backup")
+    if record != "no run":
+        start_run(study, start, "tablet", "ada")
+    withdraw(study, person_with_id(study, False, "MDD017"), "ada")
+    with restored(study.name, "--withdrawals", config.file(WITHDRAWALS_FILE)):
+        assert [word for word in ("MDD017", "bipolar") if word in str(everything_stored())] == []
+
+
+@pytest.mark.sqlite_suffices
+def test_withdrawal_from_one_session_does_not_become_one_from_all(site, config, restored, tmp_path):
+    first = opened(enrolment=LINK)
+    open_study(second := add_session(first, "second", "same", "ada"), "ada")
+    open_study(add_session(second, "third", "same", "ada", needs_earlier=True), "ada")
+    leaver, _ = (Person(site, study, participant="A17").go_to("finished") for study in (first, second))
+    withdraw_from_session(first, leaver.run, "ada"), pay_by_hand(first), pay_and_delete(second)
+    back_up(db.engine, tmp_path / "backup")
+    with restored("third", "--withdrawals", config.file(WITHDRAWALS_FILE)) as (site, third, _):
+        assert Person(site, third, participant="A17").open_tab().json()["page"] == "consent"
+
+
+@pytest.mark.sqlite_suffices
+def test_someone_who_came_and_withdrew_after_the_backup_is_kept_out_of_later_sessions(
+    site, config, restored, tmp_path
+):
+    open_study(add_session(first := opened(), "again", "same", "ada"), "ada")
+    back_up(db.engine, tmp_path / "backup")
+    withdraw(first, (leaver := Person(site, first).go_to("finished")).run.person, "ada")
+    with restored(first.name, "--withdrawals", config.file(WITHDRAWALS_FILE)) as (site, first, ida):
+        ida.post(page_of(first, "reconcile"), files={"file": demographic_export(demographic_row(leaver))})
+        reply = Person(site, find_study("again"), participant=leaver.pid).open_tab()
+        assert reply.json()["error"] == "not_invited"
+
+
+@pytest.mark.sqlite_suffices
+def test_deleted_study_that_was_wanted_back_is_left_alone_by_the_next_restore(
+    site, config, restored, tmp_path
+):
+    name = (study := opened(enrolment=LINK)).name
+    back_up(db.engine, tmp_path / "backup")
+    pay_and_delete(study)
+    options = "--nothing-paid-since", "--withdrawals"
+    with restored(name, *options, config.file(WITHDRAWALS_FILE)) as (site, study, _):
+        end_restore(study, "ida"), open_study(study, "ida")
+        Person(site, study, participant="A17").go_to("finished")
+        accounts.remove_account("ida", "ada")  # who joins after each restore
+        (tmp_path / "backup").unlink(), back_up(db.engine, tmp_path / "backup")
+    with restored(name, *options, tmp_path / "new" / WITHDRAWALS_FILE, folder="newer") as (_, study, ida):
+        assert (study.status, total_owed(study, False)) == ("open", 12)
+        assert "is deleted" not in words(ida.post(page_of(study, "delete"), {"retyped": name}))
+
+
+@pytest.mark.parametrize("voucher", [0, 50])
+def test_bonus_that_prolific_shows_is_paid_for_good_unless_a_voucher_leaves_it_in_doubt(
+    site, prolific, restored, tmp_path, monkeypatch, voucher
+):
+    monkeypatch.setattr("polyarm.study.paying.transfers.LANDING", timedelta(0))
+    prolific.add(person := Person(site, study := opened()).go_to("finished"), "APPROVED")
+    correct_pay(study, person.run, 12 + voucher, voucher, "the game froze", "ada")
+    back_up(db.engine, tmp_path / "backup")
+    prolific.submissions[person.submission]["bonus_payments"].append(12.0)
+    with restored(study.name) as (_, study, ida):
+        ida.post(page_of(study, "restored/api"))
+        assert len(unchecked(study)) == bool(voucher)
+        assert ("An experimenter has said" in words(ida.get(page_of(study, "payments/1")))) == bool(voucher)
+        if not voucher:
+            ida.post(page_of(study, "payments/1/parts/1/cancel"))
+        assert total_owed(study, False) == 0
+
+
+@pytest.mark.sqlite_suffices
+def test_export_of_a_second_prolific_study_is_taken_once_the_experimenter_vouches_for_it(
+    site, restored, tmp_path
+):
+    early = Person(site, study := opened()).go_to("finished")
+    back_up(db.engine, tmp_path / "backup")
+    wave = [Person(site, study, study="6b" * 12).go_to("finished") for _ in range(3)]
+    turned_away = Person(site, study, study="6b" * 12, participant=early.pid)
+    files = {"file": demographic_export(*map(demographic_row, [*wave, turned_away]))}
+    with restored(study.name) as (_, study, ida):
+        page = Page(ida, page_of(study, "reconcile")).press("Reconcile", files=files)
+        assert participant_ids(study) == [early.pid]
+        page.press("Reconcile", {"vouched": "on"}, files)
+        assert set(participant_ids(study)) == {person.pid for person in (early, *wave)}

@@ -18,9 +18,17 @@ from polyarm.store.base import db, now
 from polyarm.study.managing.revisions import current_design
 from polyarm.study.managing.sessions import add_session
 from polyarm.study.managing.studies import open_study
+from polyarm.study.paying.restored import add_finisher, end_restore
 from tests.support.forms import Page
 from tests.support.people import Person, new_id, page_of, words
-from tests.support.studies import QUESTIONS, everything_stored, exported, opened
+from tests.support.studies import (
+    LINK,
+    QUESTIONS,
+    everything_stored,
+    exported,
+    opened,
+    pay_and_delete,
+)
 
 MOOD = {
     "name": "mood",
@@ -194,3 +202,48 @@ def test_all_sessions_are_one_export_that_is_valid_and_is_fitted(site, ada, conf
             fits["n_trials"].tolist() == [3] * 5 and not fits.duplicated(["participant", "condition"]).any()
         )
     assert read_covariates(tmp_path / "export/participants.csv")["answer_hours"].tolist() == ["7", "7", "5"]
+
+
+def arrive(site, study, code="A17", page="finished"):
+    return Person(site, study, participant=code).go_to(page)
+
+
+def linked(*rules, **settings):
+    """Sessions with two conditions, each of which follows the one before."""
+    sessions = [opened(enrolment=LINK, conditions={"a": {}, "b": {}})]
+    for number, rule in enumerate(rules, 2):
+        sessions.append(add_session(sessions[-1], f"session-{number}", rule, "ada", **settings))
+        open_study(sessions[-1], "ada")
+    return sessions
+
+
+@pytest.mark.parametrize(("done", "to_come"), [(1, 0), (0, 2)])
+def test_crossover_holds_after_the_session_that_stated_it_is_deleted(site, done, to_come):
+    sessions = linked("crossover", "same")
+    had = arrive(site, sessions[done]).run.condition
+    pay_and_delete(sessions[1])
+    assert arrive(site, sessions[to_come], page="consent").run.condition != had
+
+
+def test_new_session_keeps_the_condition_of_the_one_it_follows_and_not_of_a_deleted_one(site):
+    first, second = linked("crossover")
+    had = arrive(site, first).run.condition
+    arrive(site, second), pay_and_delete(second)
+    open_study(third := add_session(first, "third", "same", "ada"), "ada")
+    assert arrive(site, third, page="consent").run.condition == had
+
+
+def test_session_that_takes_a_deleted_ones_name_does_not_take_its_finishers(site):
+    first, pilot = linked("same")
+    arrive(site, first), arrive(site, pilot), pay_and_delete(pilot)
+    open_study(second := add_session(first, "session-2", "same", "ada"), "ada")
+    open_study(third := add_session(second, "third", "same", "ada", needs_earlier=True), "ada")
+    assert Person(site, third, participant="A17").open_tab().json()["error"] == "earlier_needed"
+
+
+def test_finisher_whose_run_was_lost_is_admitted_though_that_session_is_deleted(site):
+    first, second = linked("same", needs_earlier=True)
+    first.backup_at = now()
+    db.session.commit()
+    add_finisher(first, "A17", 50, True, "ada"), end_restore(first, "ada"), pay_and_delete(first)
+    assert Person(site, second, participant="A17").open_tab().json()["page"] == "consent"

@@ -14,8 +14,10 @@ from polyarm.design.presets import preset_source
 from polyarm.design.schema import overlay
 from polyarm.store.base import Record, db
 from polyarm.study.export import export_files
+from polyarm.study.managing.erasure import delete_study
 from polyarm.study.managing.revisions import current_revision
-from polyarm.study.managing.studies import add_study, open_study, propose, save
+from polyarm.study.managing.studies import add_study, close_study, open_study, propose, save
+from polyarm.study.paying import on_word
 
 READY = {
     "contact": "lab@example.org",
@@ -30,6 +32,7 @@ READY = {
     "pay": {"points_per_step": 10},
     "analysis": {"blocks": ""},
 }
+LINK = {"source": "link", "id_parameter": "id"}
 QUESTIONS = [
     {
         "name": "attention",
@@ -80,3 +83,14 @@ def everything_stored():
         table.name: sorted(map(repr, db.session.execute(select(table))))
         for table in Record.metadata.sorted_tables
     }
+
+
+def pay_by_hand(study):
+    """Tick every bonus of a study outside Prolific as paid."""
+    on_word.mark_paid(
+        study, False, {each.person_id: each.owed_pennies for each in on_word.owed(study, False)}, "ada"
+    )
+
+
+def pay_and_delete(study):
+    pay_by_hand(study), close_study(study, "ada"), delete_study(study, "ada")
