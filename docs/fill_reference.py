@@ -23,7 +23,7 @@ from polyarm.design.pay import Pay
 from polyarm.design.presets import preset_names
 from polyarm.design.questions import OwnOptions, Question, Questionnaire, Subscale
 from polyarm.design.schema import Design
-from polyarm.learners import ADD_ONS, BUILT_IN, Learner
+from polyarm.learners import BUILT_IN, PARTS, Learner
 from polyarm.sources.settings import Codes, Enrolment
 from polyarm.study.export import events, participants
 from polyarm.study.paying.findings import ADVICE
@@ -89,7 +89,7 @@ def commands(group: click.Group, path: str = "polyarm") -> Iterator[str]:
 def parameters() -> str:
     """Those that share their name, meaning and bounds share a row."""
     owners: dict[tuple[str, ...], list[str]] = {}
-    learners = [*map(Learner, BUILT_IN), *(Learner("chance", (name,)) for name in ADD_ONS)]
+    learners = [*map(Learner, BUILT_IN), *(Learner("chance", (name,)) for name in PARTS)]
     for learner in learners:
         for name, each in learner.declared.items():
             unit = {-1: " / `s`", 1: " `s`"}[each.reward_power] if each.scaled_bounds else ""

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
 
+from ..design.formulas import derivation
+from ..learners.learner import part_named
 from .analysing import Analysed
 from .fitting import Model
 from .fitting.comparison import Verdict, contests, group_columns, is_timed, verdict
@@ -17,11 +19,6 @@ if TYPE_CHECKING:
     from .pooling.hierarchy import Hierarchy
 
 SCALES = {LOGISTIC: "logit", EXPONENTIAL: "log"}
-HABITS = {
-    "repeat": "a tendency to stay",
-    "side": "a preference for one side",
-    "panel": "a reluctance to click",
-}
 
 
 def headline(analysed: Analysed) -> str:
@@ -63,7 +60,7 @@ def _verdict(analysed: Analysed, rows: pd.DataFrame) -> _Sentence:
     others = listing([title_of(analysed, each) for each in rivals] or [""])
     beats = f"beats chance for {leading['beats_chance']:,} of {leading['n_participants']:,}"
     among = ""
-    if is_timed(analysed.comparison["model"]).nunique() > 1:
+    if is_timed(analysed.comparison).nunique() > 1:
         among = f" among learners {'with' if is_timed(rows['model']).all() else 'without'} response times"
     if doubt in ("", "alone"):
         return _Sentence(f"{_capital(name)} {beats if doubt else f'wins{among}'}")
@@ -86,7 +83,10 @@ def _what_favours_which(found: Verdict, name: str, other: str) -> str:
 
 def title_of(analysed: Analysed, name: str) -> str:
     """As in "the delta rule", or a file's name."""
-    title = next(model.learner.title for model in analysed.selection.models if model.name == name)
+    learner = next(model.learner for model in analysed.selection.models if model.name == name)
+    if learner.label:
+        return f'the variant "{name}"'
+    title = learner.title
     if title.split()[0] in (name.partition("+")[0], "Chance"):
         return title.replace("Chance", "chance", 1)
     is_a_name = title.split()[0] in ("Kalman", "Gaussian", "Pavlovian") or title[:2].isupper()
@@ -112,7 +112,10 @@ def _untested(analysed: Analysed) -> Iterator[str]:
     for formula in analysed.selection.settings.formulas:
         for target in formula.parameters:
             owner, _, name = target.rpartition(".")
-            if name not in best.free or owner not in ("", best.name):
+            heirs = best.learner.standing_for(name)
+            terms = [set(map(frozenset, best.formulas.get(heir, ()))) for heir in heirs]
+            is_followed = all(len(each) >= len(formula.terms) for each in terms)
+            if not (is_followed and set(heirs) <= set(best.free)) or owner not in ("", best.name):
                 yield (
                     f"The formula for {target} is not tested under {title_of(analysed, best.name)}. To test "
                     f"it there, write it for one of {', '.join(best.free) or 'another learner'}."
@@ -138,19 +141,43 @@ def _shown(analysed: Analysed) -> list[str]:
         )
     hierarchy = next(each for each, _ in pooled.sampled if each.model.name == pooled.best)
     basis = f"under {name}, among {counted(len(hierarchy.histories), 'participant')}"
+    doubted = [
+        sentence
+        for sentence, row in [*effect_sentences(analysed), *contrast_sentences(analysed)]
+        if row.stands_out and not row.stated
+    ]
     if not shown:
-        return [f"No effect is shown, {basis}."]
+        return [f"No effect is shown, {basis}.", *doubted]
     others = " No other effect is shown." if (rows["stated"] == 0).any() else ""
-    return [*shown, f"That is {basis}.{rechecked(analysed, 'It also holds')}{others}"]
+    return [*shown, f"That is {basis}. {_survived(analysed)}{others}", *doubted]
 
 
-def rechecked(analysed: Analysed, opening: str) -> str:
+def _survived(analysed: Analysed) -> str:
     assert analysed.pooled
-    guessers, habits, frees_start = analysed.pooled.recheck
-    parts = [f"without the {len(guessers):,} who do not beat chance"] if guessers else []
-    parts += [f"with {listing([HABITS[each] for each in habits])} allowed for"] if habits else []
-    parts += ["with the starting value fitted"] if frees_start else []
-    return f" {opening} {', and '.join(parts)}." if parts else ""
+    guessers, fitted = analysed.pooled.rivals
+    count = sum(len(each.parts) == 1 for each in fitted)
+    parts = f", and with each rival among {counted(count, 'other mechanism')} added" if count else ""
+    return f"It also holds{_without(guessers)} when every parameter may differ{parts}."
+
+
+def _without(guessers: tuple[str, ...]) -> str:
+    return f", without the {len(guessers):,} who do not beat chance," if guessers else ""
+
+
+def _why_not_stated(analysed: Analysed, row: Any) -> str:
+    from .pooling.findings import OTHER_PARAMETERS  # slow to import
+
+    assert analysed.pooled
+    guessers = _without(analysed.pooled.rivals.guessers)
+    if row.explained_by == OTHER_PARAMETERS:
+        return f"it does not hold{guessers} when every other parameter may differ too"
+    if row.explained_by:
+        named = [
+            " together with ".join(f"{part_named(part).TITLE} (+{part})" for part in rival.split("+")[1:])
+            for rival in row.explained_by.split(", ")
+        ]
+        return f"{listing(named, 'or')} could account for it"
+    return f"it is not checked, because a refit with a rival explanation gave no answer ({row.not_checked})"
 
 
 def effect_sentences(analysed: Analysed) -> Iterator[tuple[str, Any]]:
@@ -192,7 +219,7 @@ def _claim(
         return f"{opening} {subject} is {words[row.p_positive < 0.5]} {where} ({size}).{further}"
     why = ""
     if row.stands_out:
-        why = rechecked(analysed, "That interval leaves out 0, but the effect does not hold")
+        why = f" That interval leaves out 0, but {_why_not_stated(analysed, row)}."
     elif numbers[1] > 0 or numbers[2] < 0:
         why = " That interval leaves out 0, but not once it is widened for the number of effects."
     return f"{opening} {subject} is not shown to be {' or '.join(words)} {where} ({size}).{why}"
@@ -228,7 +255,9 @@ def _described(hierarchy: "Hierarchy", effect: "Effect") -> tuple[str, tuple[str
 
 def _comparison(column: str, base: str | float, level: Any) -> tuple[str, str]:
     """As a comparison and as a change. `base` is the first level, or the SD of a number."""
-    words = re.sub(r"^(score|answer|demographic|link)_(?=.)", "", column).replace("_", " ")
+    kind, source = derivation(column)
+    words = re.sub(r"^(score|answer|demographic|link)_(?=.)", "", source).replace("_", " ")
+    words = {"": "", "lag": "the previous trial's ", "mean": "a person's mean "}[kind] + words
     if not isinstance(base, str):
         return f"for each SD ({base:.3g}) more of {words}", f"with {words}"
     change = f"from {base} to {level}"

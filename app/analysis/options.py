@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, field_validator
 from ..declaration import Counts, Declaration, Groups, Names, Numbers, Texts, Typed, option, read_pairs
 from ..design.analysis import block_ranges, read_priors
 from ..design.formulas import parse_formula
+from ..design.variants import parse_variant
 from ..errors import Option, PolyarmError
 from ..importing.options import Reading
 
@@ -65,6 +66,12 @@ class Fitting(Reading, Modelling):
 
     study: Any = option(None, "Study file", Typed("DESIGN", is_file=True))
     """Follow this preset's or study file's [analysis]. By default, that of a study.toml beside the table."""
+    variant: Texts = option([], "Variants", Typed("VARIANT"), max_length=30)
+    """Also fit a model with formulas and values of its own, as in "fast: rw; alpha ~ block_type; q0=0"."""
+    search: bool = option(False, "Search for the best combination of parts")
+    """Also find the combination of parts that the data support best, and say what even that misses."""
+    time_limit_ms: float | None = option(None, "Time limit in milliseconds", Typed("N"), ge=0, le=3_600_000)
+    """For models of response times, where no study file gives it. With 0, missed trials are skipped."""
     pool: bool = option(False, "Pool the participants")
     """Also fit each learner hierarchically, which tests whether the groups differ."""
     effects: Names = option([], "Effects", Typed("COLUMN", flag="effect"))
@@ -81,6 +88,11 @@ class Fitting(Reading, Modelling):
         [], "Blocks to draw", Typed("PARTICIPANT:BLOCK", flag="example")
     )
     """In a report, draw this block trial by trial, as in p0003:2. By default, a typical one."""
+
+    @field_validator("variant")
+    @classmethod
+    def _variants_can_be_parsed(cls, variants: list[str]) -> list[str]:
+        return [text for text in variants if text.strip() and parse_variant(text)]
 
 
 class Planning(Modelling):

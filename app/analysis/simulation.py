@@ -82,7 +82,8 @@ def play_run(
     """One person's rows. `values` may be by level, as `alpha[stable]`; `by_block` has constants by type."""
     schedule = [each for each in schedule if each.block != PRACTICE_BLOCK]
     on_trial = _values_on_each_trial(task, schedule, values)
-    player = Player(learner, task.choice_rule, dict.fromkeys(learner.declared, np.nan) | _plain(values), rng)
+    plain = dict.fromkeys(learner.declared, np.nan) | _plain(values)
+    player = Player(learner, task.choice_rule, plain, rng, task.time_limit_s)
     rows, state = [], BlockState()
     for scheduled, on_this_trial in zip(schedule, on_trial, strict=True):
         if scheduled.trial == 1 and not task.carries_on(scheduled.draws):
@@ -93,6 +94,13 @@ def play_run(
         offer = task.offer(scheduled.draws, state)
         action = player.choose(offer)
         is_late = 0 < task.time_limit_s < (player.seconds or 0)
+        if is_late and task.withheld is not None:
+            action, is_late = list(task.withheld), False
+            player.withhold(action)
+        elif player.seconds == np.inf and not is_late:
+            raise PolyarmError(
+                f"A race of {learner.name} never ended; give the task a time limit, or raise urgency."
+            )
         paid = task.resolve(scheduled.draws, state, None if is_late else action)
         clicks = len(task.fewest_clicks(offer, action))
         record = task.record(scheduled, state, None if is_late else action, paid, clicks)
@@ -176,6 +184,8 @@ def draw_participants(
             learner.check_values({name.partition("[")[0]: value})
         rng = np.random.default_rng([seed, number, 0])
         drawn = draw_parameters(learner, sd, rng, {**dict(constants[condition].items()), **values})
+        for name in learner.united("FREES") - values.keys():  # people differ around the usual value
+            drawn[name] += rng.uniform(-sd, sd)
         by_level = {name: parameter_of(name) for name in values if name != parameter_of(name)}
         rows.append(
             {"participant": participant, "condition": condition}

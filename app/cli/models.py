@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 )
 def models(names: tuple[str, ...], served: str | None) -> None:
     """List the learners, with their parameters and bounds; or only those named, such as ./mine.py."""
-    from ..learners import ADD_ONS, Learner, find_learner, learner_names
+    from ..learners import PARTS, Learner, find_learner, learner_names
 
     provided = _provided_by(served) if served else None
     for learner in (find_learner(name, allow_files=True) for name in names or learner_names()):
@@ -29,13 +29,13 @@ def models(names: tuple[str, ...], served: str | None) -> None:
             _list(learner.declared)
     if not names:
         click.echo(
-            "Any learner takes add-ons, as in pg+panel+lapse, and +NAME for a variable of the arms in "
+            "Learners take parts, as in rw+dual+forget+repeat, and +NAME for a variable of the arms in "
             "columns NAME_1, NAME_2 and so on. `delta` is another name for rw.\n"
         )
-        for name, part in ADD_ONS.items():
+        for name, part in PARTS.items():
             if provided is None or Learner("chance", (name,)).suits(provided):
                 click.echo(f"{click.style(f'+{name}', bold=True)}: {(part.__doc__ or '').splitlines()[0]}")
-                _list(part.PARAMETERS)
+                _list(getattr(part, "PARAMETERS", {}))
     click.echo(
         "In a bound, SD is that of the rewards. Simulations draw from the plausible ranges, where it is "
         "that of the arms' means."

@@ -1,6 +1,7 @@
 """Formulas such as `alpha ~ volatility * anxiety`, in R's notation. They are parsed, never run."""
 
 import re
+from collections.abc import Collection, Iterable
 from itertools import combinations
 from typing import NamedTuple
 
@@ -9,6 +10,12 @@ from ..errors import PolyarmError
 MAX_COLUMNS = 6
 Term = tuple[str, ...]
 """The columns of a main effect or an interaction."""
+
+
+def derivation(column: str) -> tuple[str, str]:
+    """Return `("lag", "reward")` for `lag(reward)`, and `("", "reward")` for `reward`."""
+    derived = re.fullmatch(r"(lag|mean)\((.*)\)", column)
+    return (derived[1], derived[2]) if derived else ("", column)
 
 
 class Formula(NamedTuple):
@@ -23,23 +30,28 @@ class Formula(NamedTuple):
 
 
 def parse_formula(text: str) -> Formula:
-    """`a + b` are two effects, `a:b` is their interaction, and `a * b` is all three."""
+    """Read a formula. `a + b` are two effects, `a:b` is their interaction, and `a * b` is all three."""
     left, _, right = text.partition("~")
     parameters = tuple(name.strip() for name in left.split(","))
-    factors = frozenset(name.strip() for name in re.findall(r"\b(?:C|factor)\(([^()]*)\)", right))
+    right = re.sub(r"\b(lag|mean)\(\s*([^()+*:]*?)\s*\)", "\\1\0\\2\0", right)  # hides their brackets
+    factors = frozenset(map(_column, re.findall(r"\b(?:C|factor)\(([^()]*)\)", right)))
     right = re.sub(r"\b(?:C|factor)\(([^()]*)\)", r"\1", right)
     products = [
-        [[column.strip() for column in crossed.split(":")] for crossed in product.split("*")]
+        [[_column(column) for column in crossed.split(":")] for crossed in product.split("*")]
         for product in right.split("+")
         if product.strip() != "1"
     ]
     names = [*parameters, *(column for product in products for crossed in product for column in crossed)]
-    if not all(names) or re.search(r"[()|~^/]", right) or len(names) > 4 * MAX_COLUMNS:
+    if (
+        not all(derivation(name)[1] for name in names)
+        or re.search(r"[()|~^/]", right)
+        or len(names) > 4 * MAX_COLUMNS
+    ):
         raise PolyarmError(
             f'The formula "{text[:80]}" cannot be read. Write a parameter, ~, and columns joined by +, * '
             'or :, as in "alpha ~ volatility * anxiety".'
         )
-    if any(len(product) > MAX_COLUMNS for product in products):
+    if any(sum(map(len, product)) > MAX_COLUMNS for product in products):
         raise PolyarmError(f'The formula "{text[:80]}" crosses more than {MAX_COLUMNS} columns; use fewer.')
     terms = {
         frozenset(term): term
@@ -49,3 +61,18 @@ def parse_formula(text: str) -> Formula:
         for term in [tuple(dict.fromkeys(column for crossed in some for column in crossed))]
     }
     return Formula(parameters, tuple(sorted(terms.values(), key=len)), factors)
+
+
+def _column(text: str) -> str:
+    return re.sub("\0(.*)\0", r"(\1)", text.strip())
+
+
+def with_margins(terms: Iterable[Term], factors: Collection[str]) -> list[Term]:
+    """Add the terms that R implies. There `a:b` gives each level of a factor `a` its own effect of `b`."""
+    found = list(terms)
+    for term in found:
+        for factor in (column for column in term if column in factors and len(term) > 1):
+            margin = tuple(column for column in term if column != factor)
+            if set(margin) not in map(set, found):
+                found.append(margin)
+    return sorted(found, key=len)

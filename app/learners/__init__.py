@@ -2,13 +2,14 @@
 
 from .contract import NUMBER, PER_ARM, PER_CONTEXT, PER_CONTEXT_AND_ARM, PER_PAIR_OF_ARMS, Parameter
 from .finding import BUILT_IN, find_learner, learner_names
-from .learner import ADD_ONS, Learner
+from .learner import Learner
+from .parts import PARTS
 from .units import Q0
 
 __all__ = [
-    "ADD_ONS",
     "BUILT_IN",
     "NUMBER",
+    "PARTS",
     "PER_ARM",
     "PER_CONTEXT",
     "PER_CONTEXT_AND_ARM",

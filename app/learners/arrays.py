@@ -7,15 +7,16 @@ from .contract import PER_ARM
 
 Reads = tuple[tuple[str, str], ...]
 """Variables by name, each NUMBER or PER_ARM."""
-TIMES: Reads = (("_seconds", "number"), ("_slowest", "number"))
-"""The response time, and the person's slowest. Only a response rule gets them."""
+TIMES: Reads = (("_seconds", "number"), ("_slowest", "number"), ("_waited", "number"))
+"""The first three fields of a trial's `Timing`. Only a response rule gets them."""
 VARIABLE = "variable_"
 
 
 def offer_arrays() -> tuple[str, ...]:
     """The arrays of a learner's `offer`. An input that the task at hand lacks is 0.
 
-    `offered` is 1 for each arm that can be chosen, and `previous` for each that was last chosen.
+    `offered` is 1 for each arm that can be chosen, and `previous` for each that was chosen the last time
+    that it was on offer.
     """
     return "offered", "previous", *(column for each in all_inputs().values() for column in each.columns)
 

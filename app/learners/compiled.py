@@ -3,7 +3,8 @@
 import re
 from collections import namedtuple
 from collections.abc import Callable
-from functools import cache, reduce
+from dataclasses import replace
+from functools import cache
 from hashlib import sha256
 from math import factorial
 from pathlib import Path
@@ -19,12 +20,14 @@ from numba.extending import overload, register_jitable
 from ..errors import PolyarmError
 from ..tasks.task import ChoiceRule
 from .arrays import VARIABLE, offer_arrays, trial_type
+from .assembly import assemble, functions_behind, reads_probabilities, switches
 from .contract import Arms, Floats, Outcome, Params, State
 from .finding import SOURCE_DIGEST
 from .jit import compiled
 from .learner import Learner
 from .memory import MOST_ON_STACK, on_stack, record_at
-from .responses import NOT_OFFERED, ddm, exp_minus, lapse, softmax, subsets
+from .responses import NOT_OFFERED, ddm, exp_minus, lapse, softmax, subsets, timed
+from .responses.timed import Timing
 
 Likelihood = Callable[[Floats, Floats, float, Floats], float]
 """From values, packed trials and a cutoff to the NLL; infinite once past the cutoff.
@@ -38,6 +41,7 @@ SIGNATURE = types.float64(VECTOR, VECTOR, types.float64, VECTOR)
 # Of the fast-math flags, those that leave infinity and NaN their meaning.
 OPTIONS = {"error_model": "numpy", "fastmath": {"contract", "reassoc", "arcp", "nsz"}}
 TRIALS_PER_LOGARITHM = 8
+RULES = subsets.score_with_default, lapse.score
 TAYLOR = np.array([1 / factorial(power) for power in range(12)])
 
 _compiling = Lock()
@@ -45,7 +49,7 @@ _compiling = Lock()
 
 def value_names(learner: Learner) -> list[str]:
     """The order of a likelihood's values. A `q0` of NaN is taken from each block's trials."""
-    return list({"q0": 0, **learner.declared})
+    return list({"q0": 0, **learner.widest.gathered("PARAMETERS"), **switches(learner)})
 
 
 def trace_type(learner: Learner, arms: int) -> np.dtype[np.void]:
@@ -58,9 +62,12 @@ def trace_type(learner: Learner, arms: int) -> np.dtype[np.void]:
 
 
 def likelihood(learner: Learner, rule: ChoiceRule, arms: int, tracing: bool = False) -> Likelihood:
-    """Compiled with only the parts that the learner has."""
+    """Compiled with only the parts that the learner has, or is to be compiled with."""
+    shared = replace(
+        learner.widest, compiled_with=tuple(learner.widest.parts) if learner.compiled_with else ()
+    )
     with _compiling:
-        return _compile(learner, rule, arms, offer_arrays(), tracing)
+        return _compile(shared, rule, arms, offer_arrays(), tracing)
 
 
 @cache
@@ -75,13 +82,12 @@ def as_pointer(function: Any) -> Likelihood:
 def _compile(
     learner: Learner, rule: ChoiceRule, arms: int, arrays: tuple[str, ...], tracing: bool
 ) -> Likelihood:
-    rules = softmax.score, softmax.score_two, subsets.score, subsets.score_with_default
-    for function in *learner.functions, *rules:
-        _make_callable_when_compiled(function)
     loop = _loop(learner, rule, arms, tracing)
     # Numba's disk cache notices an edit to this file alone, so the loop is named after all the sources.
     # A user's file may depend on anything, so it is never cached.
-    digest = sha256(f"{SOURCE_DIGEST} {learner.add_ons} {arrays} {tracing}".encode()).hexdigest()
+    digest = sha256(
+        f"{SOURCE_DIGEST} {learner.added} {learner.compiled_with} {arrays} {tracing}".encode()
+    ).hexdigest()
     loop.__qualname__ = f"{learner.base}_{rule}_{arms}_{digest[:16]}"
     try:
         return compiled(SIGNATURE, cache=not learner.path, **OPTIONS)(loop)
@@ -93,18 +99,15 @@ def _compile(
 
 def _loop(learner: Learner, rule: ChoiceRule, arms: int, tracing: bool) -> Likelihood:
     """Numba drops each branch on a flag of this function, so a model pays nothing for what it lacks."""
-    equations, shapes = learner.equations, learner.state_shapes(arms)
-    logit, learn = reduce(_summed, learner.hooks("logit")), equations.learn
-    after_choice = reduce(_in_turn, learner.hooks("after_choice") or [_no_value])
-    start, empty_logit = getattr(equations, "start", _nothing), getattr(equations, "empty_logit", _nothing)
-    value = getattr(equations, "value", _stored_value if shapes.get("values") == (arms,) else _no_value)
-    has_default, has_expectation = hasattr(equations, "empty_logit"), hasattr(equations, "expectation")
-    expectation = getattr(equations, "expectation", _no_value)
+    equations, shapes = assemble(learner, bool(learner.compiled_with)), learner.state_shapes(arms)
+    start, logit, empty_logit, after_choice, perceive, learn, value, expectation = equations
     score = subsets.score if rule == "subset" else softmax.score_two if arms == 2 else softmax.score
-    is_subset, is_timed, lapses = rule == "subset", learner.is_timed, "lapse" in learner.add_ons
-    uses_probabilities = tracing or any(
-        "probabilities" in each.__code__.co_names for each in learner.functions
-    )
+    score_timed, fill_probabilities = timed.scoring(learner.timed_rule or ddm)
+    for function in functions_behind(*equations, score, score_timed, fill_probabilities, *RULES):
+        _make_callable_when_compiled(function)
+    is_subset, is_timed, has_default = rule == "subset", learner.is_timed, bool(learner.hooks("empty_logit"))
+    lapses, jitters = "lapse" in learner.parts, "jitter" in learner.parts
+    uses_probabilities = tracing or reads_probabilities(learner)  # under a race they take long to work out
 
     trial_record, trace_record = trial_type(arms, learner.reads), trace_type(learner, arms)
     params_record = np.dtype([(name, "f8") for name in value_names(learner)], align=True)
@@ -153,10 +156,13 @@ def _loop(learner: Learner, rule: ChoiceRule, arms: int, tracing: bool) -> Likel
                 if_offered = logit(state, params, offer, arm)
                 logits[arm] = if_offered if offer.offered[arm] else NOT_OFFERED
             if is_timed:
-                seconds, slowest = trial.variable__seconds, trial.variable__slowest
-                gap, normaliser = ddm.score(params, logits, offer, trial.chosen, seconds, slowest)
+                jitter = params.jitter if jitters else 0.0
+                timing = Timing(
+                    trial.variable__seconds, trial.variable__slowest, trial.variable__waited, jitter
+                )
+                gap, normaliser = score_timed(params, logits, offer, trial.chosen, timing)
                 if uses_probabilities:
-                    ddm.fill_probabilities(params, logits, offer, trial.chosen, probabilities)
+                    fill_probabilities(params, logits, offer, probabilities)
             elif has_default:
                 empty = empty_logit(state, params)
                 gap, normaliser = subsets.score_with_default(logits, empty, trial.chosen, probabilities)
@@ -169,7 +175,7 @@ def _loop(learner: Learner, rule: ChoiceRule, arms: int, tracing: bool) -> Likel
             if tracing:
                 row = record_at(packed_trace, index * trace_size, trace_record)
                 row.nll = row.choice_nll = gap + np.log(normaliser)
-                row.error = trial.reward
+                row.error = np.nan
                 for arm in range(arms):
                     row.logits[arm], row.probabilities[arm] = logits[arm], probabilities[arm]
                     if lapses:
@@ -178,15 +184,16 @@ def _loop(learner: Learner, rule: ChoiceRule, arms: int, tracing: bool) -> Likel
                     if is_timed and trial.chosen[arm]:
                         row.choice_nll = -np.log(probabilities[arm])
                     row.values[arm] = value(state, params, offer, arm)
-                    row.error -= trial.chosen[arm] * row.values[arm]
-                if has_expectation:
-                    row.error = trial.reward - expectation(state, params, offer, outcome)
                 for place in range(n_latents):
                     row.state[place] = memory[place]
 
-            after_choice(state, params, offer, outcome)
+            if not is_timed or trial.chosen.sum():  # only a model of times is given the missed trials
+                after_choice(state, params, offer, outcome)
             if not np.isnan(trial.reward):
-                learn(state, params, offer, outcome)
+                perceived = perceive(state, params, offer, outcome)
+                if tracing:
+                    row.error = perceived.reward - expectation(state, params, offer, perceived)
+                learn(state, params, offer, perceived)
             if trial.scored:
                 nll += gap
                 normalisers *= normaliser
@@ -197,36 +204,6 @@ def _loop(learner: Learner, rule: ChoiceRule, arms: int, tracing: bool) -> Likel
         return nll
 
     return loop
-
-
-def _summed(first: Callable[..., float], second: Callable[..., float]) -> Callable[..., float]:
-    def both(state: State, params: Params, offer: Arms, arm: int) -> float:
-        return first(state, params, offer, arm) + second(state, params, offer, arm)
-
-    return _make_callable_when_compiled(both)
-
-
-def _in_turn(first: Callable[..., Any], second: Callable[..., Any]) -> Callable[..., Any]:
-    def both(state: State, params: Params, offer: Arms, outcome: Outcome) -> None:
-        first(state, params, offer, outcome)
-        second(state, params, offer, outcome)
-
-    return _make_callable_when_compiled(both)
-
-
-@register_jitable
-def _nothing(state: State, params: Params) -> float:
-    return 0.0
-
-
-@register_jitable
-def _stored_value(state: State, params: Params, offer: Arms, arm: int) -> float:
-    return state.values[arm]
-
-
-@register_jitable
-def _no_value(state: State, params: Params, offer: Arms, about: Any) -> float:
-    return np.nan
 
 
 def _offer(trial: Any) -> Arms:

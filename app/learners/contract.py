@@ -94,6 +94,8 @@ class Parameter:
     """Of the population's mean when pooled, on the unbounded scale."""
     prior_scale: float | None = None
     """For one of either sign, the unit of its priors when pooled. By default, `plausible` gives it."""
+    idle_without: tuple[str, float] | None = None
+    """A need of the table without which the parameter has no effect, and the value that it then keeps."""
 
     def __post_init__(self) -> None:
         if not -np.inf < self.low < self.high < np.inf:

@@ -1,18 +1,23 @@
 """From a name such as `pg+panel` or `./mine.py` to a learner."""
 
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from hashlib import sha256
+from itertools import combinations
 from pathlib import Path
 from pkgutil import iter_modules
 
 from ..errors import PolyarmError
 from ..plugins import plugin_files
 from . import models
-from .learner import ADD_ONS, Learner
+from .learner import COMBINATIONS, Learner, in_order
 from .own_file import is_variable_name, read_learner
+from .parts import PARTS
 
 ALIASES = {"delta": "rw"}
-BUILT_IN = [module.name.replace("_", "-") for module in iter_modules(models.__path__)]
+BUILT_IN = sorted(
+    [*(module.name.replace("_", "-") for module in iter_modules(models.__path__)), *COMBINATIONS]
+)
 
 # Taken together, so that the digest is of the very code that this process runs, whatever is edited later.
 _IMPORTED = [Learner(name).equations for name in BUILT_IN]
@@ -33,7 +38,7 @@ def _plugins() -> dict[str, Path]:
 def find_learner(name: str, *, allow_files: bool = False) -> Learner:
     """The learner of this name. A file is run as code, so only a caller that trusts the name allows one."""
     path, suffix, rest = name.strip().rpartition(".py")
-    base, *add_ons = (part.strip().lower() for part in rest.split("+"))
+    base, *parts = (part.strip().lower() for part in rest.split("+"))
     if suffix and not base:
         if not allow_files:
             raise PolyarmError(
@@ -51,23 +56,49 @@ def find_learner(name: str, *, allow_files: bool = False) -> Learner:
         raise PolyarmError(
             f'There is no learner "{name}"; choose from {", ".join(learner_names())}{or_a_file}.'
         )
-    return with_add_ons(learner, add_ons)
+    return extended(learner, parts)
 
 
-def with_add_ons(learner: Learner, names: list[str]) -> Learner:
-    variables = sorted(set(names) - ADD_ONS.keys())
-    if odd := [name for name in variables if not is_variable_name(name)]:
+def extended(learner: Learner, names: Iterable[str]) -> Learner:
+    """Return the learner with these parts too, or refuse parts that cannot go together."""
+    new = [name for name in names if name not in learner.parts]
+    if odd := [name for name in new if name not in PARTS and not is_variable_name(name)]:
         raise PolyarmError(
-            f'There is no add-on "+{odd[0][:40]}"; choose from +{", +".join(ADD_ONS)}, or name a variable '
-            "of the arms."
+            f'There is no part "+{odd[0][:40]}"; choose from +{", +".join(PARTS)}, or name a variable of '
+            "the arms."
         )
-    if {"lapse", "ddm"} <= set(names):
-        raise PolyarmError("+ddm has lapses of its own, its outliers; leave +lapse out, and free those.")
-    pulls = [name for name in ADD_ONS if name in names and hasattr(ADD_ONS[name], "logit")]
-    rules = [name for name in ADD_ONS if name in names and name not in pulls]
-    extended = replace(learner, add_ons=(*pulls, *variables, *rules))
-    for declaration in "PARAMETERS", "STATE":
-        declared = [name for part in extended.parts for name in getattr(part, declaration, {})]
-        if twice := [name for name in declared if declared.count(name) > 1]:
-            raise PolyarmError(f"{extended.name} would have {twice[0]} twice; leave that add-on out.")
-    return extended
+    learner = replace(learner, added=in_order([*learner.added, *new]))
+    if conflict := next(conflicts(learner), None):
+        raise PolyarmError(f"{learner.name} cannot be: {conflict}.")
+    return learner
+
+
+def conflicts(learner: Learner) -> Iterator[str]:
+    """Yield each reason why the learner cannot have all of its parts."""
+    owners = {learner.root: learner.equations} | {f"+{name}": part for name, part in learner.parts.items()}
+    for name, part in learner.parts.items():
+        used: set[str] = getattr(part, "USES", set())
+        lacking = used - learner.state.keys() - learner.gathered("PARAMETERS").keys()
+        if lacking or ("_rate" in used and learner.path):
+            cure = "+ddm, +race or +advantage" if "non_decision" in lacking else "a delta rule, such as rw"
+            yield f"+{name} needs {cure}"
+        for other in sorted(getattr(part, "EXCLUDES", set()) & learner.parts.keys()):
+            cure = "; free its outliers, which are lapses" if name == "lapse" else ""
+            yield f"+{name} does not go with +{other}{cure}"
+    for (one, first), (other, second) in combinations(owners.items(), 2):
+        for declaration, verb in ("PARAMETERS", "have"), ("STATE", "have"), ("REPLACES", "replace"):
+            if shared := set(getattr(first, declaration, ())) & set(getattr(second, declaration, ())):
+                yield f"{one} and {other} would both {verb} {min(shared)}; leave {other} out"
+
+
+def further_parts(learner: Learner, provided: Collection[str]) -> list[str]:
+    """Return the parts that could each be added to the learner, on a table or task that provides this."""
+    candidates = [
+        name for name in [*PARTS, "amount"] if name not in {*learner.parts, *learner.united("INCLUDES")}
+    ]
+    return [
+        name
+        for name in candidates
+        if Learner("chance", (name,)).suits(provided)
+        and not any(conflicts(learner.with_parts([*learner.parts, name])))
+    ]

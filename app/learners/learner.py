@@ -1,21 +1,19 @@
-"""A model: the equations of a learner's file, with any add-ons and a response rule."""
+"""A learner: the equations of one file, with any parts."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from importlib import import_module
-from inspect import isfunction, ismodule
 from math import inf
 from pathlib import Path
 from traceback import extract_tb
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..errors import PolyarmError
 from ..tasks import all_inputs
 from ..tasks.record import needs_variable
-from .add_ons import kernel, panel, repeat, side, variable
 from .arrays import TIMES, Reads
 from .contract import (
     MAX_CONTEXTS,
@@ -27,10 +25,29 @@ from .contract import (
     Parameter,
     Rewards,
 )
-from .responses import ddm, lapse
+from .parts import PARTS, variable
 
-ADD_ONS = {"panel": panel, "repeat": repeat, "side": side, "kernel": kernel, "lapse": lapse, "ddm": ddm}
-"""Any other name after a + is that of a variable of the arms."""
+COMBINATIONS = {
+    "pavlovian": ("pavlovian",),
+    "rw-confirm": ("confirm",),
+    "rw-default": ("default",),
+    "rw-dual": ("dual",),
+    "rw-fictive": ("fictive",),
+    "rw-forget": ("forget",),
+    "rw-relative": ("relative", "unchosen"),
+    "rw-split": ("split",),
+    "rw-unchosen": ("unchosen",),
+}
+"""Names for `rw` with these parts."""
+SLOTS = ("start", "logit", "empty_logit", "after_choice", "perceive", "find_error", "find_rate", "learn")
+SLOTS_OF_OWN_FILES = ("start", "logit", "empty_logit", "after_choice", "learn", "value", "expectation")
+"""A function of any other name in a user's file is that file's own business."""
+
+
+class Hook(NamedTuple):
+    function: Callable[..., Any]
+    switch: str
+    """The name of the value that turns the function on, in a compiled loop that several learners share."""
 
 
 def possible_needs() -> dict[str, str]:
@@ -49,6 +66,8 @@ def possible_needs() -> dict[str, str]:
         "binary": "rewards of two amounts",
         "unchosen": "rewards of arms that were not chosen (columns shown_1, ...)",
         "go": "a go/no-go task",
+        "pressed": "a task in which every choice is a response, and none is a no-go",
+        "pairs": "several contexts, or arms on offer that change",
         **inputs,
         "fixed": "arms that look the same throughout a block",
     }
@@ -57,52 +76,115 @@ def possible_needs() -> dict[str, str]:
 @dataclass(frozen=True)
 class Learner:
     base: str
-    """The name without add-ons. For a file, its name without `.py`."""
-    add_ons: tuple[str, ...] = ()
+    """The name before any +. For a file, its name without `.py`."""
+    added: tuple[str, ...] = ()
+    """The parts that are named after it."""
     path: str = ""
     """Where a user's file was read; empty for a built-in learner."""
     source: str = ""
     """The text of that file, so that the learner can travel to a machine that lacks it."""
     spreads: Mapping[str, float] = field(default_factory=dict, compare=False)
     """The SD of each variable that a parameter multiplies, in the table or task at hand."""
+    label: str = ""
+    """The name that the user gave to a variant."""
+    compiled_with: tuple[str, ...] = ()
+    """Parts that its compiled loop has too, switched off, so that many combinations need only one loop."""
 
     @property
     def name(self) -> str:
-        return "+".join([self.base, *self.add_ons])
+        return self.label or "+".join([self.base, *self.added])
+
+    @property
+    def root(self) -> str:
+        """The name of the file that has its equations, which is `rw` for any of the COMBINATIONS."""
+        return "rw" if self.base in COMBINATIONS and not self.path else self.base
 
     @property
     def equations(self) -> ModuleType:
-        return _load(self.base, self.path, self.source)
+        return _load(self.root, self.path, self.source)
+
+    @cached_property
+    def parts(self) -> dict[str, ModuleType]:
+        implied = COMBINATIONS[self.base] if self.root != self.base else ()
+        return {name: part_named(name) for name in in_order([*implied, *self.added])}
+
+    def with_parts(self, names: Iterable[str]) -> "Learner":
+        """Return the same equations with exactly these parts, named by them."""
+        return replace(self, base=self.root, added=in_order(names), label="")
+
+    @cached_property
+    def plain(self) -> "Learner":
+        """The same learner by its plainest name, which is equal for any two that are the same model."""
+        return replace(self.with_parts(self.parts), compiled_with=())
+
+    @cached_property
+    def widest(self) -> "Learner":
+        """The learner that has every part of this one's compiled loop."""
+        return self.plain.with_parts([*self.parts, *self.compiled_with])
 
     @property
-    def parts(self) -> list[ModuleType]:
-        """Its own file, and those of its add-ons."""
-        return [self.equations, *map(add_on_named, self.add_ons)]
+    def modules(self) -> list[ModuleType]:
+        return [self.equations, *self.parts.values()]
 
-    def _gathered(self, declaration: str) -> dict[str, Any]:
-        return {name: each for part in self.parts for name, each in getattr(part, declaration, {}).items()}
+    def gathered(self, declaration: str) -> dict[str, Any]:
+        """Return the entries of a dictionary that its file and its parts may each declare."""
+        return {
+            name: each for module in self.modules for name, each in getattr(module, declaration, {}).items()
+        }
 
-    def hooks(self, name: str) -> list[Callable[..., Any]]:
-        """The function of this name in each part that has one."""
-        return [getattr(part, name) for part in self.parts if hasattr(part, name)]
+    def united(self, declaration: str) -> set[str]:
+        """Return the members of a set that its file and its parts may each declare."""
+        return {name for module in self.modules for name in getattr(module, declaration, ())}
+
+    def hooks(self, slot: str, keep_replaced: bool = False) -> list[Hook]:
+        """Return the function of this name in its file and in each part that has one."""
+        is_replaced = slot in self.united("REPLACES") and not keep_replaced
+        is_private = self.path and slot not in SLOTS_OF_OWN_FILES
+        modules = ({} if is_replaced or is_private else {"": self.equations}) | self.parts
+        return [
+            Hook(getattr(module, slot), f"_{name}_{slot}")
+            for name, module in modules.items()
+            if hasattr(module, slot)
+        ]
+
+    def all_hooks(self, keep_replaced: bool = False) -> list[Hook]:
+        return [hook for slot in SLOTS for hook in self.hooks(slot, keep_replaced)]
 
     @property
     def title(self) -> str:
         """Its name in words."""
-        title, added = getattr(self.equations, "TITLE", self.base), [part.TITLE for part in self.parts[1:]]
+        title, added = (
+            getattr(self.equations, "TITLE", self.base),
+            [part.TITLE for part in self.parts.values()],
+        )
         return f"{title} {'and' if ' with ' in title else 'with'} {' and '.join(added)}" if added else title
 
     @property
     def summary(self) -> str:
-        return (self.equations.__doc__ or "").strip().partition("\n")[0]
+        module = self.equations if self.root == self.base else PARTS[COMBINATIONS[self.base][0]]
+        return (module.__doc__ or "").strip().partition("\n")[0]
 
     @cached_property
     def declared(self) -> dict[str, Parameter]:
-        """Parameters and constants alike."""
+        """Parameters and constants alike. Those that replace another come first."""
+        every, replaced = self.gathered("PARAMETERS"), self.united("REPLACES")
+        first = [name for old in every if old in replaced for name in self.standing_for(old)]
         return {
             name: each.for_spread(self.spreads[each.per]) if each.per in self.spreads else each
-            for name, each in self._gathered("PARAMETERS").items()
+            for name, each in ({name: every[name] for name in first} | every).items()
+            if name not in replaced
         }
+
+    def standing_for(self, parameter: str) -> list[str]:
+        """Return the parameter itself, or those of the part that replaces it."""
+        replacing = (part for part in self.parts.values() if parameter in getattr(part, "REPLACES", ()))
+        return [name for part in replacing for name in part.PARAMETERS] or [parameter]
+
+    @property
+    def contrasts(self) -> list[tuple[str, str]]:
+        """The pairs of parameters, such as two learning rates, whose difference a report tests."""
+        pairs = (getattr(module, "CONTRAST", None) for module in self.modules)
+        return [pair for pair in pairs if pair and set(pair) <= self.declared.keys()]
 
     @property
     def parameters(self) -> dict[str, Parameter]:
@@ -122,9 +204,14 @@ class Learner:
         }
 
     @property
+    def timed_rule(self) -> ModuleType | None:
+        """The part that explains response times, if it has one."""
+        return next((part for part in self.parts.values() if hasattr(part, "decide")), None)
+
+    @property
     def is_timed(self) -> bool:
         """Whether it scores response times too, and so cannot be compared with a model that does not."""
-        return "ddm" in self.add_ons
+        return self.timed_rule is not None
 
     @property
     def sees_contexts(self) -> bool:
@@ -133,23 +220,23 @@ class Learner:
     @cached_property
     def variables(self) -> dict[str, str]:
         """Those that it READS, each NUMBER or PER_ARM."""
-        return self._gathered("READS")
+        return self.gathered("READS")
 
     @property
     def reads(self) -> Reads:
         """All that its compiled loop takes beyond the usual record of a trial."""
-        return (*self.variables.items(), *(TIMES if self.is_timed else ()))
+        return (*self.widest.variables.items(), *(TIMES if self.is_timed else ()))
 
     @cached_property
     def wordings(self) -> dict[str, str]:
         """What it needs of a task or table, each in words."""
-        named = {need for part in self.parts for need in getattr(part, "NEEDS", ())}
+        named = self.united("NEEDS")
         named |= {"subset"} if hasattr(self.equations, "empty_logit") else set()
         wordings = {need: words for need, words in possible_needs().items() if need in named}
         for name, shape in self.variables.items():
             words = f"columns {name}_1, {name}_2, ..." if shape == PER_ARM else f"a column {name}"
-            if name in self.add_ons:
-                words += f", as +{name} is none of +{', +'.join(ADD_ONS)}"
+            if name in self.added:
+                words += f", as +{name} is none of +{', +'.join(PARTS)}"
             wordings[needs_variable(name, shape == PER_ARM)] = words
         wordings.pop(needs_variable("in_first_place", True), None)  # every table and task says that
         return wordings
@@ -160,16 +247,12 @@ class Learner:
 
     def suits(self, available: Collection[str]) -> bool:
         """Whether to offer it in a menu. It may run where it is no other than a simpler learner."""
-        return self.needs.union(getattr(self.equations, "MEANT_FOR", ())) <= set(available)
+        is_served = self.needs | self.united("MEANT_FOR") <= set(available)
+        return is_served and self.united("UNFIT_FOR").isdisjoint(available)
 
     @cached_property
-    def functions(self) -> list[Callable[..., Any]]:
-        """Those of its parts, and of the built-in learners that they import."""
-        members = [member for part in self.parts for member in vars(part).values()]
-        for member in members:
-            if ismodule(member) and member.__name__.startswith(f"{__package__}.models."):
-                members += vars(member).values()
-        return [member for member in members if isfunction(member)]
+    def state(self) -> dict[str, str | int]:
+        return self.gathered("STATE")
 
     @property
     def has_many_peaks(self) -> bool:
@@ -181,7 +264,7 @@ class Learner:
         """The entries of its state that say nothing of a test's new arms."""
         return [
             name
-            for part in self.parts
+            for part in self.modules
             if not getattr(part, "GENERALISES", False)
             for name, shape in getattr(part, "STATE", {}).items()
             if shape in (PER_ARM, PER_PAIR_OF_ARMS, PER_CONTEXT_AND_ARM)
@@ -192,7 +275,7 @@ class Learner:
         """The entries of its state that latents show: not working space, nor what is kept by context."""
         return [
             name
-            for name, shape in self._gathered("STATE").items()
+            for name, shape in self.state.items()
             if not name.startswith("_") and shape not in (PER_CONTEXT, PER_CONTEXT_AND_ARM)
         ]
 
@@ -205,7 +288,7 @@ class Learner:
             PER_CONTEXT: (MAX_CONTEXTS,),
             PER_CONTEXT_AND_ARM: (MAX_CONTEXTS, arms),
         }
-        state = sorted(self._gathered("STATE").items(), key=lambda entry: entry[0] not in self.latent_state)
+        state = sorted(self.state.items(), key=lambda entry: entry[0] not in self.latent_state)
         return {name: shapes[shape] if isinstance(shape, str) else (shape,) for name, shape in state}
 
     def require(self, available: Collection[str], place: str) -> None:
@@ -252,6 +335,13 @@ def _load(base: str, path: str, source: str) -> ModuleType:
 
 
 @cache
-def add_on_named(name: str) -> ModuleType:
+def part_named(name: str) -> ModuleType:
     """`name` is a plain identifier: `find_learner` lets no other through."""
-    return ADD_ONS.get(name) or _load(name, f"weight_{name}", variable.SOURCE.format(name=name))
+    return PARTS.get(name) or _load(name, f"weight_{name}", variable.SOURCE.format(name=name))
+
+
+def in_order(names: Iterable[str]) -> tuple[str, ...]:
+    """Return each part once, in the order of PARTS, with any variables of the arms before the response."""
+    known = list(PARTS)
+    places = {name: known.index(name) if name in PARTS else known.index("lapse") - 0.5 for name in names}
+    return tuple(sorted(places, key=lambda name: (places[name], name)))

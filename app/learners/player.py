@@ -16,16 +16,19 @@ from ..tasks import all_inputs
 from ..tasks.record import NOTHING, TEST, Offer
 from ..tasks.task import ChoiceRule
 from .arrays import offer_arrays
+from .assembly import assemble, reads_probabilities
 from .contract import PER_ARM, Floats, Outcome, State
 from .learner import Learner, mistakes_located
-from .responses import NOT_OFFERED, ddm, softmax, subsets
+from .responses import NOT_OFFERED, softmax, subsets, timed
+
+USUAL_SLOWEST = 3
+"""How far stray response times reach, in seconds, where there is no time limit."""
 
 
 class Player:
     """Call `start_block`; then on each trial `choose`, and `learn`. After a time-out, skip `learn`.
 
-    `values` needs one for each of the learner's parameters and constants. Under +ddm, stray response times
-    reach up to `slowest` seconds.
+    `values` needs one for each of the learner's parameters and constants. `time_limit` is in seconds.
     """
 
     def __init__(
@@ -34,11 +37,13 @@ class Player:
         choice_rule: ChoiceRule,
         values: Mapping[str, float],
         rng: Generator,
-        slowest: float = 3,
+        time_limit: float = 0,
     ) -> None:
-        self._learner, self._rule, self._rng, self._slowest = learner, choice_rule, rng, slowest
-        self._equations, self._inputs, self._arrays = learner.equations, all_inputs(), offer_arrays()
-        self._logits, self._after_choice = learner.hooks("logit"), learner.hooks("after_choice")
+        self._learner, self._rule, self._rng = learner, choice_rule, rng
+        self._slowest = timed.STRAY_SPAN * time_limit or USUAL_SLOWEST
+        self._equations, self._inputs, self._arrays = assemble(learner), all_inputs(), offer_arrays()
+        self._timed_rule, self._has_default = learner.timed_rule, bool(learner.hooks("empty_logit"))
+        self._reads_probabilities = reads_probabilities(learner)
         self._params = _tuple_type("params", tuple(values))(*map(np.float64, values.values()))
         self._states: dict[str, State] = {}
         self.seconds: float | None = None
@@ -58,8 +63,7 @@ class Player:
         with mistakes_located(self._learner.path), np.errstate(all="ignore"):
             self._look(offer)
             logits = [self._logit(arm) if is_offered else NOT_OFFERED for arm, is_offered in self._offered()]
-            has_default = hasattr(self._equations, "empty_logit")
-            empty_logit = self._equations.empty_logit(self._state, self._params) if has_default else 0.0
+            empty_logit = self._equations.empty_logit(self._state, self._params)
             if not all(map(isfinite, [*logits, empty_logit])):
                 raise PolyarmError(f"{self._learner.name} diverges at {self._params}; try lower rates.")
             self._chosen = self._respond(np.array(logits), empty_logit)
@@ -68,18 +72,23 @@ class Player:
             self._probabilities = self._probabilities_of(np.array(logits), empty_logit)
         return [arm for arm, chosen in enumerate(self._chosen.tolist(), 1) if chosen]
 
+    def withhold(self, arms: Sequence[int]) -> None:
+        """Take the last action to have been this no-go, because the response came too late."""
+        self._chosen = _flags(len(self._chosen), tuple(arms))
+
     def learn(self, reward: float | None, shown: Mapping[int, float] = NOTHING, loss: float = 0) -> None:
         """Learn from the last action. Its reward is None on a trial without feedback."""
         if not self._offer.new_arms:
-            self._previous[self._offer.context] = self._chosen
+            previous = np.where(self._arms.offered, self._chosen, self._arms.previous)
+            self._previous[self._offer.context] = _frozen(previous)
         paid = np.float64(np.nan if reward is None or self._offer.phase == TEST else reward)
         by_arm = _frozen([shown.get(arm, np.nan) for arm in range(1, len(self._chosen) + 1)])
         outcome = Outcome(self._chosen, self._probabilities, paid, by_arm, loss or max(-paid, 0.0))
         with mistakes_located(self._learner.path), np.errstate(all="ignore"):
-            for after_choice in self._after_choice:
-                after_choice(self._state, self._params, self._arms, outcome)
+            self._equations.after_choice(self._state, self._params, self._arms, outcome)
             if isfinite(paid):
-                self._equations.learn(self._state, self._params, self._arms, outcome)
+                perceived = self._equations.perceive(self._state, self._params, self._arms, outcome)
+                self._equations.learn(self._state, self._params, self._arms, perceived)
 
     def _look(self, offer: Offer) -> None:
         self._offer, self._state = offer, self._state_for(offer)
@@ -101,19 +110,21 @@ class Player:
         return enumerate(self._arms.offered.tolist())
 
     def _logit(self, arm: int) -> float:
-        logit = sum(each(self._state, self._params, self._arms, arm) for each in self._logits)
+        logit = self._equations.logit(self._state, self._params, self._arms, arm)
         if not isinstance(logit, float | int):
-            line = self._equations.logit.__code__.co_firstlineno
+            line = self._learner.equations.logit.__code__.co_firstlineno
             raise PolyarmError(
                 f"{self._learner.path}, line {line}: logit must return one number, for one arm."
             )
         return logit
 
     def _respond(self, logits: Floats, empty_logit: float) -> Floats:
-        if self._learner.is_timed:
-            chosen, self.seconds = ddm.sample(self._params, logits, self._arms, self._slowest, self._rng)
+        if rule := self._timed_rule:
+            chosen, self.seconds = timed.sample(
+                rule, self._params, logits, self._arms, self._slowest, self._rng
+            )
             return chosen
-        if self._rng.random() < (self._params.lapse if "lapse" in self._learner.add_ons else 0):
+        if self._rng.random() < (self._params.lapse if "lapse" in self._learner.parts else 0):
             logits, empty_logit = np.where(self._arms.offered, 0, NOT_OFFERED), 0
         if self._rule == "one":
             return softmax.sample(logits, self._rng)
@@ -121,9 +132,10 @@ class Player:
 
     def _probabilities_of(self, logits: Floats, empty_logit: float) -> Floats:
         probabilities = np.empty(len(logits))
-        if self._learner.is_timed:
-            ddm.fill_probabilities(self._params, logits, self._arms, self._chosen, probabilities)
-        elif hasattr(self._equations, "empty_logit"):
+        if self._timed_rule:
+            if self._reads_probabilities:
+                timed.scoring(self._timed_rule)[1](self._params, logits, self._arms, probabilities)
+        elif self._has_default:
             subsets.score_with_default(logits, empty_logit, self._chosen, probabilities)
         else:
             (softmax if self._rule == "one" else subsets).score(logits, self._chosen, probabilities)
@@ -138,8 +150,7 @@ class Player:
         problem = "" if self._learner.sees_contexts else offer.context
         if problem not in self._states:
             self._states[problem] = self._blank_state(offer.arms)
-            for start in self._learner.hooks("start"):
-                start(self._states[problem], self._params)
+            self._equations.start(self._states[problem], self._params)
         state = self._states[problem]
         if offer.new_arms:  # what was learned about particular arms says nothing of these
             blank = self._blank_state(offer.arms)

@@ -27,6 +27,7 @@ def inverse_temperature(plausible: tuple[float, float]) -> Parameter:
     return Parameter(0, 5000, plausible, "inverse temperature", reward_power=-1, scaled_bounds=True)
 
 
+LOSS_AVERSION = Parameter(0, 50, (0.5, 2.5), "weight of losses against wins", idle_without=("losses", 1))
 Q0 = Parameter(
     -1e6, 1e6, (-3, 3), "starting value", reward_power=1, constant=neutral_start, scaled_bounds=True
 )

@@ -33,6 +33,10 @@ def is_forced(trials: pd.DataFrame) -> Flags:
     return _equals(trials, "forced", 1)
 
 
+def is_no_go(trials: pd.DataFrame) -> Flags:
+    return is_answered(trials) & _equals(trials, "go", 0)
+
+
 def is_test(trials: pd.DataFrame) -> Flags:
     return _equals(trials, "phase", TEST)
 

@@ -356,6 +356,8 @@ class Task(Settings, ABC):
             "binary": all(len(paid) <= 2 for paid in amounts.values()),
             "losses": min(paid_ever) < 0 < max(paid_ever) or "loss" in (each.name for each in self.columns()),
             "go": self.withheld is not None,
+            "pressed": self.withheld is None,
+            "pairs": len({(offer.context, frozenset(offer.on_offer)) for offer in offers}) > 1,
             "unchosen": shows_more,
         }
         variables = (

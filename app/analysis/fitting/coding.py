@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import types
 
+from ...learners.assembly import switches
 from ...learners.compiled import value_names
 from ...learners.contract import Floats
 from ...learners.jit import compiled
@@ -31,6 +32,8 @@ class Link(NamedTuple):
     """Its coefficients are those from `first` up to this."""
     starts_in_own_units: bool = False
     """Whether the first of them is the parameter's value, to which the others add on the unbounded scale."""
+    shift: int = 0
+    """How much further on its weights are than its coefficients, where two parameters share some of those."""
 
 
 @compiled(error_model="numpy", _nrt=False)  # it allocates nothing, so it need not count references
@@ -49,7 +52,7 @@ def fill_values(coefficients: Floats, weights: Floats, links: Floats, values: Fl
         for cell in range(len(weights)):
             z = start
             for column in range(first, int(links[row, 6])):
-                z += weights[cell, column] * coefficients[column]
+                z += weights[cell, column + int(links[row, 8])] * coefficients[column]
             if kind == LOGISTIC:
                 value = low + unit / (1 + np.exp(-z))
             else:
@@ -84,7 +87,8 @@ class Coding:
             np.reshape(list(columns.values()), (-1, history.n_cells)).T, float
         )
         self.links = np.array(links, float).reshape(-1, len(Link._fields))
-        self.blank = np.array([self.held.get(name, 0) for name in places] * history.n_cells, float)
+        known = self.held | switches(model.learner)
+        self.blank = np.array([known.get(name, 0) for name in places] * history.n_cells, float)
 
     def values(self, estimates: Mapping[str, float]) -> Floats:
         """As the likelihood takes them."""
@@ -104,4 +108,4 @@ def _level_columns(model: Model, parameter: str, history: History) -> dict[str, 
     met_levels = [level for level in factor.levels if level in met] or [factor.levels[0]]
     columns = {f"{parameter}[{level}]": levels == level for level in met_levels}
     columns[f"{parameter}[{met_levels[0]}]"] = ~np.isin(levels, met_levels[1:])
-    return {name: flags.astype(float) for name, flags in columns.items()}
+    return {name: np.where(levels == "", 1 / len(columns), flags) for name, flags in columns.items()}

@@ -53,11 +53,12 @@ def compare(fits: pd.DataFrame) -> pd.DataFrame:
     )
     groups = group_columns(fits)
     tables = [
-        _compare_within(rows).assign(**dict(zip(groups, key, strict=False)))
-        for key, rows in fits.groupby([*groups, is_timed(fits["model"])])
+        _compare_within(rows).assign(**dict(zip([*groups, "timed"], [*key[:-1], int(key[-1])], strict=True)))
+        for key, rows in fits.groupby([*groups, is_timed(fits)])
     ]
     scored_by = {"test_nll": "test_nll", "test_nll_se": "test_nll", "cv_nll": "cv_nll"}
     columns = [*groups, *COLUMNS, *(name for name, score in scored_by.items() if score in fits)]
+    columns += ["timed"] if is_timed(fits).any() else []
     return (
         with_winners(pd.concat(tables, ignore_index=True).reindex(columns=columns))
         if tables
@@ -65,13 +66,17 @@ def compare(fits: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def is_timed(models: pd.Series) -> pd.Series:
-    return models.astype(str).str.endswith("+ddm").rename("is_timed")
+def is_timed(table: pd.DataFrame) -> pd.Series:
+    """Return whether each row of fits or of a comparison is of a model that explains response times."""
+    marks = (
+        table["timed"] == 1 if "timed" in table else table.filter(regex="^non_decision").notna().any(axis=1)
+    )
+    return marks.rename("is_timed")
 
 
 def contests(comparison: pd.DataFrame) -> list[pd.DataFrame]:
     """The sets of rows that can be compared with each other."""
-    keys = [*group_columns(comparison), is_timed(comparison["model"])]
+    keys = [*group_columns(comparison), is_timed(comparison)]
     return [rows for _, rows in comparison.groupby(keys)]
 
 

@@ -76,21 +76,21 @@ def _fit_history(
 ) -> list[tuple[str, dict[str, Any]]]:
     history, known = work
     models = [model for model in models if model.learner.needs <= history.provides]
-    search = Search(history)
+    search = Search(history, models)
     for model, values in known:
         search.remember(model, values)
     held_out = _cross_validate(models, history) if cross_validate else [None] * len(models)
     return [
         row
         for model, cv_nll in zip(models, held_out, strict=True)
-        for row in _rows(search.objective(model), history, search.best(model), cv_nll)
+        for row in _rows(model, search.objective(model), history, search.best(model), cv_nll)
     ]
 
 
 def _rows(
-    objective: Objective, history: History, estimate: Estimate, cv_nll: Floats | None
+    model: Model, objective: Objective, history: History, estimate: Estimate, cv_nll: Floats | None
 ) -> Iterator[tuple[str, dict[str, Any]]]:
-    model, values = objective.model, estimate.values
+    values = estimate.values
     is_traced = model.by or model.learner.is_timed or history.is_held_out.any()
     traced = trace(history, model, values) if is_traced else None
     for level, in_level in history.by_level(model.by).items():

@@ -17,13 +17,14 @@ from .terms import Cells
 from .units import Units
 
 Places = NDArray[np.int64]
+PER_TRIAL = ("trials", "rows", "episodes", "blocks", "is_held_out")
 
 
 class Packed(NamedTuple):
     numbers: Floats
     """Records of `trial_type`, viewed as floats."""
     order: Places
-    """The place of each in the history."""
+    """The place of each in the history. Missed trials count on from its end."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,8 @@ class History:
     is_held_out: Flags
     """Whether it is a free choice in a test, which is predicted and not fitted."""
     variables: Mapping[str, Floats]
+    missed: "History | None" = None
+    """The trials that ran out of time, which only a model of response times scores."""
     _packed: dict[Any, Packed] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @cached_property
@@ -65,6 +68,18 @@ class History:
     def cell_of_trial(self) -> Places:
         return self.trials["cell"].astype(np.int64)
 
+    @cached_property
+    def neighbours(self) -> Places:
+        """For each missed trial, the answered one that it is counted with: the nearest of its kind."""
+        assert self.missed
+        far, found = 1 + int(self.rows.max(initial=0) + self.missed.rows.max(initial=0)), []
+        for row, cell, block in zip(
+            self.missed.rows, self.missed.cell_of_trial, self.missed.blocks, strict=True
+        ):
+            unlikeness = 4 * ~self.is_fitted + 2 * (self.cell_of_trial != cell) + (self.blocks != block)
+            found.append((far * unlikeness + np.abs(self.rows - row)).argmin())
+        return np.array(found, np.int64)
+
     def by_level(self, column: str) -> dict[str, Flags]:
         """The trials of each level that has a choice to score. Without a column, all are of one level."""
         levels = self.cells[column][self.cell_of_trial] if column else np.full(len(self.trials), "")
@@ -76,9 +91,11 @@ class History:
         Unless it is to be whole, it lacks the trials after the last that is scored in each.
         """
         key = learner.reads, learner.sees_contexts, whole
+        if key not in self._packed and learner.is_timed and self.missed:
+            self._packed[key] = self._followed_by(self.missed).packed(learner, whole)
         if key not in self._packed:
             problems = self.blocks if learner.sees_contexts else self.episodes
-            order = np.argsort(problems, kind="stable")
+            order = np.lexsort((self.rows, problems))
             if not whole:
                 next_scored = np.where(self.is_fitted[order], problems[order], np.iinfo(np.int64).max)
                 order = order[np.minimum.accumulate(next_scored[::-1])[::-1] == problems[order]]
@@ -94,16 +111,28 @@ class History:
         records["differs"] = changes | (records["starts_afresh"] == 1)
         return records
 
+    def _followed_by(self, other: "History") -> Self:
+        per_trial: dict[str, Any] = {
+            name: np.concatenate([getattr(self, name), getattr(other, name)]) for name in PER_TRIAL
+        }
+        variables = {
+            name: np.concatenate([each, other.variables[name]]) for name, each in self.variables.items()
+        }
+        return replace(self, **per_trial, variables=variables, missed=None)
+
     def keeping(self, kept: Flags) -> Self:
-        per_trial = {name: getattr(self, name)[kept] for name in ("trials", "rows", "episodes", "blocks")}
+        per_trial = {name: getattr(self, name)[kept] for name in PER_TRIAL}
         variables = {name: values[kept] for name, values in self.variables.items()}
-        return replace(self, **per_trial, is_held_out=self.is_held_out[kept], variables=variables)
+        missed = self.missed and self.missed.keeping(kept[self.neighbours])
+        return replace(self, **per_trial, variables=variables, missed=missed)
 
     def scoring(self, scored: Flags) -> Self:
         """Only these of its choices are scored, and all are still learned from."""
         trials = self.trials.copy()
         trials["scored"] = self.is_fitted & scored
-        return replace(self, trials=trials)
+        return replace(
+            self, trials=trials, missed=self.missed and self.missed.scoring(scored[self.neighbours])
+        )
 
     def widened(self, arms: int) -> Self:
         """With further arms that are never on offer, so that conditions can share one likelihood."""
@@ -117,4 +146,10 @@ class History:
             name: np.pad(values, [(0, 0), (0, arms - self.arms)]) if values.ndim == 2 else values
             for name, values in self.variables.items()
         }
-        return replace(self, arms=arms, trials=trials, variables=variables)
+        return replace(
+            self,
+            arms=arms,
+            trials=trials,
+            variables=variables,
+            missed=self.missed and self.missed.widened(arms),
+        )

@@ -21,13 +21,17 @@ from .selection import Selection
 
 def trace(history: History, model: Model, estimates: Mapping[str, float]) -> NDArray[np.void]:
     """A record of `trace_type` for each of the history's trials, from the model's coefficients."""
+    model = replace(model, learner=model.learner.plain)
     packed, order = history.packed(model.learner, whole=True)
     rows = np.empty(len(order), trace_type(model.learner, history.arms))
     score = likelihood(model.learner, history.rule, history.arms, tracing=True)
     score(Coding(model, history).values(estimates), packed, np.inf, rows.view(float))
     for name in "nll", "choice_nll":
         rows[name][np.isnan(rows[name])] = np.inf  # the learner has diverged
-    return rows[np.argsort(order)]
+    answered, missed = np.split(rows[np.argsort(order)], [len(history.trials)])
+    if len(missed) and history.missed:
+        np.add.at(answered["nll"], history.neighbours, np.where(history.missed.is_fitted, missed["nll"], 0))
+    return answered
 
 
 def estimates_in(

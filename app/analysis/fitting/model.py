@@ -10,12 +10,17 @@ from ...design.formulas import Term
 from ...errors import Option, PolyarmError
 from ...learners import Learner, find_learner
 from ...learners.contract import Floats
+from ...learners.finding import conflicts
 from .settings import FitSettings
 from .terms import Cells, Predictor, crossed
 from .units import Units
 
 Sources = Mapping[str, str | float]
 """For each parameter: its name in a simpler model, or the value that gives that model."""
+MOST_LEFT_OUT_IN_TURN = 3
+"""Leaving each of more parts out in turn would fit too many models, so then each part is fitted alone."""
+MOST_COMPILED_APART = 2
+"""The models that one with more parts contains share a compiled loop."""
 
 
 def parameter_of(coefficient: str) -> str:
@@ -43,7 +48,7 @@ class Model:
     @cached_property
     def estimated(self) -> list[str]:
         """The parameters that are not held at one value. Some of their coefficients may be fixed."""
-        fitted = self.learner.parameters.keys() | self.freed
+        fitted = self.learner.parameters.keys() | self.freed | self.learner.united("FREES")
         # Beside a fixed slope, a parameter's bare name stands for its intercept.
         held = self.fixed.keys() - {parameter_of(name) for name in self.fixed if name != parameter_of(name)}
         return [name for name in self.learner.declared if name in fitted and name not in held]
@@ -95,27 +100,55 @@ class Model:
     def key(self) -> object:
         """Models that have the same one have the same separate fits."""
         terms = frozenset((name, term) for name in self.estimated for term in self.within_terms(name))
-        return self.learner, frozenset(self.fixed.items()), self.freed, terms
+        return self.learner.plain, frozenset(self.fixed.items()), self.freed, terms
 
     def constant(self) -> "Model":
         """With each parameter the same on every trial."""
         fixed = {name: value for name, value in self.fixed.items() if name in self.learner.declared}
         return Model(self.learner, fixed, self.freed)
 
-    def simpler_models(self) -> Iterator[tuple["Model", Sources]]:
-        """The models that this one contains, and so must fit no worse than."""
+    def carried_to(self, learner: Learner) -> "Model":
+        """Return the other learner, with what is fixed, freed and followed here for its parameters."""
+        heirs = {name: learner.standing_for(name) for name in self.learner.gathered("PARAMETERS")}
+
+        def carried(name: str) -> list[str]:
+            parameter = parameter_of(name)
+            found = heirs[parameter] if heirs[parameter][0] in learner.declared else []
+            return [heir + name.removeprefix(parameter) for heir in found]
+
+        return replace(
+            self,
+            learner=learner,
+            fixed={heir: value for name, value in self.fixed.items() for heir in carried(name)},
+            freed=frozenset(heir for name in self.freed for heir in carried(name)),
+            formulas={heir: terms for name, terms in self.formulas.items() for heir in carried(name)},
+        )
+
+    def simpler_models(self, others: Sequence["Model"] = ()) -> Iterator[tuple["Model", Sources]]:
+        """Yield models that this one contains, and so must fit no worse than; also any among `others`."""
         if self.varies:
             yield self.constant(), {}
         for name in sorted(self.freed):
             yield replace(self, freed=self.freed - {name}), {}
         learner = self.learner
-        for add_on, part in zip(learner.add_ons, learner.parts[1:], strict=True):
-            if hasattr(part, "NO_EFFECT"):
-                others = tuple(each for each in learner.add_ons if each != add_on)
-                yield self._reduced_to(replace(learner, add_ons=others), part.NO_EFFECT)
+        optional = [name for name, part in learner.parts.items() if hasattr(part, "NO_EFFECT")]
+        dropped = [{name} for name in optional]
+        if len(optional) > MOST_LEFT_OUT_IN_TURN:
+            dropped = [dropped[-1], *(set(optional) - each for each in dropped)]
+            alike = (
+                each.learner.parts.keys() for each in others if each.learner.equations is learner.equations
+            )
+            dropped += [set(learner.parts.keys() - each) for each in alike if each < learner.parts.keys()]
+        if len(optional) > MOST_COMPILED_APART:
+            learner = replace(learner, compiled_with=learner.compiled_with or tuple(learner.parts))
+        for names in (each for each in dropped if each <= set(optional)):
+            sources = {name: value for each in names for name, value in learner.parts[each].NO_EFFECT.items()}
+            yield self._reduced_to(learner.with_parts(learner.parts.keys() - names), sources)
         for name, sources in getattr(learner.equations, "CONTAINS", {}).items():
-            simpler = replace(find_learner(name), add_ons=learner.add_ons, spreads=learner.spreads)
-            yield self._reduced_to(simpler, sources)
+            simpler = replace(find_learner(name), spreads=learner.spreads)
+            simpler = simpler.with_parts([*simpler.parts, *learner.parts])
+            if not any(conflicts(simpler)):
+                yield self._reduced_to(simpler, sources)
 
     def _reduced_to(self, simpler: Learner, sources: Sources) -> tuple["Model", Sources]:
         theirs = {
@@ -139,8 +172,8 @@ def make_models(learners: Sequence[Learner], settings: FitSettings) -> list[Mode
         for learner, name in owners(Option("free", value=target), target, learners, settings):
             freed[learner] |= {name} & learner.constants.keys()
     # A learner's own value wins over one for all, in whichever order they were given.
-    for target in sorted(asked.fix, key=lambda target: "." in parameter_of(target)):
-        value = asked.fix[target]
+    for target in sorted(settings.fixed, key=lambda target: "." in parameter_of(target)):
+        value = settings.fixed[target]
         for learner, name in owners(Option("fix", target, f"{value:g}"), target, learners, settings):
             if name in freed[learner]:
                 raise PolyarmError(f"{learner.name}.{name} is both fixed and freed; drop one of the two.")
@@ -169,7 +202,7 @@ def owners(
     if not found and (owner or option.name != "fix" or name not in known_constants()):
         known = ", ".join(dict.fromkeys(each for learner in learners for each in learner.declared)) or "none"
         raise PolyarmError(option, f': there is no parameter "{parameter}"; there are {known}.')
-    is_ambiguous = len({learner.base for learner in found}) > 1 and option.name in ("fix", "free")
+    is_ambiguous = len({learner.root for learner in found}) > 1 and option.name in ("fix", "free")
     if is_ambiguous and any(parameter in learner.parameters for learner in found):
         cures = " or ".join(f"{learner.name}.{name}" for learner in found)
         raise PolyarmError(option, f": several models have {parameter}; write {cures}.")

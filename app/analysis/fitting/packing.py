@@ -1,6 +1,7 @@
 """From rows of the trial table to each participant's history."""
 
 from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,8 +10,9 @@ from numpy.typing import NDArray
 from ...importing.cells import as_text
 from ...importing.sheets import column_key
 from ...learners import PER_ARM
-from ...learners.arrays import Reads, trial_type
+from ...learners.arrays import TIMES, Reads, trial_type
 from ...learners.contract import Floats
+from ...learners.responses.timed import STRAY_SPAN
 from ...tables import facts
 from ...tables.facts import Flags
 from ...tasks import all_inputs
@@ -30,18 +32,26 @@ def pack_histories(
 ) -> Iterator[History]:
     """One for each participant with a trial to score.
 
-    `about` says of each row how many `arms` it has, its `q0`, and whether it is `scored`.
+    `about` says of each row how many `arms` it has, its `q0`, its time `limit`, whether it is `scored` if
+    it was answered, and whether it is `tested` if it is a test.
     """
     about = about.assign(episode=facts.episodes(rows), block=facts.learning_blocks(rows))
-    rows, about = rows[facts.is_answered(rows)], about[facts.is_answered(rows)]
+    is_packed = facts.is_answered(rows)
+    if set(TIMES) <= set(reads):  # a reload restarts the clock, so nobody knows how long that person had
+        was_reloaded = rows.reindex(columns=["reloads"])["reloads"] > 0
+        is_packed = is_packed | (about["scored"] & (about["limit"] > 0) & ~was_reloaded).to_numpy()
+    rows, about = rows[is_packed], about[is_packed]
     if rows.empty:
         return
     arms, rule = int(about["arms"].max()), facts.choice_rule(rows)
     trials, always = _records(rows, about, arms)
-    variables, ever = _variables(rows, trials, reads, always)
+    variables, ever = _variables(rows, trials, reads, always, about["limit"].to_numpy(float))
     episodes, blocks = about["episode"].to_numpy(), about["block"].to_numpy()
-    is_held_out = facts.is_free(rows) & facts.is_test(rows) & (trials["scored"] == 0)
-    columns = pd.DataFrame({each.name: each.read(rows[each.name]) for each in within}, rows.index)
+    is_held_out = (
+        facts.is_free(rows) & facts.is_test(rows) & (trials["scored"] == 0) & about["tested"].to_numpy(bool)
+    )
+    is_answered = facts.is_answered(rows)
+    columns = pd.DataFrame({each.name: each.read(rows) for each in within}, rows.index)
     kinds = (
         columns.groupby(list(columns), dropna=False).ngroup().to_numpy() if within else np.zeros(len(rows))
     )
@@ -51,7 +61,7 @@ def pack_histories(
         _, first_of_cell, trials["cell"][places] = np.unique(
             kinds[places], return_index=True, return_inverse=True
         )
-        met = [need for need, is_met in always.items() if is_met[places].all()]
+        met = [need for need, is_met in always.items() if is_met[places][is_answered[places]].all()]
         met += [need for need, is_met in ever.items() if is_met[places].any()]
         history = History(
             participant,
@@ -68,6 +78,11 @@ def pack_histories(
             is_held_out[places],
             {name: each[places] for name, each in variables.items()},
         )
+        if not is_answered[places].all():
+            # The row of a missed trial may not say what was on offer.
+            is_known = np.all([always[need][places] for need in met if need in always], axis=0)
+            missed = history.keeping(~is_answered[places] & is_known)
+            history = replace(history.keeping(is_answered[places]), missed=missed)
         if history.n_trials:
             yield history
 
@@ -80,7 +95,10 @@ def _records(rows: pd.DataFrame, about: pd.DataFrame, arms: int) -> tuple[NDArra
     trials["q0"], trials["scored"], trials["reward"] = about["q0"], about["scored"], rewards
     trials["loss"] = rows["loss"].fillna(0) if facts.has_losses(rows) else (-rewards).clip(0)
     trials["context"] = about["episode"].groupby(about["block"]).rank(method="dense") - 1
-    trials["chosen"], trials["offered"] = facts.chosen_arms(rows, arms), offered
+    trials["chosen"], trials["offered"] = (
+        facts.chosen_arms(rows, arms) & facts.is_answered(rows)[:, None],
+        offered,
+    )
     trials["shown"] = facts.arm_values(rows, "shown", arms)
     trials["actions"] = (
         offered.sum(axis=1) if facts.choice_rule(rows) == "one" else 2.0 ** offered.sum(axis=1)
@@ -89,20 +107,21 @@ def _records(rows: pd.DataFrame, about: pd.DataFrame, arms: int) -> tuple[NDArra
     looks_other = _looks_other_than_in_training(rows, arms, episodes)
     has_fewer = (offered.sum(axis=1) < about["arms"].to_numpy()) & ("offered_1" not in rows)
     trials["new_arms"] = new_arms = is_test & (looks_other | has_fewer)
-    old = np.flatnonzero(~new_arms)
-    old = old[np.argsort(episodes[old], kind="stable")]
-    trials["previous"][old[1:]] = trials["chosen"][old[:-1]] * (np.diff(episodes[old]) == 0)[:, None]
+    is_remembered = offered & (~new_arms & facts.is_answered(rows))[:, None]
+    last = pd.DataFrame(np.where(is_remembered, trials["chosen"], np.nan)).groupby(episodes).ffill()
+    trials["previous"] = last.groupby(episodes).shift().fillna(0).to_numpy() * ~new_arms[:, None]
+    is_alike = (pd.DataFrame(offered).groupby(episodes).transform("first") == offered).all(axis=1).to_numpy()
     return trials, _fill_inputs(trials, rows) | {
         "fixed": is_test | ~looks_other,
         "two": offered.sum(axis=1) == 2,
-        "same": (pd.DataFrame(offered).groupby(episodes).transform("first") == offered)
-        .all(axis=1)
-        .to_numpy(),
+        "same": is_alike,
+        "pairs": np.full(len(rows), bool(not is_alike.all() or trials["context"].any())),
         "losses": np.full(
             len(rows), bool((trials["loss"] > 0).any() and (rewards + trials["loss"] > 0).any())
         ),
         "binary": rewards.groupby(episodes).transform("nunique").to_numpy() <= 2,
         "go": np.full(len(rows), "go" in rows),
+        "pressed": np.full(len(rows), "go" not in rows),
     }
 
 
@@ -132,7 +151,7 @@ def _looks_other_than_in_training(rows: pd.DataFrame, arms: int, episodes: Place
 
 
 def _variables(
-    rows: pd.DataFrame, trials: NDArray[np.void], reads: Reads, always: dict[str, Flags]
+    rows: pd.DataFrame, trials: NDArray[np.void], reads: Reads, always: dict[str, Flags], limits: Floats
 ) -> tuple[Mapping[str, Floats], dict[str, Flags]]:
     """The values of those that are read, and for each need that one trial can meet, whether each does.
 
@@ -151,11 +170,12 @@ def _variables(
 
     first = rows["offered_1"] - 1 if "offered_1" in rows else pd.Series(np.nan, rows.index)
     first = first.fillna(pd.Series(offered.argmax(axis=1), rows.index)).to_numpy()
-    scored = seconds.where(trials["scored"] == 1)
+    slowest = seconds.where(trials["scored"] == 1).groupby(rows["participant"]).transform("max")
     values: dict[str, Floats] = {
         "in_first_place": (first[:, None] == np.arange(offered.shape[1])).astype(float),
         "_seconds": seconds.to_numpy(),
-        "_slowest": scored.groupby(rows["participant"]).transform("max").to_numpy(),
+        "_slowest": np.where(limits > 0, STRAY_SPAN * limits, slowest),
+        "_waited": limits * (~facts.is_answered(rows) | facts.is_no_go(rows)),
     }
     for name, shape in reads:
         key = column_key(name)

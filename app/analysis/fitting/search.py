@@ -1,5 +1,6 @@
 """The search for a model's global maximum likelihood on one history."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -40,8 +41,9 @@ class Estimate(NamedTuple):
 class Search:
     """Fits models to one history. It remembers them, as a simpler model's fit starts a richer one's."""
 
-    def __init__(self, history: History) -> None:
-        self._history = history
+    def __init__(self, history: History, models: Sequence[Model] = ()) -> None:
+        """`models` are those to be compared, none of which may fit worse than another that it contains."""
+        self._history, self._models = history, models
         self._found: dict[object, Estimate] = {}
         self._objectives: dict[object, Objective] = {}
 
@@ -61,7 +63,7 @@ class Search:
     def _search(self, objective: Objective) -> Estimate:
         if not objective.free:
             return Estimate(objective.nll({}), objective.pinned)
-        seeds = [self._seed(objective, *simpler) for simpler in objective.model.simpler_models()]
+        seeds = [self._seed(objective, *simpler) for simpler in objective.model.simpler_models(self._models)]
         is_done = False
         if objective.model.varies:
             by_level, is_done = self._level_by_level(objective, seeds)
@@ -116,9 +118,9 @@ def _best_values(objective: Objective, seeds: list[dict[str, float]]) -> dict[st
 
 def _explore(objective: Objective, seeds: list[Floats], effort: Effort) -> tuple[Floats, Floats]:
     """Score points all over the cube, and minimise roughly from the best that are not neighbours."""
-    size, add_ons = len(objective.free), objective.model.learner.parts[1:]
-    # The weight of an add-on has one broad peak, and the fit without it is a seed, so it needs no more.
-    weights = {name for part in add_ons if hasattr(part, "logit") for name in part.NO_EFFECT}
+    size, parts = len(objective.free), objective.model.learner.parts.values()
+    # A part's weight in the logit has one broad peak, and the fit without it is a seed, so it needs no more.
+    weights = {name for part in parts if hasattr(part, "logit") for name in getattr(part, "NO_EFFECT", ())}
     further = max(sum(parameter_of(name) not in weights for name in objective.free) - 1, 0)
     points = spread_points(effort.points * 2 ** min(further, 5), size)
     spacing, count = len(points) ** (-1 / size), effort.starts * max(further, 1)

@@ -1,7 +1,7 @@
 """Which participants, trials and models an analysis takes."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -12,23 +12,31 @@ from ...design.analysis import QualityMeasures, block_ranges
 from ...design.formulas import Term
 from ...errors import Option, PolyarmError
 from ...importing.cells import is_among
-from ...importing.covariates import find_covariates
 from ...importing.reading import understood
 from ...importing.rows import some
-from ...importing.sheets import column_key
 from ...learners import Learner, find_learner
 from ...learners.contract import MAX_CONTEXTS
 from ...tables import facts
 from ...tasks import all_inputs
-from ...tasks.record import TRAINING
+from ...tasks.record import TRAINING, needs_variable
 from ...tasks.task import ChoiceRule
+from .formulas import (
+    Columns,
+    check_order_of_events,
+    check_size,
+    column_of,
+    find_columns,
+    terms_by_parameter,
+    with_derived_columns,
+)
 from .histories import History
-from .model import Model, make_models, owners
+from .model import Model, make_models
 from .offers import try_out
 from .packing import pack_histories
 from .settings import FitSettings
 from .starts import starting_values
 from .terms import Predictor
+from .time_limits import check_time_limit
 from .units import find_units
 
 
@@ -41,13 +49,18 @@ class Selection:
     """The column for each of whose values a participant has parameters of their own, if any."""
     notes: Sequence[str] = ()
     """The reader's."""
-    within: Sequence[Predictor] = ()
-    """The columns of `by` and the formulas that change within a person."""
-    people: pd.DataFrame | None = None
-    """Each participant's value of the other columns that have effects; NaN if it is not known."""
+    columns: Columns = field(default_factory=Columns)
     histories: Sequence[History] = ()
     """What is fitted. There may be none."""
     models: Sequence[Model] = ()
+
+    @property
+    def within(self) -> Sequence[Predictor]:
+        return self.columns.within
+
+    @property
+    def people(self) -> pd.DataFrame | None:
+        return self.columns.people
 
     @property
     def choice_rule(self) -> ChoiceRule:
@@ -69,20 +82,34 @@ class Selection:
 
     @cached_property
     def fitted(self) -> pd.DataFrame:
-        """The rows of `kept` in the fitted blocks, whether they are scored or not."""
-        return _in_blocks(self.kept, self.settings.asked.blocks)
+        """The rows of `kept` in the fitted blocks, and in earlier ones from which learning carried on."""
+        kept = self.kept
+        is_asked = pd.Series(_is_in_blocks(kept, self.settings.asked.blocks), kept.index)
+        if is_asked.all():
+            return kept
+        return kept[is_asked[::-1].groupby(facts.learning_blocks(kept)[::-1]).cummax()[::-1]]
+
+    @cached_property
+    def is_in_blocks(self) -> facts.Flags:
+        """For each row of `fitted`, whether its block was asked for."""
+        return _is_in_blocks(self.fitted, self.settings.asked.blocks)
 
     @cached_property
     def is_scored(self) -> facts.Flags:
         """For each row of `fitted`."""
+        return self._is_wanted & facts.is_answered(self.fitted)
+
+    @cached_property
+    def _is_wanted(self) -> facts.Flags:
+        """For each row of `fitted`, whether it is scored or would be if it had been answered."""
         rows, asked = self.fitted, self.settings.asked.score
         has_test = "phase" in asked and facts.is_test(rows).any()
         if TRAINING in asked.get("phase", ()) and not has_test:  # perhaps nobody has reached it yet
             asked = {name: picked for name, picked in asked.items() if name != "phase"}
         wanted = {
-            _column(name, rows, Option("score", name, picked[0])): picked for name, picked in asked.items()
+            column_of(name, rows, Option("score", name, picked[0])): picked for name, picked in asked.items()
         }
-        scored = facts.is_free(rows) if "phase" in wanted else facts.is_scored(rows)
+        scored = self.is_in_blocks & ~facts.is_forced(rows) & (("phase" in wanted) | ~facts.is_test(rows))
         for column, values in wanted.items():
             if absent := [
                 value for value in values if len(rows) and not is_among(rows[column], [value]).any()
@@ -103,7 +130,7 @@ class Selection:
             asked.prior or asked.effects or (self.people is not None and self.people.size)
         )
 
-    @property
+    @cached_property
     def provides(self) -> set[str]:
         return set().union(*(history.provides for history in self.histories))
 
@@ -125,8 +152,17 @@ class Selection:
             shared = {name: fixed[name] for name in learner.constants if name in fixed}
             model = Model(learner, shared | dict(alike.fixed if alike else {}))
             model = replace(model, freed=alike.freed, formulas=alike.formulas) if alike else model
-            models.append(selected.get(learner.name) or self._with_formulas(model))
+            models.append(selected.get(learner.name) or self._completed(model))
         return replace(self, models=models)._with_histories(learners)
+
+    def serving(self, learner: Learner) -> Self:
+        """Return the selection with histories that hold all that the learner reads."""
+        return self._with_histories([*(model.learner for model in self.models), learner])
+
+    def with_parts(self, model: Model, parts: Iterable[str], compiled_with: tuple[str, ...] = ()) -> Model:
+        """Return the model with exactly these parts. The selection must be `serving` them."""
+        learner = replace(model.learner.with_parts(parts), compiled_with=compiled_with)
+        return self._completed(model.carried_to(replace(learner, spreads=_spreads(learner, self.histories))))
 
     def with_blocks(self, blocks: str) -> Self:
         selection = replace(self, settings=self.settings.asking(blocks=blocks), histories=())
@@ -141,7 +177,8 @@ class Selection:
             condition: facts.count_arms(self.trials, self.trials.index.isin(rows))
             for condition, rows in kept.groupby("condition").groups.items()
         }
-        about = pd.DataFrame({"arms": fitted["condition"].map(arms), "scored": self.is_scored}, fitted.index)
+        about = pd.DataFrame({"arms": fitted["condition"].map(arms), "scored": self._is_wanted}, fitted.index)
+        about["tested"] = self.is_in_blocks
         about["q0"] = starting_values(kept, self.by, settings.design_of) if len(kept) else 0
         histories: list[History] = []
         for condition, rows in kept.groupby(
@@ -149,17 +186,26 @@ class Selection:
         ):
             units = find_units(rows, settings.design_of(condition), learners)
             fitted_rows = rows.index.intersection(fitted.index)
+            limits = {name: settings.time_limit_of(name) or 0 for name in rows["condition"].unique()}
+            its_about = about.loc[fitted_rows].assign(limit=rows["condition"].map(limits))
             histories += pack_histories(
-                fitted.loc[fitted_rows], about.loc[fitted_rows], condition, units, self.within, reads
+                fitted.loc[fitted_rows], its_about, condition, units, self.within, reads
             )
         order = {participant: place for place, participant in enumerate(kept["participant"].unique())}
         return replace(self, histories=sorted(histories, key=lambda history: order[history.participant]))
 
-    def _with_formulas(self, model: Model) -> Model:
-        """`by` and the effects are formulas for every parameter, and each effect interacts with `by`."""
+    def _completed(self, model: Model) -> Model:
+        """Hold what is idle on this table. Give every parameter `by`, the effects and their interactions."""
+        idle = {
+            name: each.idle_without for name, each in model.learner.parameters.items() if each.idle_without
+        }
+        held = {name: value for name, (need, value) in idle.items() if need not in self.provides}
+        model = replace(model, fixed={**held, **model.fixed})
         effects = [(name,) for name in self.settings.asked.effects if name not in self.groups]
         shared = [*effects, *((self.by, *each) for each in [(), *effects] if self.by)]
-        formulas = {name: (*shared, *model.formulas.get(name, ())) for name in model.estimated}
+        formulas = {
+            name: tuple(dict.fromkeys([*shared, *model.formulas.get(name, ())])) for name in model.estimated
+        }
         within = {each.name: each for each in self.within}
         return replace(model, formulas=formulas, within=within, by=self.by)
 
@@ -172,79 +218,47 @@ def select(trials: pd.DataFrame, settings: FitSettings, covariates: pd.DataFrame
     trials["excluded"] = _exclusions(trials, settings)
     _check_blocks(trials, asked.blocks)
     by = read.by or (asked.by if asked.by in trials else "")
-    selection = _with_predictors(Selection(settings, trials, by, read.notes), covariates)
+    selection = _with_columns(
+        Selection(settings, with_derived_columns(trials, settings), by, read.notes), covariates
+    )
     if asked.reference:
         _check_references(selection)
     selection = selection._with_histories(settings.learners)
     provided = selection.provides
     learners = settings.learners or [find_learner(name) for name in _usual_models(trials, provided)]
+    selection = selection._with_histories(learners)
     for learner in learners if selection.histories else []:
         learner.require(provided, "this table")
         _check_contexts(learner, selection.histories)
         if learner.path:
             try_out(learner, trials, selection.histories)
+    if any(learner.is_timed for learner in learners) and selection.histories:
+        check_time_limit(selection.fitted, settings)
     learners = [replace(each, spreads=_spreads(each, selection.histories)) for each in learners]
-    formulas = _formulas(selection, learners)
+    formulas = terms_by_parameter(settings, selection.columns, learners)
     models = [
-        selection._with_formulas(_following(model, formulas[model.learner]))
+        selection._completed(_following(model, formulas[model.learner]))
         for model in make_models(learners, settings)
     ]
+    choices = [history.n_trials for history in selection.histories]
     for model in models if selection.histories else []:
+        check_order_of_events(model, selection.columns)
+        check_size(
+            model, selection.columns, max(choices), len(choices), selection.kept["condition"].nunique()
+        )
         _check_coefficients(model)
     return replace(selection, models=models)
 
 
-def _heading(name: str, trials: pd.DataFrame) -> str | None:
-    return next((str(each) for each in trials if column_key(str(each)) == column_key(name)), None)
-
-
-def _column(name: str, trials: pd.DataFrame, option: Option) -> str:
-    if not (heading := _heading(name, trials)):
-        raise PolyarmError(option, f": the table has no column {name[:40]}. It has {some(trials)}.")
-    return heading
-
-
-def _with_predictors(selection: Selection, covariates: pd.DataFrame | None) -> Selection:
-    settings, kept, by = selection.settings, selection.kept, selection.by
-    rows, people = selection.fitted[facts.is_answered(selection.fitted)], kept.groupby("participant")
-    references = settings.asked.reference
-    if settings.asked.score and selection.is_scored.any():
+def _with_columns(selection: Selection, covariates: pd.DataFrame | None) -> Selection:
+    is_telling = facts.is_answered(selection.fitted)
+    if selection.settings.asked.score and selection.is_scored.any():
         # A problem in which no choice is scored says nothing of its levels.
         episodes = facts.episodes(selection.fitted)
-        rows = rows[np.isin(episodes, episodes[selection.is_scored])[facts.is_answered(selection.fitted)]]
-    within = {by: Predictor.of(rows[by], True, references)} if by else {}
-    between = [name for name in settings.asked.effects if name not in selection.groups]
-    factors = {name for formula in settings.formulas for name in formula.factors}
-    for name in (column for formula in settings.formulas for column in formula.columns):
-        heading = _heading(name, kept)
-        if heading and (heading == by or people[heading].nunique().max() > 1):
-            within.setdefault(heading, Predictor.of(rows[heading], name in factors, references))
-        elif heading != "condition":
-            between.append(name)
-    if by and len(within) > 1:
-        raise PolyarmError(
-            Option("by", value=by),
-            " cannot go with a formula of another column that changes within people. Leave it out, and "
-            f'write it into the formulas, as in "alpha ~ {" * ".join(within)}".',
-        )
-    values, notes = find_covariates(kept, list(dict.fromkeys(between)), covariates)
-    for name in factors.intersection(values):
-        values[name] = values[name].map(
-            lambda value: f"{value:g}" if isinstance(value, float) else value, "ignore"
-        )
-    return replace(selection, within=list(within.values()), people=values, notes=[*selection.notes, *notes])
-
-
-def _formulas(selection: Selection, learners: Sequence[Learner]) -> Mapping[Learner, dict[str, list[Term]]]:
-    """For each learner and parameter, with the columns named as the table names them."""
-    known = {column_key(name): name for name in ("condition", *(each.name for each in selection.within))}
-    formulas: dict[Learner, dict[str, list[Term]]] = {learner: {} for learner in learners}
-    for text, formula in zip(selection.settings.asked.formula, selection.settings.formulas, strict=True):
-        terms = [tuple(known.get(column_key(name), name) for name in term) for term in formula.terms]
-        for target in formula.parameters:
-            for learner, name in owners(Option("formula", value=text), target, learners, selection.settings):
-                formulas[learner].setdefault(name, []).extend(terms)
-    return formulas
+        is_telling = is_telling & np.isin(episodes, episodes[selection.is_scored])
+    rows = selection.fitted[is_telling]
+    columns, notes = find_columns(selection.kept, rows, selection.by, selection.settings, covariates)
+    return replace(selection, columns=columns, notes=[*selection.notes, *notes])
 
 
 def _following(model: Model, formulas: Mapping[str, list[Term]]) -> Model:
@@ -301,12 +315,16 @@ def _usual_models(trials: pd.DataFrame, provided: set[str]) -> Sequence[str]:
     if facts.choice_rule(trials) == "subset":
         return ["pg", "rw"]
     by_input = (each.usual_learners for name, each in all_inputs().items() if name in provided)
-    return next(filter(None, by_input), ["rw", "rw+repeat", "decay", "pg"])
+    usual = next(filter(None, by_input), ["rw", "rw+repeat", "decay", "pg"])
+    if needs_variable("amount", True) in provided:
+        weighing = ["rw+amount", "rw+product", "rw-amounts"]
+        return [*usual, *(name for name in weighing if find_learner(name).needs <= provided)]
+    return usual
 
 
-def _in_blocks(trials: pd.DataFrame, blocks: str) -> pd.DataFrame:
+def _is_in_blocks(trials: pd.DataFrame, blocks: str) -> facts.Flags:
     within = [trials["block"].between(first, last) for first, last in block_ranges(blocks)]
-    return trials[pd.concat(within, axis=1).any(axis=1)] if within else trials
+    return np.any(within, axis=0) if within else np.ones(len(trials), bool)
 
 
 def _check_blocks(trials: pd.DataFrame, blocks: str) -> None:
@@ -316,7 +334,7 @@ def _check_blocks(trials: pd.DataFrame, blocks: str) -> None:
             Option("keep", "block", "NAME"),
             ".",
         )
-    if (trials["excluded"] == "").any() and _in_blocks(trials, blocks).empty:
+    if (trials["excluded"] == "").any() and not _is_in_blocks(trials, blocks).any():
         first, last = trials["block"].min(), trials["block"].max()
         raise PolyarmError(
             f"Blocks {blocks} are to be fitted, but the table has "

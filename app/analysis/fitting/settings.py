@@ -5,9 +5,12 @@ from functools import cached_property
 from typing import Any, Self
 
 from ...design.analysis import Analysis, block_ranges
-from ...design.formulas import Formula, parse_formula
+from ...design.formulas import Formula, derivation, parse_formula
 from ...design.schema import Design
-from ...learners import Learner, find_learner
+from ...design.variants import Variant, parse_variant
+from ...errors import Option, PolyarmError
+from ...learners import Learner, find_learner, learner_names
+from ...learners.finding import ALIASES
 from ..options import Fitting, Modelling
 
 NO_RULES = Analysis()
@@ -28,6 +31,9 @@ class FitSettings:
         stated = _stated(design) if design else {}
         if given.get("formula") or given.get("by"):  # either says anew which parameters differ
             stated = {name: value for name, value in stated.items() if name not in ("formula", "by")}
+        if given.get("variant"):  # they take the place of the study's models, and so of its formulas
+            replaced = () if given.get("models") else ("models", "formula", "prior")
+            stated = {name: value for name, value in stated.items() if name not in replaced}
         open_ = {name: value for name, value in stated.items() if not given.get(name)}
         return cls(Fitting.of(**given | open_), design, allow_files)
 
@@ -40,20 +46,46 @@ class FitSettings:
 
     @cached_property
     def learners(self) -> list[Learner]:
-        """Those that are named."""
-        return list(dict.fromkeys(map(self.learner_named, self.asked.models)))
+        """Those that are named, and then the variants."""
+        learners = list(dict.fromkeys(map(self.learner_named, self.asked.models)))
+        for variant in self.variants:
+            taken = {*learner_names(), *ALIASES, *(each.name.lower() for each in learners)}
+            if variant.name.lower() in taken:
+                raise PolyarmError(
+                    Option("variant", value=f"{variant.name}: …"),
+                    ": another model has that name; give it another.",
+                )
+            learners.append(replace(self.learner_named(variant.model), label=variant.name))
+        return learners
+
+    @cached_property
+    def variants(self) -> list[Variant]:
+        return [parse_variant(text) for text in self.asked.variant]
+
+    @property
+    def fixed(self) -> dict[str, float]:
+        return self.asked.fix | {name: value for each in self.variants for name, value in each.fixed.items()}
+
+    @property
+    def formula_texts(self) -> list[str]:
+        return [*self.asked.formula, *(text for each in self.variants for text in each.formulas)]
 
     def learner_named(self, name: str) -> Learner:
         return find_learner(name, allow_files=self.allow_files)
 
     @cached_property
     def formulas(self) -> list[Formula]:
-        return [parse_formula(text) for text in self.asked.formula]
+        return [parse_formula(text) for text in self.formula_texts]
 
     @property
     def variables(self) -> list[str]:
         """The columns that the analysis reads, about which the reader then need not ask."""
-        in_formulas = (column for formula in self.formulas for column in formula.columns)
+        in_formulas = (
+            name
+            for formula in self.formulas
+            for column in formula.columns
+            for name in (column, derivation(column)[1])
+        )
         read = (name for learner in self.learners for name in learner.variables)
         return [*self.asked.effects, *self.asked.score, *in_formulas, *read]
 
@@ -61,6 +93,12 @@ class FitSettings:
         if self.design and condition in self.design.conditions:
             return self.design.under(condition)
         return self.design
+
+    def time_limit_of(self, condition: str) -> float | None:
+        """Return the limit in seconds: 0 if there was none, and None if nothing says."""
+        if self.asked.time_limit_ms is not None:
+            return self.asked.time_limit_ms / 1000
+        return design.task.time_limit_s if (design := self.design_of(condition)) else None
 
     def blocks_in_words(self) -> str:
         return f"blocks {self.asked.blocks}" if block_ranges(self.asked.blocks) else "all blocks"

@@ -31,14 +31,16 @@ def _trials(selection: Selection) -> Iterator[str]:
         if column in trials
     ]
     yield f"Read {', '.join(sizes)}{f', {arms} arms of which {rule}{among}' if arms else ''}."
-    answered, scored = facts.is_answered(fitted), selection.is_scored
+    asked, scored = selection.is_in_blocks, selection.is_scored
+    answered, free = facts.is_answered(fitted), facts.is_free(fitted) & asked
     skipped = {
         "excluded": len(trials) - len(kept),
         "in other blocks": len(kept) - len(fitted),
-        "missed or timed out": (~answered).sum(),
-        "forced, and only learned from": (answered & ~facts.is_free(fitted)).sum(),
-        "in the test phase": (facts.is_free(fitted) & ~scored & facts.is_test(fitted)).sum(),
-        "only learned from, as asked": (facts.is_scored(fitted) & ~scored).sum(),
+        "in earlier blocks, and only learned from": (~selection.is_in_blocks).sum(),
+        "missed or timed out": (asked & ~answered).sum(),
+        "forced, and only learned from": (asked & answered & ~free).sum(),
+        "in the test phase": (free & ~scored & facts.is_test(fitted)).sum(),
+        "only learned from, as asked": (free & facts.is_scored(fitted) & ~scored).sum(),
     }
     reasons = ", ".join(f"{count:,} {reason}" for reason, count in skipped.items() if count)
     yield (
@@ -98,11 +100,12 @@ def summarise_table(selection: Selection) -> list[str]:
 def _models(selection: Selection) -> Iterator[str]:
     if design := selection.settings.design:
         yield f'The study "{design.title}" says what is fitted, where no option says otherwise.'
-    usual = "" if selection.settings.asked.models else ", the usual ones for such a table"
+    usual = "" if selection.settings.learners else ", the usual ones for such a table"
     names = ", ".join(model.name for model in selection.models)
     yield f"Models: {names}{usual}, on {selection.settings.blocks_in_words()}."
-    if formulas := selection.settings.asked.formula:
+    if formulas := selection.settings.formula_texts:
         yield f"Formulas: {'; '.join(formulas)}."
+    yield from time_limit_in_words(selection)
     for model in selection.models:
         if held := held_values(selection, model):
             yield f"{model.name} has {listing(held)}."
@@ -111,6 +114,23 @@ def _models(selection: Selection) -> Iterator[str]:
             people = counted(len(dict(lacking)), "participant")
             need = model.learner.wordings[min(lacking[0][1])]
             yield f"{model.name} is not fitted to {people} without {need}."
+
+
+def time_limit_in_words(selection: Selection) -> Iterator[str]:
+    histories = selection.histories if any(model.learner.is_timed for model in selection.models) else []
+    missed = sum(each.missed.n_trials for each in histories if each.missed)
+    no_gos = sum(int((each.variables["_waited"][each.is_fitted] > 0).sum()) for each in histories)
+    if missed or no_gos:
+        limits = {
+            selection.settings.time_limit_of(name) or 0 for name in selection.kept["condition"].unique()
+        }
+        kinds = [
+            counted(count, noun) for count, noun in [(missed, "missed trial"), (no_gos, "no-go")] if count
+        ]
+        yield (
+            f"Models of response times score {listing(kinds)} by the probability of no response within "
+            f"{listing([f'{1000 * limit:,g}' for limit in sorted(limits) if limit], 'or')} ms."
+        )
 
 
 def held_values(selection: Selection, model: Model) -> list[str]:

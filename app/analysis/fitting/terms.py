@@ -19,28 +19,42 @@ Cells = Mapping[str, NDArray[Any]]
 
 
 class Predictor(NamedTuple):
-    """A factor, which has levels, or else a number, which is standardised."""
+    """A factor, which has levels, or else a number, which is centred within each person and standardised.
+
+    A trial without a value, such as the first under `lag`, counts as an average one.
+    """
 
     name: str
     levels: tuple[str, ...] = ()
     mean: float = 0
     sd: float = 1
+    """Within people."""
+    own_means: dict[str, float] | None = None
+    """Each participant's mean of a number."""
 
     @classmethod
-    def of(cls, values: pd.Series, is_factor: bool, references: Collection[str] = ()) -> Self:
-        name, is_number = str(values.name), pd.api.types.is_numeric_dtype(values)
-        if empty := (as_text(values.drop_duplicates()) == "").any() and (as_text(values) == "").sum():
-            raise PolyarmError(f"{name} is empty on {empty:,} of the trials to be fitted; fill it in.")
-        if is_number and not is_factor and values.nunique() > 2:
-            return cls(name, (), values.mean(), values.std())
-        levels = list(as_text(values.drop_duplicates().sort_values()))
+    def factor(cls, values: pd.Series, references: Collection[str] = ()) -> Self:
+        levels = list(filter(None, as_text(values.drop_duplicates().sort_values())))
         if len(levels) > MAX_LEVELS:
-            raise PolyarmError(f"{name} has more than {MAX_LEVELS:,} different values; merge some.")
-        levels = levels if is_number else sorted(levels, key=str.casefold)
-        return cls(name, tuple(references_first(levels, references)))
+            raise PolyarmError(f"{values.name} has more than {MAX_LEVELS:,} different values; merge some.")
+        levels = levels if pd.api.types.is_numeric_dtype(values) else sorted(levels, key=str.casefold)
+        return cls(str(values.name), tuple(references_first(levels, references)))
 
-    def read(self, values: pd.Series) -> pd.Series:
-        return as_text(values).astype(object) if self.levels else values.astype(float)
+    @classmethod
+    def number(cls, values: pd.Series, participants: pd.Series) -> Self:
+        means = values.groupby(participants).mean()
+        sd = (values - participants.map(means)).std()
+        return cls(str(values.name), (), values.mean(), sd if sd > 0 else 1, means.to_dict())
+
+    def read(self, rows: pd.DataFrame) -> pd.Series:
+        """Return the column's levels, or its numbers as if everyone had the same mean."""
+        if self.levels:
+            return as_text(rows[self.name]).astype(object)
+        return (
+            rows[self.name].astype(float)
+            - rows["participant"].map(self.own_means or {}).astype(float)
+            + self.mean
+        )
 
     @property
     def contrasted(self) -> Sequence[str | float]:
@@ -60,7 +74,10 @@ class Predictor(NamedTuple):
         values = cells[self.name]
         if not self.levels:
             return {self.name: np.nan_to_num((values - self.mean) / self.sd)}
-        return {f"{self.name}={level}": (values == level) - 1 / len(self.levels) for level in self.levels[1:]}
+        return {
+            f"{self.name}={level}": (values == level) - (values != "") / len(self.levels)
+            for level in self.levels[1:]
+        }
 
 
 def references_first(levels: Sequence[str], references: Collection[str]) -> list[str]:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ...design.schema import Design
-from ...learners import BUILT_IN, Learner
+from ...learners import BUILT_IN, PARTS, Learner
 from ...learners.contract import Rewards
 from ...tables.facts import arm_values, gives_feedback
 
@@ -40,7 +40,7 @@ def find_units(trials: pd.DataFrame, design: Design | None, learners: Iterable[L
     rewards, stated = rewards_of(trials), dict(design.analysis.constants) if design else {}
     from_rewards = {
         name: each.constant_for(rewards)
-        for learner in (*map(Learner, BUILT_IN), *learners)
+        for learner in (*map(Learner, BUILT_IN), Learner("rw", tuple(PARTS)), *learners)
         for name, each in learner.constants.items()
         if callable(each.constant) and name != "q0"
     }

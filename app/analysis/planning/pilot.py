@@ -43,7 +43,7 @@ def read_pilot(
     table = pilot if isinstance(pilot, pd.DataFrame) else _fits_in(path)
     if "model" not in table:
         names = [
-            learner.path + "+".join(["", *learner.add_ons])
+            learner.path + "+".join(["", *learner.added])
             if learner.path.endswith(f"{learner.base}.py")
             else learner.name
             for learner in learners

@@ -16,7 +16,7 @@ from ..options import Power
 from ..parallel import Progress
 from ..pooling.effects import effects_of
 from ..pooling.hierarchy import Hierarchy
-from ..pooling.pooled import hierarchy_of
+from ..pooling.members import hierarchy_of
 from ..pooling.sampling import sample
 from ..stages import equal_stages, stage
 from .resampling import REDRAWS, PlannedTest, finds_coefficient, finds_difference, picks_truth
@@ -96,7 +96,7 @@ def _pooled_scores(
     coefficients, sds = hierarchy.split(posterior.population)
     expected = (coefficients @ hierarchy.data.predictors.T).swapaxes(-1, -2)
     variances = sds[..., hierarchy.data.conditions].swapaxes(-1, -2) ** 2
-    return hierarchy, ((posterior.people - expected) / variances).mean(axis=(0, 1))
+    return hierarchy, ((posterior.people - expected) / variances).mean(axis=(0, 1)) @ hierarchy.rotation
 
 
 def _whether_groups_differ(

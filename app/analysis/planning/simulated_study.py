@@ -62,7 +62,7 @@ class Plan:
         pilot = {} if asked.pilot is None else read_pilot(asked.pilot, learners, settings, workers)
         if len({learner.is_timed for learner in settings.learners}) > 1:
             raise PolyarmError(
-                "Models with and without response times cannot be compared; give +ddm to all or none."
+                "Models with and without response times cannot be compared; fit only one kind."
             )
         return cls(design, design, settings, generators, asked.seed, pilot, workers)
 

@@ -69,7 +69,7 @@ class TrueEffects(NamedTuple):
                     Option("formula"), f": the design has no {name}; did you mean {similar[0]}?"
                 )
         factors = {
-            name: Predictor.of(columns[name], True)
+            name: Predictor.factor(columns[name])
             for name in sorted(named)
             if name in columns and columns[name].any()
         }
@@ -124,7 +124,7 @@ def with_changes(plan: Plan, learner: Learner, people: pd.DataFrame) -> pd.DataF
         for name in (each.rpartition(".")[2] for each in formula.parameters) if len(factors) == 1 else ():
             if name in scales and name in people:
                 z = scales[name].unbounded(people.pop(name).to_numpy())
-                for level in Predictor.of(columns[factors[0]], True).levels:
+                for level in Predictor.factor(columns[factors[0]]).levels:
                     change = rng.normal(0, SPREAD_OF_CHANGES * z.std() / np.sqrt(2), len(z))
                     people[f"{name}[{level}]"] = scales[name].value(z + change)
     return people

@@ -36,7 +36,10 @@ def as_data_tree(hierarchy: Hierarchy, posterior: Posterior) -> "DataTree":
     coefficients, sds = hierarchy.split(population)
     by_condition = ["condition"] if len(hierarchy.conditions) > 1 else []
     sds = sds.swapaxes(2, 3) if by_condition else sds[..., 0]
-    draws |= {"mu": coefficients[..., 0] @ np.transpose(means), "sigma": sds @ np.transpose(means)}
+    draws |= {
+        "mu": coefficients[..., 0] @ np.transpose(means),
+        "sigma": np.sqrt(sds**2 @ np.transpose(means) ** 2),
+    }
     dims |= {"mu": ["parameter"], "sigma": [*by_condition, "parameter"]}
     groups = [
         [group_draws(hierarchy, population, name, each) for each in means] for name in hierarchy.conditions
@@ -49,8 +52,10 @@ def as_data_tree(hierarchy: Hierarchy, posterior: Posterior) -> "DataTree":
         for each in effects_of(hierarchy)
     }
     changes = {
-        (each.at[0] if model.by else " × ".join(each.contrast), each.parameter): sds[..., axis]
-        for axis, each in enumerate(hierarchy.coordinates)
+        (each.at[0] if model.by else " × ".join(each.contrast), each.parameter): np.sqrt(
+            sds**2 @ hierarchy.weights_of(each) ** 2
+        )
+        for each in hierarchy.coordinates
         if each.term
     }
     for name, dim, by_name in ("effects", "effect", effects), ("sigma_change", "other_level", changes):

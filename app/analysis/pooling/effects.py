@@ -46,7 +46,7 @@ def effects_of(hierarchy: Hierarchy) -> list[Effect]:
 
 
 def effect_draws(hierarchy: Hierarchy, effect: Effect, population: Floats) -> Floats:
-    coefficients = hierarchy.split(population)[0][..., hierarchy.coordinates.index(effect.coordinate), :]
+    coefficients = hierarchy.weights_of(effect.coordinate) @ hierarchy.split(population)[0]
     if effect.predictor:
         return coefficients[..., 1 + list(hierarchy.predictors).index(effect.predictor)]
     return coefficients @ hierarchy.data.predictors.mean(axis=0)

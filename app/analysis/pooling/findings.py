@@ -1,70 +1,83 @@
 """Which effects a report may state. An interval that leaves out 0 is not enough.
 
-An effect must be the best-supported model's, and stand out among all that model's effects. It must also hold
-when the usual causes of false effects are taken away: people who guess, habits that the model lacks, and
-starting values that were guessed to differ.
+An effect must be the best-supported model's, and stand out among all that model's effects. It must then hold
+under each of the `rivals`, because a parameter bends to make up for any mechanism that the model lacks.
 """
 
 from collections.abc import Callable
-from dataclasses import replace
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
-from ...errors import PolyarmError
-from ..fitting import Model, Selection, fit
-from ..fitting.habits import missed_habits, with_habits
-from ..parallel import Workers
+from ...learners.contract import Floats
+from ..fitting import Selection
+from ..parallel import Progress, Workers
 from ..statistics import LEVEL
+from .effects import Effect, effect_draws, effects_of
+from .hierarchy import Hierarchy
+from .rivals import Rival, Rivals, family_of, fit_rivals
+from .sampling import Posterior
+from .summaries import typical_draws
 
-Repool = Callable[[Selection, Model], tuple[pd.DataFrame, pd.DataFrame]]
-"""Gives the effects and the contrasts of one model."""
+OTHER_PARAMETERS = "other parameters"
+"""In `explained_by`, for the rival that adds no part."""
+Measure = Callable[[Hierarchy, Floats], Floats]
+"""Gives a finding's size in each draw of a hierarchy's population."""
 
 
-class Recheck(NamedTuple):
-    """The second pooled fit, in which a finding must hold."""
-
-    guessers: tuple[str, ...] = ()
-    """It leaves out these participants, for whom the model does not beat chance."""
-    habits: tuple[str, ...] = ()
-    """It has these add-ons, which fit better than the model without them."""
-    frees_start: bool = False
-    """It fits `q0`, since the rewards gave the groups or the blocks different ones, which may be wrong."""
+class Judged(NamedTuple):
+    effects: pd.DataFrame
+    contrasts: pd.DataFrame
+    """Both with the columns `stands_out`, `stated`, `explained_by` and `not_checked`."""
+    rivals: Rivals
 
 
 def judge(
     selection: Selection,
-    model: Model,
+    best: tuple[Hierarchy, Posterior] | None,
     effects: pd.DataFrame,
     contrasts: pd.DataFrame,
-    repool: Repool,
     workers: Workers,
-) -> tuple[pd.DataFrame, pd.DataFrame, Recheck]:
-    """Adds `stands_out` and `stated` to the effects and to the contrasts. `model` is the best supported."""
-    of_model = effects[effects["model"] == model.name].dropna(subset="mean")
-    p = pd.Series(
-        2 * stats.norm.sf((of_model["mean"] / of_model["sd"]).abs().to_numpy(float)), of_model.index
-    )
-    p = p.where((of_model["low"] > 0) | (of_model["high"] < 0), 1)  # a skewed posterior is no normal one
-    effects = effects.assign(stands_out=_holm(p).reindex(effects.index, fill_value=False))
-    tails = (
-        2 * np.minimum(contrasts["p_positive"], 1 - contrasts["p_positive"])[contrasts["model"] == model.name]
-    )
-    contrasts = contrasts.assign(stands_out=_holm(tails).reindex(contrasts.index, fill_value=False))
-    recheck, again = Recheck(), (effects, contrasts)
-    if effects["stands_out"].any() or contrasts["stands_out"].any():
-        recheck, again = _recheck(replace(selection, models=[model]), repool, workers) or (Recheck(), again)
-    holds = (
-        _holds(effects, again[0], ["parameter", "effect"]),
-        _holds(contrasts, again[1], ["condition"]),
-    )
+    progress: Progress,
+) -> Judged:
+    """Decide which of the best-supported model's effects and contrasts are stated."""
+    name = best[0].model.name if best else ""
+    own = effects[effects["model"] == name].dropna(subset="mean")
+    p = pd.Series(2 * stats.norm.sf((own["mean"] / own["sd"]).abs().to_numpy(float)), own.index)
+    p = p.where((own["low"] > 0) | (own["high"] < 0), 1)  # a skewed posterior is no normal one
+    tails = 2 * np.minimum(contrasts["p_positive"], 1 - contrasts["p_positive"])[contrasts["model"] == name]
     effects, contrasts = (
-        table.assign(stated=table["stands_out"] & it_holds).astype({"stands_out": int, "stated": int})
-        for table, it_holds in zip((effects, contrasts), holds, strict=True)
+        table.assign(
+            stands_out=_holm(each).reindex(table.index, fill_value=False).astype(int),
+            stated=0,
+            explained_by="",
+            not_checked="",
+        )
+        for table, each in ((effects, p), (contrasts, tails))
     )
-    return effects, contrasts, recheck
+    if not (best and (effects["stands_out"].any() or contrasts["stands_out"].any())):
+        return Judged(effects, contrasts, Rivals())
+
+    hierarchy, posterior = best
+    means = hierarchy.rotation @ posterior.people.mean(axis=(0, 1)).T
+    start = {
+        each: dict(zip(hierarchy.people.index, values, strict=True))
+        for each, values in zip(hierarchy.coordinates, means, strict=True)
+    }
+    rivals = fit_rivals(selection, hierarchy.model, start, workers, progress)
+    by_name = {(each.coordinate.parameter, each.name): each for each in effects_of(hierarchy)}
+    for table in effects, contrasts:
+        for row in table[table["stands_out"] == 1].itertuples():
+            if table is effects:
+                parameters, measure = [row.parameter], partial(_effect, by_name[row.parameter, row.effect])
+            else:
+                parameters, measure = [row.first, row.second], partial(_contrast, row)
+            verdict = _verdict(measure, row.p_positive > 0.5, _rivals_of(parameters, hierarchy, rivals))
+            table.loc[row.Index, ["stated", "explained_by", "not_checked"]] = verdict
+    return Judged(effects, contrasts, rivals)
 
 
 def _holm(p: pd.Series) -> pd.Series:
@@ -73,43 +86,48 @@ def _holm(p: pd.Series) -> pd.Series:
     return (ordered * np.arange(len(ordered), 0, -1) < LEVEL).cummin().astype(bool)
 
 
-def _recheck(
-    selection: Selection, repool: Repool, workers: Workers
-) -> tuple[Recheck, tuple[pd.DataFrame, pd.DataFrame]] | None:
-    (model,), fits = selection.models, fit(selection, workers=workers)
-    gains = (fits["pseudo_r2"] * fits["chance_nll"] - fits["n_params"]).groupby(fits["participant"]).sum()
-    guessers, habits = tuple(gains.index[~(gains > 0)]), missed_habits(selection, fits, workers)
-    recheck = Recheck(guessers, habits, _has_guessed_starts_that_differ(selection, model))
-    if not any(recheck):
-        return None
-    selection = with_habits(selection, model, recheck.habits)
-    if recheck.frees_start:
-        selection = replace(selection, models=[_with_free_start(selection.models[0])])
-    learners = [history for history in selection.histories if history.participant not in recheck.guessers]
-    try:
-        return recheck, repool(replace(selection, histories=learners), selection.models[0])
-    except PolyarmError:  # too few are left
-        return recheck, (pd.DataFrame(), pd.DataFrame())
+def _rivals_of(parameters: list[str], hierarchy: Hierarchy, rivals: Rivals) -> list[Rival]:
+    """Leave out other forms of the finding's own mechanism: a choice kernel is no rival of staying."""
+    parts = hierarchy.model.learner.parts
+    own = {
+        family_of(name)
+        for name, part in parts.items()
+        if set(parameters) & set(getattr(part, "PARAMETERS", ()))
+    }
+    return [each for each in rivals.fitted if own.isdisjoint(map(family_of, each.parts))]
 
 
-def _has_guessed_starts_that_differ(selection: Selection, model: Model) -> bool:
-    if "q0" not in model.learner.constants or "q0" in {*model.fixed, *model.freed}:
-        return False
-    guessed = [each.trials["q0"] for each in selection.histories if "q0" not in each.units.stated]
-    return bool(guessed and np.ptp(np.concatenate(guessed)))
+def _verdict(measure: Measure, is_positive: bool, rivals: list[Rival]) -> tuple[int, str, str]:
+    """Return whether the finding is stated, the rivals that explain it, and those that gave no answer.
+
+    Those that explain it come in the order of how little they leave of it.
+    """
+    support, unchecked = {}, []
+    for parts, fit in rivals:
+        name = "".join(f"+{part}" for part in parts) or OTHER_PARAMETERS
+        try:
+            draws = measure(fit.hierarchy, fit.population_draws()) if fit and fit.has_converged else None
+        except ValueError:  # a whole group was left out as guessers
+            draws = None
+        if draws is None:
+            unchecked.append(name)
+        else:
+            support[name] = ((draws > 0) == is_positive).mean()
+    explaining = sorted((name for name in support if support[name] <= 1 - LEVEL / 2), key=support.__getitem__)
+    explaining = [OTHER_PARAMETERS] if OTHER_PARAMETERS in explaining else explaining
+    return int(not (explaining or unchecked)), ", ".join(explaining), ", ".join(unchecked)
 
 
-def _with_free_start(model: Model) -> Model:
-    """It may differ by whatever any parameter does."""
-    terms = tuple(dict.fromkeys(term for formula in model.formulas.values() for term in formula))
-    return replace(model, freed=model.freed | {"q0"}, formulas={**model.formulas, "q0": terms})
+def _effect(effect: Effect, hierarchy: Hierarchy, population: Floats) -> Floats:
+    """Average over the parameters that stand for the effect's own, as two rates do for one."""
+    names = hierarchy.model.learner.standing_for(effect.coordinate.parameter)
+    heirs = (effect._replace(coordinate=effect.coordinate._replace(parameter=name)) for name in names)
+    return np.mean([effect_draws(hierarchy, each, population) for each in heirs], axis=0)
 
 
-def _holds(first: pd.DataFrame, again: pd.DataFrame, keys: list[str]) -> pd.Series:
-    """Whether the second fit's interval leaves out 0 too, on the same side."""
-    if first is again or first.empty:
-        return pd.Series(True, first.index)
-    if again.empty:
-        return pd.Series(False, first.index)
-    second = first[keys].merge(again, how="left", on=keys)["p_positive"].to_numpy(float)
-    return pd.Series(np.where(first["p_positive"] > 0.5, second, 1 - second) > 1 - LEVEL / 2, first.index)
+def _contrast(row: Any, hierarchy: Hierarchy, population: Floats) -> Floats:
+    first, second = (
+        np.mean([typical_draws(hierarchy, population, row.condition, name) for name in names], axis=0)
+        for names in map(hierarchy.model.learner.standing_for, (row.first, row.second))
+    )
+    return first - second

@@ -3,6 +3,9 @@
 On the unbounded scale, a person has a *coordinate* for each parameter's mean over their trials, and one for
 each change that its formula allows within them. Each coordinate is normal in the population, around a mean
 that follows the person's predictors, with an SD for each condition.
+
+Two rates that a report contrasts go together in people, so the sampler's two *axes* for them are their sum
+and their gap. Every other axis is a coordinate. All weights here are weights of the axes.
 """
 
 from collections.abc import Mapping, Sequence
@@ -54,7 +57,7 @@ class Estimand(NamedTuple):
 
 @dataclass(frozen=True)
 class Hierarchy:
-    """The population is a matrix with a row for each coordinate: its mean, the effect of each predictor, and
+    """The population is a matrix with a row for each axis: its mean, the effect of each predictor, and
     then its SD in each condition."""
 
     model: Model
@@ -95,21 +98,46 @@ class Hierarchy:
                 found += [Coordinate(name, term, contrast, at) for contrast, at in contrasts]
         return found
 
-    def weights(self, cells: Cells, count: int) -> Floats:
-        """For each cell, how much it takes of each coordinate. A column that it lacks is averaged over."""
+    @cached_property
+    def rotation(self) -> Floats:
+        """A row for each coordinate, with its weights of the axes. It is its own inverse.
+
+        Rates whose priors or effects differ are left apart, since their sum and gap could not keep those.
+        """
+        coordinates, prior_sds = self.coordinates, self._prior_sds
+        rotation = np.eye(len(coordinates))
+        for first, second in self.model.learner.contrasts:
+            for one, coordinate in enumerate(coordinates):
+                twin = coordinate._replace(parameter=second)
+                if coordinate.parameter == first and twin in coordinates:
+                    pair = [one, coordinates.index(twin)]
+                    is_alike = (
+                        self.scales[first] == self.scales[second] and not np.ptp(prior_sds[pair], 0).any()
+                    )
+                    if is_alike and (rotation[pair, pair] == 1).all():
+                        rotation[np.ix_(pair, pair)] = np.array([[1, 1], [1, -1]]) / np.sqrt(2)
+        return rotation
+
+    def weights(self, parameter: str, cells: Cells, count: int) -> Floats:
+        """Return the weights that give the parameter in each cell, averaged over columns that they lack."""
         columns = [
-            self.model.contrasts(each.term, cells)[each.contrast] if set(each.term) <= cells.keys() else 0
+            self.model.contrasts(each.term, cells)[each.contrast]
+            if each.parameter == parameter and set(each.term) <= cells.keys()
+            else 0
             for each in self.coordinates
         ]
-        return np.column_stack([np.broadcast_to(each, count) for each in columns]).astype(float)
+        return np.column_stack([np.broadcast_to(each, count) for each in columns]) @ self.rotation
 
     def weights_at(self, parameter: str, values: Mapping[str, Any]) -> Floats:
-        """Those that give the parameter, where some columns have these values."""
+        """Return the weights that give the parameter, where some columns have these values."""
         cell = {
             name: np.array([value], object if isinstance(value, str) else float)
             for name, value in values.items()
         }
-        return self.weights(cell, 1)[0] * [each.parameter == parameter for each in self.coordinates]
+        return self.weights(parameter, cell, 1)[0]
+
+    def weights_of(self, coordinate: Coordinate) -> Floats:
+        return self.rotation[self.coordinates.index(coordinate)]
 
     @cached_property
     def estimands(self) -> list[Estimand]:
@@ -120,7 +148,7 @@ class Hierarchy:
                     label = (name, level) if model.by else (f"{name}[{level}]", "")
                     found.append(Estimand(*label, self.weights_at(name, {factor.name: level}), scale))
             else:
-                for weights, each in zip(np.eye(len(self.coordinates)), self.coordinates, strict=True):
+                for weights, each in zip(self.rotation, self.coordinates, strict=True):
                     if each.parameter == name:
                         label = ":".join([name, *each.contrast]), ""
                         found.append(Estimand(*label, weights, AS_IT_IS if each.term else scale))
@@ -193,33 +221,42 @@ class Hierarchy:
         return self.priors.get(parameter, (centre, MEAN_PRIOR_SD * scale.width))
 
     @cached_property
+    def _prior_sds(self) -> Floats:
+        """For each coordinate, of its mean and of each effect; 0 for an effect that it does not have."""
+        terms, found = [self.term_of(name) for name in self.predictors], []
+        for each in self.coordinates:
+            usual, own_terms = EFFECT_PRIOR_SD * self.scales[each.parameter].width, self._between_terms(each)
+            of_mean = usual if each.term else self.prior_of(each.parameter)[1]
+            found.append([of_mean, *(usual * (term in own_terms) for term in terms)])
+        return np.array(found, float)
+
+    @cached_property
     def data(self) -> Data:
         model, histories, coordinates = self.model, self.histories, self.coordinates
         packed = [history.widened(self.arms).packed(model.learner).numbers for history in histories]
         codings = [Coding(model, history) for history in histories]
         values = [each.values(dict.fromkeys(each.names, 0.5) | dict(model.fixed)) for each in codings]
-        owners, places = [each.parameter for each in coordinates], value_names(model.learner)
-        links = [
-            Link(*scale[:4], places.index(name), owners.index(name), owners.index(name) + owners.count(name))
-            for name, scale in self.scales.items()
-        ]
-        widths = np.array([self.scales[name].width for name in owners])
-        terms = [self.term_of(name) for name in self.predictors]
-        has_effect = [[True, *(term in self._between_terms(each) for term in terms)] for each in coordinates]
-        prior_means, prior_sds = np.zeros(len(coordinates)), EFFECT_PRIOR_SD * widths[:, None] * has_effect
-        for name in model.free:
-            prior_means[owners.index(name)], prior_sds[owners.index(name), 0] = self.prior_of(name)
+        first_cells = np.cumsum([0, *(history.n_cells for history in histories)])
+        cells = {name: np.concatenate([each.cells[name] for each in histories]) for name in model.within}
+        places, links, weights = value_names(model.learner), [], np.empty((first_cells[-1], 0))
+        for name, scale in self.scales.items():
+            axes = np.flatnonzero(self.rotation[[each.parameter == name for each in coordinates]].any(axis=0))
+            first, end = axes[0], axes[-1] + 1
+            links.append(Link(*scale[:4], places.index(name), first, end, shift=weights.shape[1] - first))
+            weights = np.hstack([weights, self.weights(name, cells, len(weights))[:, first:end]])
+        widths = np.array([self.scales[each.parameter].width for each in coordinates])
+        prior_means = [0 if each.term else self.prior_of(each.parameter)[0] for each in coordinates]
         return Data(
             np.concatenate(packed),
             np.cumsum([0, *map(len, packed)]),
-            np.cumsum([0, *(history.n_cells for history in histories)]),
-            np.concatenate([self.weights(history.cells, history.n_cells) for history in histories]),
+            first_cells,
+            np.ascontiguousarray(weights),
             np.array(links, float),
             np.concatenate(values),
             np.ascontiguousarray(np.column_stack([np.ones(len(histories)), self.predictors.to_numpy(float)])),
             self.people["condition"].map(self.conditions.index).to_numpy(np.int64, copy=True),
-            prior_means,
-            prior_sds,
+            self.rotation @ prior_means,
+            self._prior_sds,
             SD_PRIOR_SD * widths,
         )
 

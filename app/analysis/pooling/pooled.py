@@ -3,34 +3,32 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from ...design.analysis import read_priors
 from ...errors import Option, PolyarmError
 from ..fitting import Model, Selection
 from ..fitting.comparison import distance_se, is_timed
-from ..fitting.model import owners
 from ..fitting.objective import Objective
-from ..fitting.units import rewards_of
 from ..parallel import ALL_CORES, Progress, Workers, no_progress
 from ..presentation.parts import counted, file_stem
 from ..stages import stage
 from . import draws, summaries
 from .effects import EFFECT_COLUMNS, effect_rows
 from .evidence import MAX_PARETO_K, Evidence, weigh
-from .findings import Recheck, judge
+from .findings import judge
 from .hierarchy import Hierarchy
+from .members import hierarchy_of, pooled_people
 from .predictors import overlaps
+from .rivals import Rivals
 from .sampling import MAX_R_HAT, MIN_ESS, Posterior, sample
 
 if TYPE_CHECKING:
     from xarray import DataTree
 
-MIN_PARTICIPANTS = 3
 FAR_OUT = 2.5
 """In SDs of a prior."""
 CONTRAST_COLUMNS = [
@@ -51,7 +49,8 @@ class Pooled:
     """A row for each condition and model, over the participants to whom all its models were fitted."""
     best: str
     """The best-supported model, whose effects alone can be stated."""
-    recheck: Recheck
+    rivals: Rivals
+    """What its effects were checked against; nothing if none stood out."""
     warnings: Sequence[str]
     overlaps: Sequence[str]
     """Those of the warnings that are of effects which can hardly be told apart."""
@@ -86,7 +85,7 @@ def pool(selection: Selection, workers: Workers = ALL_CORES, progress: Progress 
         raise PolyarmError("There is nothing to pool, as no model has a free parameter.")
     _check_groups_have_all_levels(selection)
     hierarchies, people = [hierarchy_of(selection, model) for model in models], pooled_people(selection)
-    sampled = list(zip(hierarchies, sample(hierarchies, workers, stage(progress, 0, 0.8)), strict=True))
+    sampled = list(zip(hierarchies, sample(hierarchies, workers, stage(progress, 0, 0.6)), strict=True))
     weighed = dict(zip((each.name for each in models), workers.map(_weigh, sampled), strict=True))
     by_person = pd.concat(
         _own_evidence(selection, model, weighed.get(model.name)) for model in selection.models
@@ -94,8 +93,10 @@ def pool(selection: Selection, workers: Workers = ALL_CORES, progress: Progress 
     evidence = _evidence(by_person.assign(condition=people["condition"]).reset_index())
     effects, contrasts = _effects_and_contrasts(sampled)
     best = _best_supported(selection, by_person, people)
-    repool = partial(_repool, workers, stage(progress, 0.8, 1))
-    effects, contrasts, recheck = judge(selection, best, effects, contrasts, repool, workers)
+    its_sample = next((each for each in sampled if each[0].model.name == best.name), None)
+    effects, contrasts, rivals = judge(
+        selection, its_sample, effects, contrasts, workers, stage(progress, 0.6, 1)
+    )
 
     order = {history.participant: place for place, history in enumerate(selection.histories)}
     rows = [row for each in sampled for row in summaries.people_rows(selection, *each)]
@@ -113,7 +114,7 @@ def pool(selection: Selection, workers: Workers = ALL_CORES, progress: Progress 
         contrasts,
         evidence.drop(columns="condition") if selection.by == "condition" else evidence,
         best.name,
-        recheck,
+        rivals,
         [*warnings, *close, *_warnings(sampled, evidence)],
         close,
         sampled,
@@ -136,37 +137,6 @@ def _check_groups_have_all_levels(selection: Selection) -> None:
                 )
 
 
-def pooled_people(selection: Selection) -> pd.DataFrame:
-    """Those who are fitted, and have a value of every column with an effect."""
-    conditions = pd.DataFrame(
-        {"condition": {each.participant: each.condition for each in selection.histories}}
-    )
-    return conditions.astype(object).join(selection.people if selection.people is not None else []).dropna()
-
-
-def hierarchy_of(selection: Selection, model: Model) -> Hierarchy:
-    people, priors = pooled_people(selection), dict[str, tuple[float, float]]()
-    histories = [
-        history
-        for history in selection.histories
-        if history.participant in people.index and model.learner.needs <= history.provides
-    ]
-    if len(histories) < MIN_PARTICIPANTS:
-        raise PolyarmError(
-            f"Pooling needs {MIN_PARTICIPANTS} participants or more; {model.name} has {len(histories)}."
-        )
-    learners = selection.settings.learners or [each.learner for each in selection.models]
-    for target, prior in read_priors(selection.settings.asked.prior).items():
-        for learner, name in owners(Option("prior", target, "…"), target, learners, selection.settings):
-            if learner.base == model.learner.base and set(learner.add_ons) <= set(model.learner.add_ons):
-                is_its_own = learner == model.learner or model.learner not in learners
-                priors |= {name: prior} if is_its_own else {}
-    members = people.loc[[history.participant for history in histories]]
-    return Hierarchy(
-        model, histories, members, rewards_of(selection.fitted).sd, priors, selection.settings.asked.reference
-    )
-
-
 def _effects_and_contrasts(sampled: Sampled) -> tuple[pd.DataFrame, pd.DataFrame]:
     return (
         pd.DataFrame([row for each in sampled for row in effect_rows(*each)], columns=EFFECT_COLUMNS),
@@ -174,13 +144,6 @@ def _effects_and_contrasts(sampled: Sampled) -> tuple[pd.DataFrame, pd.DataFrame
             [row for each in sampled for row in summaries.contrast_rows(*each)], columns=CONTRAST_COLUMNS
         ),
     )
-
-
-def _repool(
-    workers: Workers, progress: Progress, selection: Selection, model: Model
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    hierarchy = hierarchy_of(selection, model)
-    return _effects_and_contrasts([(hierarchy, sample([hierarchy], workers, progress)[0])])
 
 
 def _best_supported(selection: Selection, by_person: pd.DataFrame, people: pd.DataFrame) -> Model:
@@ -216,12 +179,14 @@ def _own_evidence(selection: Selection, model: Model, weighed: pd.DataFrame | No
             n_params=0
         )
     n_trials = [history.n_trials for history in histories.values()]
-    return weighed.assign(model=model.name, n_trials=n_trials).rename_axis("participant")
+    return weighed.assign(model=model.name, n_trials=n_trials, timed=int(model.learner.is_timed)).rename_axis(
+        "participant"
+    )
 
 
 def _evidence(by_person: pd.DataFrame) -> pd.DataFrame:
     rows = []
-    for (condition, _), compared in by_person.groupby(["condition", is_timed(by_person["model"])]):
+    for (condition, _), compared in by_person.groupby(["condition", is_timed(by_person)]):
         compared = compared[
             compared.groupby("participant")["model"].transform("size") == compared["model"].nunique()
         ]

@@ -1,6 +1,7 @@
 """From a posterior's draws to rows of tables. Intervals are central 95% ones."""
 
 from collections.abc import Iterator
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -72,17 +73,10 @@ def group_rows(selection: Selection, hierarchy: Hierarchy, posterior: Posterior)
 
 def contrast_rows(hierarchy: Hierarchy, posterior: Posterior) -> Iterator[Row]:
     """For a learner with two rates: a typical person's first rate less their second."""
-    pair = getattr(hierarchy.model.learner.equations, "CONTRAST", ())
-    if not (pair and set(pair) <= set(hierarchy.model.free) and posterior.has_converged):
-        return
-    for condition in hierarchy.conditions:
+    pairs = [pair for pair in hierarchy.model.learner.contrasts if set(pair) <= set(hierarchy.model.free)]
+    for pair, condition in product(pairs if posterior.has_converged else [], hierarchy.conditions):
         first, second = (
-            hierarchy.scales[name].value(
-                group_draws(hierarchy, flat(posterior.population), condition, hierarchy.weights_at(name, {}))[
-                    0
-                ]
-            )
-            for name in pair
+            typical_draws(hierarchy, flat(posterior.population), condition, name) for name in pair
         )
         identity = {
             "condition": condition,
@@ -93,6 +87,12 @@ def contrast_rows(hierarchy: Hierarchy, posterior: Posterior) -> Iterator[Row]:
         yield (
             identity | _with_interval("difference", first - second) | {"p_positive": (first > second).mean()}
         )
+
+
+def typical_draws(hierarchy: Hierarchy, population: Floats, condition: str, parameter: str) -> Floats:
+    """Return a typical person's value of the parameter in one condition, in its own units."""
+    centres, _ = group_draws(hierarchy, population, condition, hierarchy.weights_at(parameter, {}))
+    return hierarchy.scales[parameter].value(centres)
 
 
 def _with_interval(name: str, draws: Floats) -> Row:

@@ -35,7 +35,7 @@ def rule(results: Results) -> str:
     )
     timed = (
         " Models of response times are compared only with each other."
-        if is_timed(results.comparison["model"]).nunique() > 1
+        if is_timed(results.comparison).nunique() > 1
         else ""
     )
     return f"A learner wins if {criterion}, and it beats chance for most participants.{test}{timed}"
@@ -73,7 +73,7 @@ def models(results: Results) -> Iterator[Part]:
 def leading_pair(results: Results, condition: str) -> list[str]:
     """The two learners with the lowest summed AIC, in the order given. There may be only one."""
     rows = results.comparison[results.comparison["condition"] == condition]
-    rows = rows[is_timed(rows["model"]) == is_timed(rows["model"]).any()]
+    rows = rows[is_timed(rows) == is_timed(rows).any()]
     return list(rows.nsmallest(2, "aic").sort_index()["model"])
 
 
@@ -122,7 +122,7 @@ def _differences(results: Results) -> Iterator[Part]:
 
 
 def _draw_winners(results: Results) -> Plot:
-    is_main = is_timed(results.comparison["model"]) == results.ranked[0].learner.is_timed
+    is_main = is_timed(results.comparison) == results.ranked[0].learner.is_timed
     conditions = results.comparison[is_main].groupby("condition")
     height = 0.6 + 0.48 * conditions.size().max()
     figure, panels = new_panels(list(conditions.groups), "Share of participants", height=height)

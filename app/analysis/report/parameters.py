@@ -46,7 +46,7 @@ def _with_a_free_start(results: Results) -> Iterator[Part]:
     """A wrong starting value bends the learning rate, so see how far that moves when the start is fitted."""
     for model in results.ranked:
         rates = [name for name in model.columns if name.startswith("alpha") and ":" not in name]
-        if rates and "q0" in model.learner.constants and "q0" not in {*model.fixed, *model.freed}:
+        if rates and "q0" in model.learner.constants and "q0" not in {*model.fixed, *model.estimated}:
             break
     else:
         return
@@ -64,8 +64,7 @@ def _with_a_free_start(results: Results) -> Iterator[Part]:
 
 
 def _two_rates(results: Results, model: Model, fits: pd.DataFrame) -> Iterator[Part]:
-    pair = getattr(model.learner.equations, "CONTRAST", ())
-    if pair and set(pair) <= set(model.columns):
+    for pair in [pair for pair in model.learner.contrasts if set(pair) <= set(model.columns)][:1]:
         differences = (fits[pair[0]] - fits[pair[1]]).groupby(fits["condition"])
         table = differences.agg(n="size", median="median", share_above_0=lambda gaps: (gaps > 0).mean())
         yield Table(

@@ -65,9 +65,9 @@ class Results:
     def ranked(self) -> list[Model]:
         """The models, the best supported first. Those of response times explain more, so they lead."""
         scores = self.comparison["looic" if self.pooled else "aic"]
-        behind = scores - scores.groupby(
-            [self.comparison["condition"], is_timed(self.comparison["model"])]
-        ).transform("min")
+        behind = scores - scores.groupby([self.comparison["condition"], is_timed(self.comparison)]).transform(
+            "min"
+        )
         totals = behind.groupby(self.comparison["model"]).sum()
         best = self.pooled.best if self.pooled else ""
         return sorted(

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 
-from ...learners.responses import ddm
+from ...learners.responses import timed
 from ..behaviour import best_arms, over_participants
 from ..fitting.latents import estimates_in, trace, values_by_trial
 from ..presentation.drawing import INK, add_legend, line_style, new_panels
@@ -68,21 +68,28 @@ def _times(results: Results, models: list[str]) -> Iterator[pd.DataFrame]:
     for history, model, fitted in estimates_in(results.selection, estimates[estimates["model"].isin(models)]):
         scored = np.flatnonzero(history.is_fitted & ~np.isnan(history.variables["_seconds"]))
         logits, values = trace(history, model, fitted)["logits"], values_by_trial(history, model, fitted)
+        rule, limit = (
+            model.learner.timed_rule,
+            results.selection.settings.time_limit_of(history.condition) or np.inf,
+        )
+        assert rule
         places = results.trials.index.get_indexer(history.rows)
         responses = {
             OBSERVED: [(i, history.trials["chosen"][i], history.variables["_seconds"][i]) for i in scored]
         }
         responses = responses if model.name == models[0] else {}
-        responses[model.name] = [
-            (
-                i,
-                *ddm.sample(
-                    SimpleNamespace(**values[i]), logits[i], offer, history.variables["_slowest"][i], rng
-                ),
+        responses[model.name] = []
+        for i in scored[rng.random(len(scored)) < share]:
+            offer, params = (
+                SimpleNamespace(offered=history.trials["offered"][i]),
+                SimpleNamespace(**values[i]),
             )
-            for i in scored[rng.random(len(scored)) < share]
-            for offer in [SimpleNamespace(offered=history.trials["offered"][i])]
-        ]
+            chosen, seconds = timed.sample(
+                rule, params, logits[i], offer, history.variables["_slowest"][i], rng
+            )
+            # People's times are only of the responses that were made, and in time.
+            if seconds < limit and not ("go" in history.provides and chosen[0]):
+                responses[model.name].append((i, chosen, seconds))
         for source, each in responses.items():
             rows, arms = places[[i for i, _, _ in each]], [int(chosen.argmax()) for _, chosen, _ in each]
             kinds = [f"arm {arm + 1}" for arm in arms]

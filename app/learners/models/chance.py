@@ -3,6 +3,7 @@
 from ..contract import Arms, Outcome, Params, State
 
 TITLE = "Chance"
+INCLUDES = {"utility", "sensitivity"}  # it makes nothing of any reward
 
 
 def logit(state: State, params: Params, offer: Arms, arm: int) -> float:

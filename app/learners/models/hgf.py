@@ -1,12 +1,13 @@
 """The binary hierarchical Gaussian filter with three levels, as pyhgf computes it (Mathys et al., 2011).
 
-It takes exactly one of the two arms to win. Level 2 is the log odds that the first does, and level 3 the log
-of how fast those odds drift.
+Each arm has a filter. Level 2 is the log odds that the arm wins, and level 3 the log of how fast those odds
+drift. Of two arms on offer, exactly one is taken to win, so both learn from every outcome. Among more arms,
+only the chosen one learns, and the others grow less certain.
 """
 
 import numpy as np
 
-from ..contract import NUMBER, Arms, Outcome, Parameter, Params, State
+from ..contract import PER_ARM, Arms, Outcome, Parameter, Params, State
 from ..units import Q0
 
 TITLE = "Hierarchical Gaussian filter"
@@ -15,41 +16,54 @@ PARAMETERS = {
     "beta": Parameter(0, 1000, (1, 4), "inverse temperature"),
     "omega_top": Parameter(-12, 2, (-6, -2), "tonic volatility of level 3", constant=-3),
     "kappa": Parameter(0, 4, (0.5, 1.5), "coupling of level 3 to level 2", constant=1),
+    "classic": Parameter(0, 1, (0, 1), "1 for the classic update of level 3", constant=0),
     "q0": Q0,  # a reward above it is a win
 }
-STATE = dict.fromkeys(["log_odds", "variance", "volatility", "volatility_variance"], NUMBER)
-NEEDS = {"one", "two", "binary", "same"}
+STATE = dict.fromkeys(["log_odds", "variance", "volatility", "volatility_variance"], PER_ARM)
+NEEDS = {"one", "binary"}
+INCLUDES = {"start", "utility", "sensitivity"}  # none changes which rewards are wins
 MANY_PEAKS = True  # near where its precision turns negative
 
 
 def start(state: State, params: Params) -> None:
-    state.variance = state.volatility_variance = 1.0
+    for arm in range(len(state.log_odds)):
+        state.variance[arm] = state.volatility_variance[arm] = 1.0
 
 
 def logit(state: State, params: Params, offer: Arms, arm: int) -> float:
-    return params.beta * state.log_odds if arm == offer.offered.argmax() else 0.0
+    """Halve the log odds of each of two arms, whose lead over the other is then its log odds of winning."""
+    return params.beta * state.log_odds[arm] * (0.5 if offer.offered.sum() == 2 else 1.0)
 
 
 def value(state: State, params: Params, offer: Arms, arm: int) -> float:
-    """The probability that it wins."""
-    return 1 / (1 + np.exp(-state.log_odds if arm == offer.offered.argmax() else state.log_odds))
+    """Return the probability that the arm wins."""
+    return 1 / (1 + np.exp(-state.log_odds[arm]))
 
 
 def learn(state: State, params: Params, offer: Arms, outcome: Outcome) -> None:
-    first = offer.offered.argmax()
-    first_won = (outcome.reward > params.q0) == (outcome.chosen[first] == 1)
-    expected = min(max(value(state, params, offer, first), 1e-6), 1 - 1e-6)
-    drift = np.exp(params.omega + params.kappa * state.volatility)
-    predicted = state.variance + drift
-    state.variance = 1 / (1 / predicted + expected * (1 - expected))
-    step = state.variance * (first_won - expected)
-    state.log_odds += step
+    won, is_pair = outcome.reward > params.q0, offer.offered.sum() == 2
+    for arm in range(offer.arms):
+        if outcome.chosen[arm] or (is_pair and offer.offered[arm]):
+            update(state, params, offer, arm, won == (outcome.chosen[arm] == 1))
+        elif offer.offered[arm]:
+            state.variance[arm] += np.exp(params.omega + params.kappa * state.volatility[arm])
 
-    surprise, weight = (state.variance + step**2) / predicted - 1, params.kappa * drift / predicted
-    top = state.volatility_variance + np.exp(params.omega_top)
-    state.volatility += top * weight * surprise / 2
+
+def update(state: State, params: Params, offer: Arms, arm: int, won: bool) -> None:
+    expected = min(max(value(state, params, offer, arm), 1e-6), 1 - 1e-6)
+    drift = np.exp(params.omega + params.kappa * state.volatility[arm])
+    predicted = state.variance[arm] + drift
+    state.variance[arm] = 1 / (1 / predicted + expected * (1 - expected))
+    step = state.variance[arm] * (won - expected)
+    state.log_odds[arm] += step
+
+    surprise, weight = (state.variance[arm] + step**2) / predicted - 1, params.kappa * drift / predicted
+    top = state.volatility_variance[arm] + np.exp(params.omega_top)
     precision = 1 / top + weight**2 / 2 + (weight - params.kappa / 2) * weight * surprise
-    state.volatility_variance = 1 / precision if precision > 0 else np.nan
+    state.volatility_variance[arm] = 1 / precision if precision > 0 else np.nan
+    state.volatility[arm] += (
+        (state.volatility_variance[arm] if params.classic else top) * weight * surprise / 2
+    )
 
 
 def expectation(state: State, params: Params, offer: Arms, outcome: Outcome) -> float:

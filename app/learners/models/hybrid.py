@@ -8,6 +8,7 @@ PARAMETERS = {"eta": pg.PARAMETERS["eta"], "alpha_baseline": pg.PARAMETERS["alph
 STATE = pg.STATE | rw.STATE
 CONTAINS = {"pg": {"alpha_baseline": "alpha", "beta": 0}, "rw": {"eta": 0}}
 MANY_PEAKS = True
+find_error, find_rate = rw.find_error, rw.find_rate
 
 
 def start(state: State, params: Params) -> None:

@@ -11,7 +11,7 @@ PARAMETERS = {
 STATE = lms.STATE | rw.STATE
 NEEDS = lms.NEEDS
 CONTAINS = {"rw": {"mix": 0}}
-start = rw.start
+start, find_error, find_rate = rw.start, rw.find_error, rw.find_rate
 
 
 def logit(state: State, params: Params, offer: Arms, arm: int) -> float:

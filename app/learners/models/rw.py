@@ -1,6 +1,6 @@
 """Rescorla-Wagner, or the delta rule: the chosen arms all learn from one prediction error."""
 
-from ..contract import PER_ARM, Arms, Outcome, Parameter, Params, State
+from ..contract import NUMBER, PER_ARM, Arms, Outcome, Parameter, Params, State
 from ..units import Q0, inverse_temperature
 
 TITLE = "Delta rule"
@@ -9,7 +9,7 @@ PARAMETERS = {
     "beta": inverse_temperature((1, 5)),
     "q0": Q0,
 }
-STATE = {"values": PER_ARM}
+STATE = {"values": PER_ARM, "_error": NUMBER, "_rate": NUMBER}  # parts read and change the last two
 
 
 def start(state: State, params: Params) -> None:
@@ -21,18 +21,16 @@ def logit(state: State, params: Params, offer: Arms, arm: int) -> float:
     return params.beta * state.values[arm]
 
 
+def find_error(state: State, params: Params, offer: Arms, outcome: Outcome) -> None:
+    state._error = outcome.reward
+    for arm in range(offer.arms):
+        state._error -= outcome.chosen[arm] * state.values[arm]
+
+
+def find_rate(state: State, params: Params, offer: Arms, outcome: Outcome) -> None:
+    state._rate = params.alpha
+
+
 def learn(state: State, params: Params, offer: Arms, outcome: Outcome) -> None:
-    update(state, params.alpha, offer, outcome)
-
-
-def update(state: State, rate: float, offer: Arms, outcome: Outcome) -> None:
-    step = rate * error(state, offer, outcome)
     for arm in range(offer.arms):
-        state.values[arm] += step * outcome.chosen[arm]
-
-
-def error(state: State, offer: Arms, outcome: Outcome) -> float:
-    unexpected = outcome.reward
-    for arm in range(offer.arms):
-        unexpected -= outcome.chosen[arm] * state.values[arm]
-    return unexpected
+        state.values[arm] += state._rate * state._error * outcome.chosen[arm]

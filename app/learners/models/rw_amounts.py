@@ -21,6 +21,7 @@ PARAMETERS = {
 STATE = {"values": PER_ARM}  # each arm's probability of paying its amount
 READS = {"amount": PER_ARM}
 NEEDS = {"one", "two"}
+INCLUDES = {"utility", "sensitivity", "amount"}
 
 
 def start(state: State, params: Params) -> None:

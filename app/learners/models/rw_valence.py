@@ -16,10 +16,13 @@ PARAMETERS = {
     "alpha_loss": Parameter(0, 1, (0.1, 0.5), "learning rate of losses"),
     "sensitivity_win": replace(_SENSITIVITY, meaning="sensitivity to wins"),
     "sensitivity_loss": replace(_SENSITIVITY, meaning="sensitivity to losses"),
+    "fading": Parameter(0, 1, (0.5, 1), "share of each rate at which other arms fade", constant=1),
+    "decay": Parameter(0, 1, (0.05, 0.4), "further decay rate of other arms", constant=0),
 }
 STATE = {"wins": PER_ARM, "losses": PER_ARM}
 NEEDS = {"one"}
 MEANT_FOR = {"losses"}
+INCLUDES = {"utility", "sensitivity"}
 CONTRAST = "alpha_win", "alpha_loss"
 
 
@@ -37,8 +40,11 @@ def learn(state: State, params: Params, offer: Arms, outcome: Outcome) -> None:
         params.sensitivity_loss * outcome.loss,
     )
     for arm in range(offer.arms):
-        state.wins[arm] += params.alpha_win * (outcome.chosen[arm] * win - state.wins[arm])
-        state.losses[arm] += params.alpha_loss * (outcome.chosen[arm] * loss - state.losses[arm])
+        share, decay = (1.0, 0.0) if outcome.chosen[arm] else (params.fading, params.decay)
+        state.wins[arm] += (share * params.alpha_win + decay) * (outcome.chosen[arm] * win - state.wins[arm])
+        state.losses[arm] += (share * params.alpha_loss + decay) * (
+            outcome.chosen[arm] * loss - state.losses[arm]
+        )
 
 
 def expectation(state: State, params: Params, offer: Arms, outcome: Outcome) -> float:

@@ -9,7 +9,7 @@ PARAMETERS = {
     "stay_loss": Parameter(-20, 20, (-2, 0.5), "tendency to stay after a loss"),
     "q0": Q0,
 }
-HABITS = {"repeat"}  # its two tendencies to stay include one
+INCLUDES = {"repeat", "perseverance", "utility", "sensitivity"}
 STATE = {"last_chosen": PER_ARM, "won": NUMBER}
 
 

@@ -9,84 +9,74 @@ import numpy as np
 from numpy.random import Generator
 
 from ..contract import Arms, Floats, Parameter, Params
-from . import exp_minus
+from . import exp_minus, timed
+from .timed import wald_survival
 
 TITLE = "response times"
+EQUATION = "Two arms' choice and its time come from [a drift diffusion](#response-times)"
 PARAMETERS = {
-    "boundary": Parameter(0.05, 20, (0.9, 2), "distance between the bounds", between_people=0.25),
-    "non_decision": Parameter(0, 10, (0.2, 0.4), "non-decision time in seconds", between_people=0.25),
-    "outliers": Parameter(0, 1, (0.005, 0.05), "share of stray response times", constant=0.02),
-}
+    "boundary": Parameter(0.05, 20, (0.9, 2), "distance between the bounds", between_people=0.25)
+} | timed.PARAMETERS
 NEEDS = {"one", "two", "times"}
+EARLY = 1 / (2 * np.pi)
+"""Before this time, in units of the boundary squared, the series for short times is the quicker."""
 TIMES = np.geomspace(1e-4, 5, 600)
-"""From which decision times are drawn, in units of the boundary squared."""
+"""From which decision times are drawn, in the same units."""
 
 
-def score(
-    params: Params, logits: Floats, offer: Arms, chosen: Floats, seconds: float, slowest: float
-) -> tuple[float, float]:
-    """Of the choice and its time together; of the choice alone if the time is not known."""
-    drift = drift_toward(chosen, logits, offer)
-    if np.isnan(seconds):
-        return 0.0, 1 / chance_of(drift, params)
-    stray = params.outliers / (2 * slowest)
-    if seconds <= params.non_decision:
-        return (0.0, 1 / stray) if stray > 0 else (np.inf, 1.0)
-    gap, factor = density(seconds - params.non_decision, drift, params.boundary)
-    if stray == 0:
-        return gap, 1 / factor
-    return 0.0, 1 / ((1 - params.outliers) * factor * exp_minus(gap) + stray)
+def density(params: Params, logits: Floats, offer: Arms, arm: int, time: float) -> tuple[float, float]:
+    return first_passage(time, drift_toward(arm, logits, offer), params.boundary)
 
 
-def density(time: float, drift: float, boundary: float) -> tuple[float, float]:
-    """That of first reaching the bound that the drift is toward at this time is factor·exp(−gap)."""
+def first_passage(time: float, drift: float, boundary: float) -> tuple[float, float]:
+    """Return the density of first reaching, at this time, the bound that the drift is toward."""
     scaled = time / boundary**2
-    is_early = scaled < 1 / (2 * np.pi)
-    decay = 1 / (8 * scaled) if is_early else np.pi**2 * scaled / 2
-    height = 1 / np.sqrt(8 * np.pi * scaled**3) if is_early else np.pi
+    decay = 1 / (8 * scaled) if scaled < EARLY else np.pi**2 * scaled / 2
+    height = 1 / np.sqrt(8 * np.pi * scaled**3) if scaled < EARLY else np.pi
     q = exp_minus(8 * decay)
     series = 1 - 3 * q + 5 * q**3 - 7 * q**6
     return decay + drift * (drift * time - boundary) / 2, height * series / boundary**2
 
 
-def drift_toward(chosen: Floats, logits: Floats, offer: Arms) -> float:
-    drift = 0.0
-    for arm in range(offer.arms):
-        drift += offer.offered[arm] * (2 * chosen[arm] - 1) * logits[arm]
+def survival(params: Params, logits: Floats, offer: Arms, time: float) -> float:
+    """Integrate either series term by term. Each term of that for short times is a Wald distribution."""
+    scaled, total = time / params.boundary**2, 0.0
+    drift = abs(drift_toward(offer.offered.argmax(), logits, offer)) * params.boundary
+    for term in range(4):
+        odd, sign = 2 * term + 1, 1 - 2 * (term % 2)
+        if scaled < EARLY:
+            total += sign * exp_minus(drift * term) * (1 - wald_survival(scaled, drift, odd / 2))
+        else:
+            decay = (drift**2 + (odd * np.pi) ** 2) / 2
+            total += sign * odd * np.pi / decay * exp_minus(decay * scaled - drift / 2)
+    total *= 1 + exp_minus(drift)  # for both bounds
+    return 1 - total if scaled < EARLY else total
+
+
+def drift_toward(arm: int, logits: Floats, offer: Arms) -> float:
+    drift = 2 * logits[arm]
+    for each in range(offer.arms):
+        drift -= offer.offered[each] * logits[each]
     return drift
 
 
-def chance_of(drift: float, params: Params) -> float:
-    """The probability of the arm that has this drift toward it, whatever the time."""
+def chance(params: Params, logits: Floats, offer: Arms, arm: int) -> float:
+    drift = drift_toward(arm, logits, offer)
     odds = exp_minus(abs(drift) * params.boundary)
-    return (1 - params.outliers) * (1.0 if drift > 0 else odds) / (1 + odds) + params.outliers / 2
+    return (1.0 if drift > 0 else odds) / (1 + odds)
 
 
-def fill_probabilities(
-    params: Params, logits: Floats, offer: Arms, chosen: Floats, probabilities: Floats
-) -> None:
-    chance = chance_of(drift_toward(chosen, logits, offer), params)
-    for arm in range(offer.arms):
-        probabilities[arm] = offer.offered[arm] * (chance if chosen[arm] else 1 - chance)
-
-
-def sample(
-    params: Params, logits: Floats, offer: Arms, slowest: float, rng: Generator
-) -> tuple[Floats, float]:
-    """1 for the chosen arm, and the seconds taken. From halfway, the time does not depend on the choice."""
+def decide(params: Params, logits: Floats, offer: Arms, rng: Generator) -> tuple[int, float]:
+    """Draw the arm and the time apart, since from halfway the time does not depend on the choice."""
     first, second = np.flatnonzero(offer.offered)[[0, -1]]
-    drift, chosen = logits[first] - logits[second], np.zeros(len(logits))
-    if rng.random() < params.outliers:
-        chosen[first if rng.random() < 0.5 else second] = 1
-        return chosen, slowest * rng.random()
-    chosen[first if rng.logistic() < drift * params.boundary else second] = 1
-    log_masses = _LOG_MASSES_WITHOUT_DRIFT - (drift * params.boundary) ** 2 * TIMES / 2
+    drift = (logits[first] - logits[second]) * params.boundary
+    arm = first if rng.logistic() < drift else second
+    log_masses = _LOG_MASSES_WITHOUT_DRIFT - drift**2 * TIMES / 2
     masses = np.exp(log_masses - log_masses.max())
     shares = masses.cumsum() - masses / 2
-    scaled = np.interp(rng.random() * shares[-1], shares, TIMES)
-    return chosen, params.non_decision + scaled * params.boundary**2
+    return arm, np.interp(rng.random() * shares[-1], shares, TIMES) * params.boundary**2
 
 
 _LOG_MASSES_WITHOUT_DRIFT = np.array(
-    [np.log(time * factor) - gap for time in TIMES for gap, factor in [density(time, 0, 1)]]
+    [np.log(time * factor) - gap for time in TIMES for gap, factor in [first_passage(time, 0, 1)]]
 )

@@ -6,8 +6,10 @@ from ..contract import Parameter
 from . import exp_minus
 
 TITLE = "lapses"
+EQUATION = "With probability `lapse`, the whole action is drawn evenly from all actions"
 PARAMETERS = {"lapse": Parameter(0, 1, (0, 0.2), "share of actions taken at random", prior_mean=-2.5)}
 NO_EFFECT = {"lapse": 0}
+EXCLUDES = {"ddm", "race", "advantage"}  # which have lapses of their own, their outliers
 
 
 def score(gap: float, normaliser: float, lapse: float, actions: float) -> tuple[float, float]:

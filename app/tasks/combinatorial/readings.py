@@ -16,8 +16,8 @@ def of_rw(results: Results) -> Iterator[Part]:
     if not {"pg", "rw"} <= set(results.model_names):
         return
     selection = results.selection
-    add_ons = "+panel+repeat" if selection.can_fit(find_learner("pg+panel")) else "+repeat"
-    pairs = [("pg", "rw"), ("pg", "rw-split"), ("pg", "rw-default"), (f"pg{add_ons}", f"rw{add_ons}")]
+    parts = "+panel+repeat" if selection.can_fit(find_learner("pg+panel")) else "+repeat"
+    pairs = [("pg", "rw"), ("pg", "rw-split"), ("pg", "rw-default"), (f"pg{parts}", f"rw{parts}")]
     further = dict.fromkeys(name for pair in pairs for name in pair if name not in results.model_names)
     richer = selection.with_learners([find_learner(name) for name in further])
     known = selection, results.analysed.fits

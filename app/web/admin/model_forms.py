@@ -12,7 +12,9 @@ from flask import request
 from ...analysis.options import Modelling
 from ...declaration import Declaration
 from ...errors import PolyarmError
-from ...learners import ADD_ONS, Learner, find_learner, learner_names
+from ...learners import PARTS, Learner, find_learner, learner_names
+from ...learners.finding import conflicts, extended
+from ...learners.learner import part_named
 from ...learners.own_file import is_variable_name
 from ...tables.trial_table import arm_prefixes
 from .forms import decimal, text, texts
@@ -30,12 +32,11 @@ def model_menus(provided: Collection[str], usual: Iterable[str]) -> dict[str, An
         need.removesuffix(" of each arm") for need in provided if need.endswith(" of each arm")
     )
     shown = (name for name in variables if is_variable_name(name) and name not in (*arm_prefixes(), "loss"))
-    add_ons = [Learner("chance", (name,)) for name in dict.fromkeys([*ADD_ONS, *shown])]
-    add_ons = [each for each in add_ons if each.suits(provided)]
+    parts = [name for name in dict.fromkeys([*PARTS, *shown]) if Learner("chance", (name,)).suits(provided)]
     learners = list(dict.fromkeys([*ticked, *others]))
-    bases = dict.fromkeys(replace(each, add_ons=()) for each in learners)
+    bases = dict.fromkeys(replace(each, added=()) for each in learners)
     groups = {each.title: (each.base, each.declared) for each in bases}
-    groups["Add-ons"] = ("", {name: each for add_on in add_ons for name, each in add_on.declared.items()})
+    groups["Parts"] = ("", Learner("chance", tuple(parts)).gathered("PARAMETERS"))
 
     def menu(constants_only: bool = False) -> dict[str, dict[str, str]]:
         return {
@@ -50,23 +51,29 @@ def model_menus(provided: Collection[str], usual: Iterable[str]) -> dict[str, An
     return {
         "learners": learners,
         "ticked": [each.name for each in ticked],
-        "add_ons": {each.add_ons[0]: each.parts[1].TITLE for each in add_ons},
+        "parts": {name: part_named(name).TITLE for name in parts},
         "parameters": menu(),
         "constants": menu(constants_only=True),
     }
 
 
 def learners_from(name: str) -> list[str]:
-    """Those ticked, and with any add-ons that are ticked too."""
-    plain, add_ons = [find_learner(each).name for each in texts(name)], texts(f"{name}-add-on")
-    extended = [find_learner("+".join([each, *add_ons])).name for each in plain]
-    is_also_plain = not (text(f"{name}-only-extended") or "ddm" in add_ons)  # which could not be compared
-    return list(dict.fromkeys([*plain * is_also_plain, *extended]))
+    """Return the learners that are ticked, and each with the ticked parts, if it can take them all."""
+    plain, parts = [find_learner(each) for each in texts(name)], texts(f"{name}-part")
+    known = [part for part in parts if part in PARTS]
+    able = [each for each in plain if not any(conflicts(each.with_parts([*each.parts, *known])))]
+    richer = [extended(each, parts) for each in able or plain]  # if none is able, this says why
+    # Models with and without response times could not be compared.
+    is_also_plain = not (text(f"{name}-only-extended") or Learner("chance", tuple(known)).is_timed)
+    by_model: dict[Learner, str] = {}
+    for each in [*plain * is_also_plain, *richer]:
+        by_model.setdefault(each.plain, each.name)
+    return list(by_model.values())
 
 
 def declared(declaration: type[Declared], **given: Any) -> Declared:
     """What the posted form asks for. A field that names a file of this machine is never read from it."""
-    if not (models := learners_from("models")):
+    if not ((models := learners_from("models")) or text("variant")):
         raise PolyarmError("Tick at least one learner.")
     asked: dict[str, Any] = {}
     for name, field in declaration.model_fields.items():
@@ -110,7 +117,7 @@ def _in_menu(target: str) -> str:
     """The entry of the menu of parameters that `_targets` turns into this."""
     owner, _, name = target.rpartition(".")
     learner = find_learner(owner)
-    return f"{learner.base}.{name}" if name in replace(learner, add_ons=()).declared else f".{name}"
+    return f"{learner.base}.{name}" if name in replace(learner, added=()).declared else f".{name}"
 
 
 def plain_controls(declaration: type[Declaration], drawn: Collection[str]) -> Iterator[dict[str, Any]]:
@@ -142,7 +149,7 @@ def values_of(name: str, models: list[str]) -> dict[str, float]:
 
 
 def _targets(parameter: str, models: list[str]) -> Iterator[str]:
-    """A learner's parameter holds for it with any add-ons, and an add-on's for every learner that has it."""
+    """A learner's parameter holds for it with any parts, and a part's for every learner that has it."""
     base, _, name = parameter.rpartition(".")
     owners = [each for each in map(find_learner, models) if base in ("", each.base) and name in each.declared]
     if not owners:

@@ -1,10 +1,9 @@
-"""Rescorla-Wagner that also learns what choosing no arm is worth."""
+"""People also learn what choosing no arm is worth."""
 
 from dataclasses import replace
 
 from ..contract import NUMBER, Arms, Outcome, Params, Rewards, State
 from ..units import Q0, neutral_start
-from . import rw
 
 
 def best_default(rewards: Rewards) -> float:
@@ -12,16 +11,15 @@ def best_default(rewards: Rewards) -> float:
     return paid.max() if len(paid) else neutral_start(rewards)
 
 
-TITLE = "Delta rule that learns the default"
-PARAMETERS = rw.PARAMETERS | {
-    "v0": replace(Q0, meaning="starting value of the default", constant=best_default)
-}
-STATE = rw.STATE | {"default": NUMBER}
-logit = rw.logit
+TITLE = "a learned default"
+EQUATION = "The empty subset scores `beta·V`. After it, `V`, from `v0`, moves by `rate·(R − V)`"
+PARAMETERS = {"v0": replace(Q0, meaning="starting value of the default", constant=best_default)}
+STATE = {"default": NUMBER}
+NEEDS = {"subset"}
+USES = {"_rate"}
 
 
 def start(state: State, params: Params) -> None:
-    rw.start(state, params)
     state.default = params.v0
 
 
@@ -29,11 +27,15 @@ def empty_logit(state: State, params: Params) -> float:
     return params.beta * state.default
 
 
-def learn(state: State, params: Params, offer: Arms, outcome: Outcome) -> None:
-    rw.learn(state, params, offer, outcome)
+def find_error(state: State, params: Params, offer: Arms, outcome: Outcome) -> None:
     if outcome.chosen.sum() == 0:
-        state.default += params.alpha * (outcome.reward - state.default)
+        state._error -= state.default
+
+
+def learn(state: State, params: Params, offer: Arms, outcome: Outcome) -> None:
+    if outcome.chosen.sum() == 0:
+        state.default += state._rate * state._error
 
 
 def expectation(state: State, params: Params, offer: Arms, outcome: Outcome) -> float:
-    return outcome.reward - rw.error(state, offer, outcome) if outcome.chosen.sum() else state.default
+    return (outcome.chosen * state.values).sum() if outcome.chosen.sum() else state.default

@@ -1,0 +1,178 @@
+"""From the formulas that were asked for to the columns and terms that each parameter follows."""
+
+from collections.abc import Mapping, Sequence
+from math import prod
+from typing import NamedTuple
+
+import pandas as pd
+
+from ...design.formulas import Term, derivation, with_margins
+from ...errors import Option, PolyarmError
+from ...importing.cells import as_text
+from ...importing.covariates import find_covariates
+from ...importing.rows import some
+from ...importing.sheets import column_key
+from ...learners import Learner
+from ...learners.assembly import parameters_of_learning
+from ...tables import facts
+from .model import Model, owners
+from .outcomes import is_outcome
+from .settings import FitSettings
+from .terms import Predictor
+
+MAX_COEFFICIENTS, CHOICES_PER_COEFFICIENT = 100, 2
+"""Of one person, for parameters that follow a number or several columns."""
+LEAST_SPREAD_OF_MEANS = 0.1
+"""People's means of a number become a covariate if their SD is this share of the SD within people."""
+
+
+class Columns(NamedTuple):
+    """The columns that parameters follow."""
+
+    within: Sequence[Predictor] = ()
+    """Those of `by` and the formulas that change within a person."""
+    people: pd.DataFrame | None = None
+    """Each participant's value of the others that have effects; NaN if it is not known."""
+    outcomes: frozenset[str] = frozenset()
+    """Those that are known only after the trial's choice."""
+
+    def levels(self, conditions: int) -> dict[str, int]:
+        """Return how many levels each factor has."""
+        people = pd.DataFrame() if self.people is None else self.people.select_dtypes(exclude="number")
+        within = {each.name: len(each.levels) for each in self.within if each.levels}
+        return {"condition": conditions, **people.nunique().to_dict(), **within}
+
+
+def heading_of(name: str, trials: pd.DataFrame) -> str | None:
+    return next((str(each) for each in trials if column_key(str(each)) == column_key(name)), None)
+
+
+def column_of(name: str, trials: pd.DataFrame, option: Option) -> str:
+    if not (heading := heading_of(name, trials)):
+        raise PolyarmError(option, f": the table has no column {name[:40]}. It has {some(trials)}.")
+    return heading
+
+
+def with_derived_columns(trials: pd.DataFrame, settings: FitSettings) -> pd.DataFrame:
+    """Add a column for each `lag(NAME)` and `mean(NAME)` of the formulas."""
+    derived = {}
+    for text, formula in zip(settings.formula_texts, settings.formulas, strict=True):
+        for kind, name in (each for each in map(derivation, formula.columns) if each[0]):
+            values = trials[column_of(name, trials, option := Option("formula", value=text))]
+            if kind == "lag":
+                derived[f"lag({values.name})"] = values.groupby(facts.learning_blocks(trials)).shift()
+            elif pd.api.types.is_numeric_dtype(values):
+                derived[f"mean({values.name})"] = values.groupby(trials["participant"]).transform("mean")
+            else:
+                raise PolyarmError(option, f": {name} is no number, and so has no mean.")
+    return trials.assign(**derived)
+
+
+def find_columns(
+    kept: pd.DataFrame, rows: pd.DataFrame, by: str, settings: FitSettings, covariates: pd.DataFrame | None
+) -> tuple[Columns, list[str]]:
+    """Sort the columns into those within and between people. `rows` are the trials that say what they hold.
+
+    Also returns notes on who lacks a value.
+    """
+    asked, people = settings.asked, kept.groupby("participant")
+    within = {by: _predictor(rows, by, True, asked.reference)} if by else {}
+    between = [name for name in asked.effects if name not in ("condition", by)]
+    factors = {name for formula in settings.formulas for name in formula.factors}
+    for name in (column for formula in settings.formulas for column in formula.columns):
+        heading = heading_of(name, kept)
+        if heading and (heading == by or people[heading].nunique().max() > 1):
+            within.setdefault(heading, _predictor(rows, heading, name in factors, asked.reference))
+        elif heading != "condition":
+            between.append(name)
+    if by and len(within) > 1:
+        raise PolyarmError(
+            Option("by", value=by),
+            " cannot go with a formula of another column that changes within people. Leave it out, and "
+            f'write it into the formulas, as in "alpha ~ {" * ".join(within)}".',
+        )
+    values, notes = find_covariates(kept, list(dict.fromkeys(between)), covariates)
+    for name in factors.intersection(values):
+        values[name] = values[name].map(
+            lambda value: f"{value:g}" if isinstance(value, float) else value, "ignore"
+        )
+    outcomes = frozenset(name for name in within if is_outcome(name, rows))
+    for each in within.values() if asked.pool or asked.prior or asked.effects or between else ():
+        means = pd.Series(each.own_means, dtype=float)
+        # A person's mean reward is a result of their parameters, and no trait that could explain them.
+        is_trait = each.name not in outcomes and not derivation(each.name)[0]
+        if (
+            is_trait
+            and means.std() > LEAST_SPREAD_OF_MEANS * each.sd
+            and not heading_of(f"mean({each.name})", values)
+        ):
+            values[f"mean({each.name})"] = means
+    return Columns(list(within.values()), values, outcomes), notes
+
+
+def _predictor(rows: pd.DataFrame, name: str, is_factor: bool, references: Sequence[str]) -> Predictor:
+    values = rows[name]
+    if not derivation(name)[0] and (as_text(values.drop_duplicates()) == "").any():
+        empty = (as_text(values) == "").sum()
+        raise PolyarmError(f"{name} is empty on {empty:,} of the trials to be fitted; fill it in.")
+    if pd.api.types.is_numeric_dtype(values) and not is_factor and values.nunique() > 2:
+        return Predictor.number(values, rows["participant"])
+    return Predictor.factor(values, references)
+
+
+def terms_by_parameter(
+    settings: FitSettings, columns: Columns, learners: Sequence[Learner]
+) -> Mapping[Learner, dict[str, list[Term]]]:
+    """Return each parameter's terms, with the columns named as the table names them."""
+    between = [] if columns.people is None else list(columns.people)
+    known = {
+        column_key(name): name for name in ("condition", *between, *(each.name for each in columns.within))
+    }
+    formulas: dict[Learner, dict[str, list[Term]]] = {learner: {} for learner in learners}
+    for text, formula in zip(settings.formula_texts, settings.formulas, strict=True):
+        terms = [tuple(known.get(column_key(name), name) for name in term) for term in formula.terms]
+        terms = with_margins(terms, columns.levels(2))
+        of_means = [tuple(known.get(column_key(f"mean({name})"), name) for name in term) for term in terms]
+        option = Option("formula", value=text)
+        for target in formula.parameters:
+            # A variant has only formulas of its own, or it could not be the one without.
+            if not (takers := [each for each in learners if "." in target or not each.label]):
+                raise PolyarmError(option, ": a variant has only its own formulas; write this into each.")
+            for learner, name in owners(option, target, takers, settings):
+                formulas[learner].setdefault(name, []).extend(dict.fromkeys([*terms, *of_means]))
+    return formulas
+
+
+def check_order_of_events(model: Model, columns: Columns) -> None:
+    """Refuse a parameter that acts before the choice, and yet follows what comes of that choice."""
+    for name in sorted(set(model.estimated) - parameters_of_learning(model.learner)):
+        for column in sorted(columns.outcomes.intersection(set().union(*model.formulas.get(name, ())))):
+            raise PolyarmError(
+                f"{name} of {model.name} acts on a trial's choice, so it cannot depend on that trial's "
+                f"{column}, which is known only after it. For the trial before, write ",
+                Option("formula", value=f"{name} ~ lag({column})"),
+                ".",
+            )
+
+
+def check_size(model: Model, columns: Columns, choices: float, people: int, conditions: int) -> None:
+    """Refuse more coefficients than the data can bear, by counting them before any is made."""
+    levels = columns.levels(conditions)
+
+    def count(terms: set[frozenset[str]]) -> int:
+        return sum(prod(levels.get(column, 2) - 1 for column in term) for term in terms if term)
+
+    crossed = [name for name in model.estimated if not model.factor_of(name)]
+    slopes = sum(count(set(map(frozenset, model.within_terms(name)))) for name in crossed)
+    if slopes > (most := int(min(MAX_COEFFICIENTS, choices / CHOICES_PER_COEFFICIENT))):
+        raise PolyarmError(
+            f"The formulas give {model.name} {slopes:,} coefficients for each person, whose {choices:,.0f} "
+            f"choices can bear {most:,} at most. Merge levels, or leave out an interaction."
+        )
+    for name in model.estimated:
+        effects = count({frozenset(term).difference(model.within) for term in model.formulas.get(name, ())})
+        if effects > max(people - 1, 1):
+            raise PolyarmError(
+                f"The formulas give {name} of {model.name} {effects:,} effects between people, of whom there "
+                f"are only {people:,}. Merge levels, or leave out an interaction."
+            )

@@ -1,0 +1,244 @@
+"""A hierarchical fit in about a second, for when dozens of models must be tried.
+
+Each person's log-likelihood is replaced by the quadratic that fits it best where their posterior lies
+(Salimans and Knowles, 2013). Given those, the people integrate out exactly, as in a linear mixed model, and
+the population's coefficients have a normal posterior. The two steps alternate until nothing moves. Unlike
+Laplace's method, the quadratic covers the posterior's whole width, which matters near a bound.
+"""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special, stats
+
+from ...learners.contract import Floats
+from .densities import Data, negative_log_likelihoods
+from .hierarchy import Coordinate, Hierarchy
+
+MAX_ROUNDS, ROUNDS_WITH_SDS_HELD = 150, 3
+FIRST_SD = 0.3
+"""How far around each person's start the first points lie, in widths of the scale."""
+LARGEST_STEP, LONGEST_MOVE = 0.6, 0.7
+"""The share of a new quadratic that is taken, and how far that may move a population's mean, in widths."""
+SETTLED = 0.03
+"""A fit has converged once a whole step would move no coefficient by more than this share of its SD."""
+LEAST_CURVATURE = -0.5
+"""A person's likelihood may widen their prior, but by no more than this share of its precision."""
+WORST_SCORE = 60
+"""A point's NLL counts as at most this far above the person's median, so that no wild point rules."""
+DRAWS, EVIDENCE_POINTS = 8000, 256
+
+
+class Quadratics(NamedTuple):
+    """For each person, the log-likelihood is about information·z − z·precisions·z / 2."""
+
+    precisions: Floats
+    information: Floats
+
+    def toward(self, other: "Quadratics", share: float) -> "Quadratics":
+        return Quadratics(*(own + share * (new - own) for own, new in zip(self, other, strict=True)))
+
+
+class Gaussian(NamedTuple):
+    """The posterior that follows from some quadratics. All of it is in terms of the hierarchy's axes."""
+
+    coefficients: Floats
+    covariance: Floats
+    """Of the flattened coefficients."""
+    sds: Floats
+    informed: Floats
+    """For each of the SDs, how many people's worth of data bear on it."""
+    people: Floats
+    own_covariances: Floats
+    """Of each person, given the population."""
+    covariances: Floats
+    """Of each person, with the population's own uncertainty."""
+
+
+class QuickFit(NamedTuple):
+    hierarchy: Hierarchy
+    posterior: Gaussian
+    has_converged: bool
+
+    @property
+    def people(self) -> dict[Coordinate, Floats]:
+        return dict(
+            zip(self.hierarchy.coordinates, self.hierarchy.rotation @ self.posterior.people.T, strict=True)
+        )
+
+    def population_draws(self) -> Floats:
+        """Draw populations as the sampler gives them. Their t distribution allows for unknown SDs."""
+        coefficients, covariance, sds = self.posterior[:3]
+        rng, freedom = np.random.default_rng(0), max(len(self.posterior.people) - coefficients.shape[1], 3)
+        normal = rng.multivariate_normal(np.zeros(len(covariance)), covariance, DRAWS, method="eigh")
+        deviations = normal * np.sqrt(freedom / rng.chisquare(freedom, (DRAWS, 1)))
+        drawn = coefficients + deviations.reshape(DRAWS, *coefficients.shape)
+        return np.concatenate([drawn, np.broadcast_to(sds, (DRAWS, *sds.shape))], axis=2)
+
+    def log_evidence(self) -> float:
+        """Return the log probability of the data, with the people and the population integrated out.
+
+        Each person is integrated by importance sampling, and the population by Laplace's method.
+        """
+        data, (coefficients, covariance, sds, informed, people, own_covariances, _) = (
+            self.hierarchy.data,
+            self.posterior,
+        )
+        standard = _pairs_of_points(people.shape[1], EVIDENCE_POINTS // 2) @ _turns(*people.shape).mT
+        roots = np.linalg.cholesky(own_covariances)
+        points = people[:, None] + standard @ roots.mT
+        expected, spreads = data.predictors @ coefficients.T, sds.T[data.conditions]
+        weights = (standard**2 - ((points - expected[:, None]) / spreads[:, None]) ** 2).sum(axis=2) / 2
+        weights -= negative_log_likelihoods(self.hierarchy.likelihood, data.for_one_thread(), points)
+        of_people = special.logsumexp(weights, axis=1, b=1 / weights.shape[1]).sum()
+        of_people += np.log(np.diagonal(roots, axis1=1, axis2=2) / spreads).sum()
+
+        has, deviations = data.prior_sds > 0, coefficients - _prior_means(data)
+        of_coefficients = (
+            -((deviations[has] / data.prior_sds[has]) ** 2).sum() / 2 - np.log(data.prior_sds[has]).sum()
+        )
+        of_coefficients += np.linalg.slogdet(covariance[np.ix_(has.ravel(), has.ravel())])[1] / 2
+        relative = sds / data.sd_priors[:, None]
+        curvatures = 1 + relative**2 + 2 * informed**2 / np.bincount(data.conditions)  # of the log of each SD
+        of_sds = np.log(2 * relative) - relative**2 / 2 - np.log(curvatures) / 2
+        return float(of_people + of_coefficients + of_sds.sum())
+
+
+def quick_fit(hierarchy: Hierarchy, start: Mapping[Coordinate, Floats]) -> QuickFit:
+    """Fit the hierarchy, from each person's value of the coordinates that a similar model has."""
+    data, widths = hierarchy.data.for_one_thread(), hierarchy.data.sd_priors
+    people = _starting_people(hierarchy, start)
+    precisions = np.broadcast_to(np.diag((FIRST_SD * widths) ** -2), (*people.shape, len(widths)))
+    quadratics = Quadratics(precisions, people / (FIRST_SD * widths) ** 2)
+    posterior = _posterior(
+        data, quadratics, people, np.outer(widths / 2, np.ones(len(hierarchy.conditions))), 0
+    )
+    step, last_move = LARGEST_STEP, np.zeros(posterior.coefficients.shape)
+    for number in range(MAX_ROUNDS):
+        if (measured := _measure(hierarchy, data, posterior)) is None:
+            break
+        sd_updates, taken = 3 * (number >= ROUNDS_WITH_SDS_HELD), step
+        while True:
+            tried = _posterior(
+                data, quadratics.toward(measured, taken), posterior.people, posterior.sds, sd_updates
+            )
+            shift = np.sqrt((((tried.people - posterior.people) / widths) ** 2).mean(axis=0)).max()
+            if shift < LONGEST_MOVE or taken < 1e-3:
+                break
+            taken /= 2
+        errors = np.sqrt(np.diag(tried.covariance)).reshape(last_move.shape)
+        move = (tried.coefficients - posterior.coefficients) / (errors + 1e-12)
+        change = max(np.abs(move).max(), np.abs(np.log(tried.sds / posterior.sds)).max()) / taken
+        quadratics, posterior = quadratics.toward(measured, taken), tried
+        if change < SETTLED and number > 2 * ROUNDS_WITH_SDS_HELD:
+            return QuickFit(hierarchy, posterior, True)
+        overshot = (move * last_move).sum() < 0
+        step, last_move = max(0.6 * step, 0.05) if overshot else min(1.15 * step, LARGEST_STEP), move
+    return QuickFit(hierarchy, posterior, False)
+
+
+def _starting_people(hierarchy: Hierarchy, start: Mapping[Coordinate, Floats]) -> Floats:
+    """Start a new part's parameters near where it has no effect."""
+    learner, columns = hierarchy.model.learner, []
+    known = {
+        each._replace(parameter=heir): values
+        for each, values in start.items()
+        for heir in learner.standing_for(each.parameter)
+    }
+    for each in hierarchy.coordinates:
+        scale, neutral = hierarchy.scales[each.parameter], learner.gathered("NO_EFFECT").get(each.parameter)
+        usual = 0.0 if each.term else hierarchy.prior_of(each.parameter)[0]
+        if isinstance(neutral, int | float) and not each.term:
+            usual = float(np.clip(scale.unbounded(np.float64(neutral)), -2, 2))
+        columns.append(np.broadcast_to(known.get(each, usual), len(hierarchy.histories)))
+    return np.column_stack(columns) @ hierarchy.rotation
+
+
+def _measure(hierarchy: Hierarchy, data: Data, posterior: Gaussian) -> Quadratics | None:
+    """Regress each person's NLL on a quadratic, at points that cover their posterior."""
+    count, size = posterior.people.shape
+    regression, turns = _regression(size), _turns(count, size)
+    roots = np.linalg.cholesky(posterior.covariances) @ turns
+    points = posterior.people[:, None] + _pairs_of_points(size) @ roots.mT
+    scores = negative_log_likelihoods(hierarchy.likelihood, data, points)
+    if not np.isfinite(medians := np.median(scores, axis=1, keepdims=True)).all():
+        return None
+    fitted = np.minimum(scores - medians, WORST_SCORE) @ regression
+    upper, whitening = np.zeros((count, size, size)), np.linalg.inv(roots)
+    upper[:, *np.triu_indices(size)] = fitted[:, size:]
+    precisions = whitening.mT @ (upper + upper.mT) @ whitening
+    return Quadratics(
+        precisions, np.matvec(precisions, posterior.people) - np.vecmat(fitted[:, :size], whitening)
+    )
+
+
+def _posterior(data: Data, quadratics: Quadratics, around: Floats, sds: Floats, sd_updates: int) -> Gaussian:
+    """Solve the linear mixed model, and move its SDs toward their mode by MacKay's (1992) fixed point."""
+    spreads = sds.T[data.conditions]
+    units, (size, columns) = spreads[:, :, None] * spreads[:, None], data.prior_sds.shape
+    curvatures, directions = np.linalg.eigh(quadratics.precisions * units)
+    curvatures = curvatures.clip(LEAST_CURVATURE)
+    precisions = (directions * curvatures[:, None]) @ directions.mT / units
+    information = quadratics.information + np.matvec(precisions - quadratics.precisions, around)
+    own_covariances = (directions / (1 + curvatures[:, None])) @ directions.mT * units
+    pulls = own_covariances / spreads[:, None] ** 2  # how far a person follows the population's mean
+
+    # With the people integrated out, and then with negative curvature that is left in the sum taken as none.
+    outer = data.predictors[:, :, None] * data.predictors[:, None]
+    total = np.tensordot(precisions @ pulls, outer, (0, 0)).transpose(0, 2, 1, 3).reshape(size * columns, -1)
+    scales, prior_means = data.prior_sds.ravel(), _prior_means(data)
+    gains, axes = np.linalg.eigh(total * np.outer(scales, scales))
+    covariance = (axes / (1 + gains.clip(0))) @ axes.T * np.outer(scales, scales)
+    near = np.linalg.lstsq(data.predictors, around)[0].T * (data.prior_sds > 0)
+    slopes = (
+        np.vecmat(information - np.matvec(precisions, data.predictors @ near.T), pulls).T @ data.predictors
+    )
+    slopes -= (near - prior_means) / np.where(data.prior_sds > 0, data.prior_sds, 1) ** 2
+    coefficients = near + (covariance @ slopes.ravel()).reshape(size, columns)
+
+    expected = data.predictors @ coefficients.T
+    people = np.matvec(own_covariances, information) + np.matvec(pulls, expected)
+    of_means = np.tensordot(outer, covariance.reshape(size, columns, size, columns), ((1, 2), (1, 3)))
+    lags = pulls - np.eye(size)
+    variances = np.diagonal(own_covariances + lags @ of_means @ lags.mT, axis1=1, axis2=2)
+    members = np.eye(sds.shape[1])[data.conditions]
+    informed = ((1 - variances / spreads**2).T @ members).clip(0)
+    if sd_updates:
+        squares, priors = ((people - expected) ** 2).T @ members, data.sd_priors[:, None] ** 2
+        modes = priors * (1 - informed + np.sqrt((1 - informed) ** 2 + 4 * squares / priors)) / 2
+        moved = np.sqrt(sds * np.sqrt(modes).clip(sds / 2, 2 * sds))
+        return _posterior(data, quadratics, around, moved, sd_updates - 1)
+    covariances = own_covariances + pulls @ of_means @ pulls.mT
+    return Gaussian(coefficients, covariance, sds, informed, people, own_covariances, covariances)
+
+
+def _prior_means(data: Data) -> Floats:
+    return np.outer(data.prior_means, np.arange(data.prior_sds.shape[1]) == 0)
+
+
+def _pairs_of_points(size: int, pairs: int | None = None) -> Floats:
+    """Return opposite pairs of normal points: by default, two pairs for each curvature to be estimated."""
+    return _normal_points(size, pairs or 8 + size * (size + 1))
+
+
+@cache
+def _normal_points(size: int, pairs: int) -> Floats:
+    half = special.ndtri(stats.qmc.Sobol(size, rng=0).random_base2(pairs.bit_length())[:pairs])
+    half = half @ np.linalg.inv(np.linalg.cholesky(half.T @ half / pairs)).T
+    return np.concatenate([half, -half])
+
+
+@cache
+def _turns(count: int, size: int) -> Floats:
+    """Return a rotation for each person, so that the errors of one set of points cancel over people."""
+    return np.linalg.qr(np.random.default_rng(0).normal(size=(count, size, size)))[0]
+
+
+@cache
+def _regression(size: int) -> Floats:
+    """Return the matrix that takes scores at the usual points to their slopes and then their curvatures."""
+    points, (rows, columns) = _pairs_of_points(size), np.triu_indices(size)
+    terms = np.hstack([points, points[:, rows] * points[:, columns]])
+    return np.linalg.pinv(terms - terms.mean(axis=0)).T

@@ -1,0 +1,69 @@
+"""Each arm on offer has an accumulator, and the first to reach the bound is chosen (Tillman et al., 2020)."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.random import Generator
+
+from ..contract import Arms, Floats, Parameter, Params
+from . import exp_minus, timed
+from .timed import wald_density, wald_survival, wald_time
+
+TITLE = "a race of accumulators"
+EQUATION = "The choice among any number of arms, and its time, come from [a race](#response-times)"
+PARAMETERS = {
+    "urgency": Parameter(-50, 50, (1, 3), "drift that all accumulators share", prior_mean=1.5),
+    "boundary": Parameter(0.05, 20, (1.2, 2.4), "distance to the bound", between_people=0.25),
+} | timed.PARAMETERS
+NEEDS = {"one", "times", "pressed"}
+TIMES = np.geomspace(1e-3, 100, 96)
+"""Over which a density is integrated, in units of the boundary squared."""
+
+
+def racing(
+    arrival: Callable[..., tuple[float, float]], is_running: Callable[..., float]
+) -> tuple[Callable[..., tuple[float, float]], Callable[..., float], Callable[..., float]]:
+    """Return a race's `density`, `survival` and `chance`, from those of one arm that runs alone."""
+
+    def density(params: Params, logits: Floats, offer: Arms, arm: int, time: float) -> tuple[float, float]:
+        gap, factor = arrival(params, logits, offer, arm, time)
+        for other in range(offer.arms):
+            if offer.offered[other] and other != arm:
+                factor *= is_running(params, logits, offer, other, time)
+        return gap, factor
+
+    def survival(params: Params, logits: Floats, offer: Arms, time: float) -> float:
+        probability = 1.0
+        for arm in range(offer.arms):
+            if offer.offered[arm]:
+                probability *= is_running(params, logits, offer, arm, time)
+        return probability
+
+    def chance(params: Params, logits: Floats, offer: Arms, arm: int) -> float:
+        """Return the arm's share of the races that end."""
+        own, everyone = 1e-300, 1e-300 * offer.offered.sum()
+        for each in range(offer.arms):
+            for time in TIMES[: len(TIMES) * int(offer.offered[each])]:
+                gap, factor = density(params, logits, offer, each, time * params.boundary**2)
+                mass = time * factor * exp_minus(gap)
+                own, everyone = own + mass * (each == arm), everyone + mass
+        return own / everyone
+
+    return density, survival, chance
+
+
+def arrival(params: Params, logits: Floats, offer: Arms, arm: int, time: float) -> tuple[float, float]:
+    return wald_density(time, params.urgency + logits[arm], params.boundary)
+
+
+def is_running(params: Params, logits: Floats, offer: Arms, arm: int, time: float) -> float:
+    return wald_survival(time, params.urgency + logits[arm], params.boundary)
+
+
+density, survival, chance = racing(arrival, is_running)
+
+
+def decide(params: Params, logits: Floats, offer: Arms, rng: Generator) -> tuple[int, float]:
+    arms = np.flatnonzero(offer.offered)
+    time, arm = min((wald_time(params.urgency + logits[arm], params.boundary, rng), arm) for arm in arms)
+    return int(arm), time
