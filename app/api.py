@@ -20,6 +20,7 @@ from .analysis.parallel import Workers
 from .analysis.presentation.page import Page
 from .analysis.report import make_report
 from .design.loading import load_design
+from .design.variants import parse_variant
 from .importing.files import Paths
 from .importing.options import Reading
 from .importing.reading import read_table, understood
@@ -113,7 +114,7 @@ def fit(trials: Trials, models: Names = None, **options: Any) -> pd.DataFrame:
     Example:
         >>> fits = polyarm.fit("trials.csv", ["pg", "rw"], blocks="2-4")
     """
-    selection, workers = _selected(trials, models, options)
+    selection, workers = _searched(*_selected(trials, models, options))
     if not selection.histories:
         warnings.warn("Nothing was fitted: every trial is excluded, missed, forced or a test.", stacklevel=2)
     return fitting.fit(selection, cross_validate=selection.settings.asked.cross_validate, workers=workers)
@@ -143,7 +144,7 @@ def predict(
         trials: As for `read_trials`.
         fits: What `fit` gave, or the `participants` of what `pool` gave; or else the learners to fit first.
         models: Needed only to name a learner's own file, where `fits` is a table.
-        **options: As for `analyse`. Give any `formula` with which the fits were made.
+        **options: As for `analyse`. Give any `formula` or `variant` with which the fits were made.
 
     Returns:
         A row for each fit and answered trial, with its probabilities, values and prediction error, as in
@@ -158,7 +159,10 @@ def predict(
         options.setdefault("by", groups[1])
     elif "condition" in fits and fits.groupby("participant")["condition"].nunique().max() > 1:
         options.setdefault("by", "condition")
-    selection, _ = _selected(trials, models or list(fits["model"].unique()), options)
+    variants = {parse_variant(text).name for text in Fitting.of(variant=options.get("variant")).variant}
+    selection, _ = _selected(
+        trials, models or [each for each in fits["model"].unique() if each not in variants], options
+    )
     if strangers := set(map(str, fits["participant"])) - set(selection.trials["participant"]):
         warnings.warn(
             f"The fits of {some(sorted(strangers))} match no participant of the trials. If you read them "
@@ -184,7 +188,7 @@ def pool(trials: Trials, models: Names = None, **options: Any) -> pooling.Pooled
     Example:
         >>> polyarm.pool("trials.csv", "rw").groups
     """
-    pooled = pooling.pool(*_selected(trials, models, options))
+    pooled = pooling.pool(*_searched(*_selected(trials, models, options)))
     for warning in pooled.warnings:
         warnings.warn(warning, stacklevel=2)
     return pooled
@@ -264,3 +268,8 @@ def _log_new(notes: Sequence[str], trials: Trials) -> None:
     told = understood(trials).notes if isinstance(trials, pd.DataFrame) else ()
     for note in (note for note in notes if note not in told):
         logging.getLogger("polyarm").warning(note)
+
+
+def _searched(selection: Selection, workers: Workers) -> tuple[Selection, Workers]:
+    searched = analysing.search_if_asked(selection, workers)
+    return searched.selection if searched else selection, workers

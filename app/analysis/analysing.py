@@ -24,6 +24,7 @@ from .stages import stage
 
 if TYPE_CHECKING:
     from .pooling import Pooled
+    from .searching import Misses, Searched
 
 STUDY, PARTICIPANTS = "study.toml", "participants.csv"
 FOLDER = "polyarm_folder"
@@ -39,6 +40,15 @@ class Analysed:
     comparison: pd.DataFrame
     pooled: "Pooled | None" = None
     reliability: pd.DataFrame | None = None
+    searched: "Searched | None" = None
+
+    @cached_property
+    def misses(self) -> "Misses":
+        """What the model that the search found still misses."""
+        from .searching import find_misses  # slow to import
+
+        assert self.searched
+        return find_misses(self.selection, self.estimates[self.estimates["model"] == self.searched.best])
 
     @cached_property
     def estimates(self) -> pd.DataFrame:
@@ -55,6 +65,8 @@ class Analysed:
     def tables(self) -> dict[str, pd.DataFrame]:
         """By the names of their files, without `.csv`."""
         tables = {"fits": self.fits, "comparison": self.comparison}
+        if self.searched:
+            tables["search"] = self.searched.steps
         if self.selection.settings.asked.latents and self.selection.histories:
             tables["latents"] = fitting.predict(self.selection, self.estimates)
         return tables | (self.pooled.tables | {"reliability": self.reliability} if self.pooled else {})
@@ -73,20 +85,32 @@ class Analysed:
 
 
 def analyse(selection: Selection, workers: Workers = ALL_CORES, progress: Progress = no_progress) -> Analysed:
-    """Fit, compare and, if the settings ask anything of the population, pool."""
+    """Search if asked, fit, compare and, if the settings ask anything of the population, pool."""
+    if searched := search_if_asked(selection, workers, stage(progress, 0, 0.4)):
+        selection, progress = searched.selection, stage(progress, 0.4, 1)
     is_pooled = selection.is_pooled and bool(selection.histories)
     cross_validate = selection.settings.asked.cross_validate and bool(selection.histories)
     first = stage(progress, 0, 0.25 if is_pooled else 1)
     fits = fitting.fit(selection, cross_validate=cross_validate, workers=workers, progress=first)
     comparison = fitting.compare(fits)
     if not is_pooled:
-        return Analysed(selection, fits, comparison)
+        return Analysed(selection, fits, comparison, searched=searched)
     from .pooling import pool  # slow to import
 
     pooled = pool(selection, workers, stage(progress, 0.25, 0.8))
     comparison = with_winners(comparison.merge(pooled.evidence, how="left"))
     halves = reliability(selection, fits, workers, stage(progress, 0.8, 1))
-    return Analysed(selection, fits, comparison, pooled, halves)
+    return Analysed(selection, fits, comparison, pooled, halves, searched)
+
+
+def search_if_asked(
+    selection: Selection, workers: Workers, progress: Progress = no_progress
+) -> "Searched | None":
+    if not (selection.settings.asked.search and selection.histories):
+        return None
+    from .searching import search  # slow to import
+
+    return search(selection, workers, progress)
 
 
 def open_table(table: Paths | pd.DataFrame, asked: Fitting) -> Selection:

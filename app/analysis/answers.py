@@ -91,7 +91,7 @@ def title_of(analysed: Analysed, name: str) -> str:
         return title.replace("Chance", "chance", 1)
     is_a_name = title.split()[0] in ("Kalman", "Gaussian", "Pavlovian") or title[:2].isupper()
     words = f"the {title if is_a_name else title[0].lower() + title[1:]}"
-    return f"{words} learner" if "," in title else words
+    return f"{words} learner" if "," in getattr(learner.equations, "TITLE", "") else words
 
 
 def _capital(words: str) -> str:
@@ -99,10 +99,31 @@ def _capital(words: str) -> str:
 
 
 def findings(analysed: Analysed) -> list[str]:
-    """The effects that are shown, and what they rest on."""
-    if not (pooled := analysed.pooled) or not (len(pooled.effects) or len(pooled.contrasts)):
-        return []
-    return [*_shown(analysed), *_untested(analysed)]
+    """What a search found, the effects that are shown, and what they rest on."""
+    found = list(search_sentences(analysed))
+    if (pooled := analysed.pooled) and (len(pooled.effects) or len(pooled.contrasts)):
+        return [*found, *_shown(analysed), *_untested(analysed)]
+    return found
+
+
+def search_sentences(analysed: Analysed) -> Iterator[str]:
+    if not (searched := analysed.searched):
+        return
+    count, close = searched.steps["model"].nunique(), list(searched.close)
+    others = f", but not clearly better than {listing(close[:3], 'or')}" if close else ""
+    yield f"Of the {count:,} models that the search tried, the data support {searched.best} best{others}."
+    if failed := searched.steps["model"][searched.steps["log_evidence"].isna()].nunique():
+        yield f"The fits of {failed:,} did not converge, and were passed over."
+    explained, missed, low, high, is_clear = analysed.misses
+    gains = f"It predicts choices better than chance by {explained:.3f} nats each"
+    size = f"{missed:z.3f}" + (f", 95% interval {low:z.3f} to {high:z.3f}" if pd.notna(low) else "")
+    if is_clear:
+        yield f"{gains}, and misses something: a regression on past choices and rewards adds {size}."
+    else:
+        yield (
+            f"{gains}. A regression on past choices and rewards is not shown to add to that "
+            f"({size.replace('-', '−')}), though the model may miss other things."
+        )
 
 
 def _untested(analysed: Analysed) -> Iterator[str]:

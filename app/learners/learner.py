@@ -157,7 +157,8 @@ class Learner:
             getattr(self.equations, "TITLE", self.base),
             [part.TITLE for part in self.parts.values()],
         )
-        return f"{title} {'and' if ' with ' in title else 'with'} {' and '.join(added)}" if added else title
+        listed = ", ".join(added[:-2]) + ", " * (len(added) > 2) + " and ".join(added[-2:])
+        return f"{title} {'and' if ' with ' in title else 'with'} {listed}" if added else title
 
     @property
     def summary(self) -> str:

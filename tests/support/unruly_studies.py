@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from polyarm.analysis import fitting
 from polyarm.analysis.analysing import open_table
@@ -12,6 +12,7 @@ from polyarm.analysis.fitting.comparison import with_winners
 from polyarm.analysis.options import Fitting
 from polyarm.analysis.parallel import ONE_CORE
 from polyarm.analysis.pooling import pool
+from tests.support.mechanisms import BLOCKS, MECHANISMS, people_with, usual_people
 from tests.support.tables import delta_learners
 
 TRIALS = 100
@@ -24,6 +25,8 @@ class Study(NamedTuple):
     """The findings that are so: a parameter that has an effect, "contrast", or a learner that wins."""
     tolerated: frozenset = frozenset()
     """Others that are no mistake."""
+    about: str = ""
+    """The mechanism that was drawn for its people, if any."""
 
 
 def people(rng, count=40, spread=0.6, shift=0, beta=4, **others):
@@ -100,12 +103,69 @@ def real_score_among_guessers(rng):
     return Study(labelled(trials, anxiety=anxiety), {"models": "rw", "effects": "anxiety"}, {"alpha"})
 
 
+def drawn_mechanism(rng, without=()):
+    name = rng.choice([name for name in MECHANISMS if name not in without])
+    return name, MECHANISMS[name](rng, 40)
+
+
+# Where one group has such a mechanism, it is no mistake to say that its rate or its consistency differs.
+OF_THE_RATE, OF_CONSISTENCY = ("dual", "falling", "surprise", "bayesian"), ("tiring", "noisy learning")
+ON_DRUG = (np.arange(BLOCKS)[:, None] + np.arange(40)) % 2
+
+
+def in_groups(trials):
+    return trials.assign(condition=np.where(HALF[trials["participant"]], "patient", "control"))
+
+
+def with_drug(trials):
+    return trials.assign(drug=np.where(ON_DRUG[trials["block"] - 1, trials["participant"]], "on", "off"))
+
+
+def any_mechanism_and_one_rate(rng):
+    name, strength = drawn_mechanism(rng, ["dual"])
+    return Study(people_with(rng, *usual_people(rng), {name: strength}), {"models": "rw-dual"}, about=name)
+
+
+def any_mechanism_in_patients(rng):
+    name, strength = drawn_mechanism(rng, OF_THE_RATE)
+    trials = in_groups(people_with(rng, *usual_people(rng), {name: strength * HALF}))
+    return Study(
+        trials, {"models": "rw"}, tolerated={"beta"} if name in OF_CONSISTENCY else set(), about=name
+    )
+
+
+def any_mechanism_on_a_drug(rng):
+    name, strength = drawn_mechanism(rng, OF_THE_RATE)
+    trials = with_drug(people_with(rng, *usual_people(rng), {name: strength * ON_DRUG}))
+    return Study(trials, {"models": "rw", "formula": "alpha ~ drug"}, about=name)
+
+
+def any_mechanism_and_two_rates(rng):
+    name, strength = drawn_mechanism(rng, ["dual", "bayesian"])
+    trials = people_with(rng, *usual_people(rng), {name: strength, "dual": MECHANISMS["dual"](rng, 40)})
+    return Study(trials, {"models": "rw-dual"}, {"contrast"}, about=name)
+
+
+def any_mechanism_and_faster_patients(rng):
+    (name, strength), (alpha, beta) = drawn_mechanism(rng), usual_people(rng)
+    trials = in_groups(people_with(rng, expit(logit(alpha) + 1.4 * (HALF - 0.5)), beta, {name: strength}))
+    return Study(trials, {"models": "rw"}, {"alpha"}, about=name)
+
+
+def any_mechanism_and_a_slowing_drug(rng):
+    (name, strength), (alpha, beta) = drawn_mechanism(rng), usual_people(rng)
+    trials = with_drug(people_with(rng, expit(logit(alpha) - (ON_DRUG - 0.5)), beta, {name: strength}))
+    return Study(trials, {"models": "rw", "formula": "alpha ~ drug"}, {"alpha"}, about=name)
+
+
 STUDIES = {
     each.__name__: each
     for each in (
         *(sticky_patients, sticky_patients_under_plain_rw, biased_patients, anxious_guessers),
         *(variable_patients, skewed_rewards, skewed_scores, sticky_people_with_one_rate),
         *(sticky_people_under_two_rates, two_rates, faster_patients_who_stay, real_score_among_guessers),
+        *(any_mechanism_and_one_rate, any_mechanism_in_patients, any_mechanism_on_a_drug),
+        *(any_mechanism_and_two_rates, any_mechanism_and_faster_patients, any_mechanism_and_a_slowing_drug),
     )
 }
 
@@ -121,4 +181,6 @@ def judged(name, seed):
         stated |= set(both.query("wins == 1")["model"])
     stated |= set(pooled.effects.query("stated == 1")["parameter"])
     stated |= {"contrast"} if pooled.contrasts["stated"].any() else set()
-    return stated - set(study.true) - set(study.tolerated), set(study.true) - stated
+    about = f" with {study.about}" if study.about else ""
+    mistakes = stated - set(study.true) - set(study.tolerated), set(study.true) - stated
+    return tuple({f"{finding}{about}" for finding in each} for each in mistakes)

@@ -62,12 +62,7 @@ def judge(
         return Judged(effects, contrasts, Rivals())
 
     hierarchy, posterior = best
-    means = hierarchy.rotation @ posterior.people.mean(axis=(0, 1)).T
-    start = {
-        each: dict(zip(hierarchy.people.index, values, strict=True))
-        for each, values in zip(hierarchy.coordinates, means, strict=True)
-    }
-    rivals = fit_rivals(selection, hierarchy.model, start, workers, progress)
+    rivals = fit_rivals(selection, hierarchy, posterior, workers, progress)
     by_name = {(each.coordinate.parameter, each.name): each for each in effects_of(hierarchy)}
     for table in effects, contrasts:
         for row in table[table["stands_out"] == 1].itertuples():

@@ -5,18 +5,20 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
+import pandas as pd
+
 from ...design.formulas import Term
 from ...errors import PolyarmError
 from ...learners import Learner
 from ...learners.assembly import parameters_of_learning
-from ...learners.contract import Floats
 from ...learners.finding import conflicts, further_parts
 from ...learners.learner import part_named
 from ..fitting import Model, Selection, fit
 from ..parallel import Progress, Workers
 from ..stages import stage
-from .hierarchy import Coordinate
+from .hierarchy import Coordinate, Hierarchy
 from .members import hierarchy_of
+from .sampling import Posterior
 from .variational import QuickFit, quick_fit
 
 HELPS = 3
@@ -37,16 +39,14 @@ class Rivals(NamedTuple):
 
 
 def fit_rivals(
-    selection: Selection,
-    model: Model,
-    start: Mapping[Coordinate, Mapping[str, float]],
-    workers: Workers,
-    progress: Progress,
+    selection: Selection, hierarchy: Hierarchy, posterior: Posterior, workers: Workers, progress: Progress
 ) -> Rivals:
-    """Fit the model alone, with each part that the table can serve, and with all of those that help.
-
-    `start` has each participant's estimate of each coordinate of the model.
-    """
+    """Fit the model alone, with each part that the table can serve, and with all of those that help."""
+    model, means = hierarchy.model, posterior.people.mean(axis=(0, 1)) @ hierarchy.rotation
+    start = {
+        each: pd.Series(means[:, place], hierarchy.people.index)
+        for place, each in enumerate(hierarchy.coordinates)
+    }
     selection = replace(selection, models=[model])
     guessers = _guessers(selection, workers)
     served = [each.provides for each in selection.histories if model.learner.needs <= each.provides]
@@ -74,7 +74,7 @@ def _rival(
     selection: Selection,
     model: Model,
     shared: tuple[str, ...],
-    start: Mapping[Coordinate, Mapping[str, float]],
+    start: Mapping[Coordinate, pd.Series],
     parts: tuple[str, ...],
 ) -> Rival:
     terms = tuple(dict.fromkeys(term for formula in model.formulas.values() for term in formula))
@@ -85,9 +85,7 @@ def _rival(
         hierarchy = hierarchy_of(selection, _following_all(richer, terms, selection.columns.outcomes))
     except PolyarmError:
         return Rival(parts, None)
-    people: dict[Coordinate, Floats] = {
-        coordinate: hierarchy.people.index.map(values).to_numpy(float) for coordinate, values in start.items()
-    }
+    people = {coordinate: values[hierarchy.people.index].to_numpy() for coordinate, values in start.items()}
     return Rival(parts, quick_fit(hierarchy, people))
 
 

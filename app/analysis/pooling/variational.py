@@ -8,7 +8,7 @@ Laplace's method, the quadratic covers the posterior's whole width, which matter
 
 from collections.abc import Mapping
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special, stats
@@ -22,13 +22,21 @@ FIRST_SD = 0.3
 """How far around each person's start the first points lie, in widths of the scale."""
 LARGEST_STEP, LONGEST_MOVE = 0.6, 0.7
 """The share of a new quadratic that is taken, and how far that may move a population's mean, in widths."""
-SETTLED = 0.03
-"""A fit has converged once a whole step would move no coefficient by more than this share of its SD."""
-LEAST_CURVATURE = -0.5
-"""A person's likelihood may widen their prior, but by no more than this share of its precision."""
 WORST_SCORE = 60
 """A point's NLL counts as at most this far above the person's median, so that no wild point rules."""
 DRAWS, EVIDENCE_POINTS = 8000, 256
+
+
+class Care(NamedTuple):
+    points: float
+    """Pairs of points for each curvature that is estimated."""
+    settled: float
+    """A fit has converged once a whole step would move no coefficient by more than this share of its SD."""
+
+
+FOR_EFFECTS = Care(2, 0.03)
+FOR_EVIDENCE = Care(1.25, 0.25)
+"""The evidence is at its peak near the end, and so hardly changes there."""
 
 
 class Quadratics(NamedTuple):
@@ -106,24 +114,20 @@ class QuickFit(NamedTuple):
         return float(of_people + of_coefficients + of_sds.sum())
 
 
-def quick_fit(hierarchy: Hierarchy, start: Mapping[Coordinate, Floats]) -> QuickFit:
+def quick_fit(hierarchy: Hierarchy, start: Mapping[Coordinate, Floats], care: Care = FOR_EFFECTS) -> QuickFit:
     """Fit the hierarchy, from each person's value of the coordinates that a similar model has."""
     data, widths = hierarchy.data.for_one_thread(), hierarchy.data.sd_priors
     people = _starting_people(hierarchy, start)
     precisions = np.broadcast_to(np.diag((FIRST_SD * widths) ** -2), (*people.shape, len(widths)))
     quadratics = Quadratics(precisions, people / (FIRST_SD * widths) ** 2)
-    posterior = _posterior(
-        data, quadratics, people, np.outer(widths / 2, np.ones(len(hierarchy.conditions))), 0
-    )
+    posterior = _posterior(data, quadratics, np.outer(widths / 2, np.ones(len(hierarchy.conditions))), 0)
     step, last_move = LARGEST_STEP, np.zeros(posterior.coefficients.shape)
     for number in range(MAX_ROUNDS):
-        if (measured := _measure(hierarchy, data, posterior)) is None:
+        if (measured := _measure(hierarchy, data, posterior, care)) is None:
             break
         sd_updates, taken = 3 * (number >= ROUNDS_WITH_SDS_HELD), step
         while True:
-            tried = _posterior(
-                data, quadratics.toward(measured, taken), posterior.people, posterior.sds, sd_updates
-            )
+            tried = _posterior(data, quadratics.toward(measured, taken), posterior.sds, sd_updates)
             shift = np.sqrt((((tried.people - posterior.people) / widths) ** 2).mean(axis=0)).max()
             if shift < LONGEST_MOVE or taken < 1e-3:
                 break
@@ -132,7 +136,7 @@ def quick_fit(hierarchy: Hierarchy, start: Mapping[Coordinate, Floats]) -> Quick
         move = (tried.coefficients - posterior.coefficients) / (errors + 1e-12)
         change = max(np.abs(move).max(), np.abs(np.log(tried.sds / posterior.sds)).max()) / taken
         quadratics, posterior = quadratics.toward(measured, taken), tried
-        if change < SETTLED and number > 2 * ROUNDS_WITH_SDS_HELD:
+        if change < care.settled and number > 2 * ROUNDS_WITH_SDS_HELD:
             return QuickFit(hierarchy, posterior, True)
         overshot = (move * last_move).sum() < 0
         step, last_move = max(0.6 * step, 0.05) if overshot else min(1.15 * step, LARGEST_STEP), move
@@ -156,47 +160,43 @@ def _starting_people(hierarchy: Hierarchy, start: Mapping[Coordinate, Floats]) -
     return np.column_stack(columns) @ hierarchy.rotation
 
 
-def _measure(hierarchy: Hierarchy, data: Data, posterior: Gaussian) -> Quadratics | None:
-    """Regress each person's NLL on a quadratic, at points that cover their posterior."""
+def _measure(hierarchy: Hierarchy, data: Data, posterior: Gaussian, care: Care) -> Quadratics | None:
+    """Regress each person's NLL on a quadratic, at points that cover their posterior. None curves down."""
     count, size = posterior.people.shape
-    regression, turns = _regression(size), _turns(count, size)
+    pairs = round(care.points * (8 + size * (size + 1) / 2))
+    regression, turns = _regression(size, pairs), _turns(count, size)
     roots = np.linalg.cholesky(posterior.covariances) @ turns
-    points = posterior.people[:, None] + _pairs_of_points(size) @ roots.mT
+    points = posterior.people[:, None] + _pairs_of_points(size, pairs) @ roots.mT
     scores = negative_log_likelihoods(hierarchy.likelihood, data, points)
     if not np.isfinite(medians := np.median(scores, axis=1, keepdims=True)).all():
         return None
-    fitted = np.minimum(scores - medians, WORST_SCORE) @ regression
+    # A matrix product would wake BLAS's threads, which then spin beside the likelihood.
+    fitted = np.einsum("np,pc->nc", np.minimum(scores - medians, WORST_SCORE), regression)
     upper, whitening = np.zeros((count, size, size)), np.linalg.inv(roots)
     upper[:, *np.triu_indices(size)] = fitted[:, size:]
-    precisions = whitening.mT @ (upper + upper.mT) @ whitening
+    spreads = posterior.sds.T[data.conditions]
+    units = spreads[:, :, None] * spreads[:, None]
+    curvatures, directions = np.linalg.eigh(whitening.mT @ (upper + upper.mT) @ whitening * units)
+    precisions = (directions * curvatures.clip(0)[:, None]) @ directions.mT / units
     return Quadratics(
         precisions, np.matvec(precisions, posterior.people) - np.vecmat(fitted[:, :size], whitening)
     )
 
 
-def _posterior(data: Data, quadratics: Quadratics, around: Floats, sds: Floats, sd_updates: int) -> Gaussian:
+def _posterior(data: Data, quadratics: Quadratics, sds: Floats, sd_updates: int) -> Gaussian:
     """Solve the linear mixed model, and move its SDs toward their mode by MacKay's (1992) fixed point."""
+    (precisions, information), (size, columns) = quadratics, data.prior_sds.shape
     spreads = sds.T[data.conditions]
-    units, (size, columns) = spreads[:, :, None] * spreads[:, None], data.prior_sds.shape
-    curvatures, directions = np.linalg.eigh(quadratics.precisions * units)
-    curvatures = curvatures.clip(LEAST_CURVATURE)
-    precisions = (directions * curvatures[:, None]) @ directions.mT / units
-    information = quadratics.information + np.matvec(precisions - quadratics.precisions, around)
-    own_covariances = (directions / (1 + curvatures[:, None])) @ directions.mT * units
+    own_covariances: Any = np.linalg.inv(precisions + np.eye(size) / spreads[:, None] ** 2)
     pulls = own_covariances / spreads[:, None] ** 2  # how far a person follows the population's mean
 
-    # With the people integrated out, and then with negative curvature that is left in the sum taken as none.
+    # The coefficients, with the people integrated out. One whose prior SD is 0 stays at 0.
     outer = data.predictors[:, :, None] * data.predictors[:, None]
     total = np.tensordot(precisions @ pulls, outer, (0, 0)).transpose(0, 2, 1, 3).reshape(size * columns, -1)
-    scales, prior_means = data.prior_sds.ravel(), _prior_means(data)
-    gains, axes = np.linalg.eigh(total * np.outer(scales, scales))
-    covariance = (axes / (1 + gains.clip(0))) @ axes.T * np.outer(scales, scales)
-    near = np.linalg.lstsq(data.predictors, around)[0].T * (data.prior_sds > 0)
-    slopes = (
-        np.vecmat(information - np.matvec(precisions, data.predictors @ near.T), pulls).T @ data.predictors
-    )
-    slopes -= (near - prior_means) / np.where(data.prior_sds > 0, data.prior_sds, 1) ** 2
-    coefficients = near + (covariance @ slopes.ravel()).reshape(size, columns)
+    units, prior_means = np.outer(data.prior_sds, data.prior_sds), _prior_means(data)
+    covariance = np.linalg.inv(np.eye(len(total)) + total * units) * units
+    slopes = np.vecmat(information - precisions @ data.prior_means, pulls).T @ data.predictors
+    coefficients = prior_means + (covariance @ slopes.ravel()).reshape(size, columns)
 
     expected = data.predictors @ coefficients.T
     people = np.matvec(own_covariances, information) + np.matvec(pulls, expected)
@@ -209,7 +209,7 @@ def _posterior(data: Data, quadratics: Quadratics, around: Floats, sds: Floats, 
         squares, priors = ((people - expected) ** 2).T @ members, data.sd_priors[:, None] ** 2
         modes = priors * (1 - informed + np.sqrt((1 - informed) ** 2 + 4 * squares / priors)) / 2
         moved = np.sqrt(sds * np.sqrt(modes).clip(sds / 2, 2 * sds))
-        return _posterior(data, quadratics, around, moved, sd_updates - 1)
+        return _posterior(data, quadratics, moved, sd_updates - 1)
     covariances = own_covariances + pulls @ of_means @ pulls.mT
     return Gaussian(coefficients, covariance, sds, informed, people, own_covariances, covariances)
 
@@ -218,13 +218,9 @@ def _prior_means(data: Data) -> Floats:
     return np.outer(data.prior_means, np.arange(data.prior_sds.shape[1]) == 0)
 
 
-def _pairs_of_points(size: int, pairs: int | None = None) -> Floats:
-    """Return opposite pairs of normal points: by default, two pairs for each curvature to be estimated."""
-    return _normal_points(size, pairs or 8 + size * (size + 1))
-
-
 @cache
-def _normal_points(size: int, pairs: int) -> Floats:
+def _pairs_of_points(size: int, pairs: int) -> Floats:
+    """Return opposite pairs of quasi-random points, with exactly the covariance of a standard normal."""
     half = special.ndtri(stats.qmc.Sobol(size, rng=0).random_base2(pairs.bit_length())[:pairs])
     half = half @ np.linalg.inv(np.linalg.cholesky(half.T @ half / pairs)).T
     return np.concatenate([half, -half])
@@ -237,8 +233,8 @@ def _turns(count: int, size: int) -> Floats:
 
 
 @cache
-def _regression(size: int) -> Floats:
-    """Return the matrix that takes scores at the usual points to their slopes and then their curvatures."""
-    points, (rows, columns) = _pairs_of_points(size), np.triu_indices(size)
+def _regression(size: int, pairs: int) -> Floats:
+    """Return the matrix that takes scores at those points to their slopes and then their curvatures."""
+    points, (rows, columns) = _pairs_of_points(size, pairs), np.triu_indices(size)
     terms = np.hstack([points, points[:, rows] * points[:, columns]])
     return np.linalg.pinv(terms - terms.mean(axis=0)).T

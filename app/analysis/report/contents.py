@@ -31,6 +31,7 @@ from . import (
     reversals,
     reward,
     sampler,
+    search,
     time_checks,
 )
 from .results import Results, Topic
@@ -53,6 +54,7 @@ BEHAVIOUR = [
 ]
 MODELS = [
     Topic("Model comparison", comparison.models),
+    Topic("Search over parts", search.path),
     Topic("Parameters", parameters.separate),
     Topic("Pooled estimates", parameters.pooled),
     Topic("Effects", effects.effects),

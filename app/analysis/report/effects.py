@@ -29,7 +29,7 @@ def effects(results: Results) -> Iterator[Part]:
     if len(estimated):
         yield Table(
             "effects",
-            estimated.drop(columns=["sd", "stands_out"]),
+            _shown(estimated.drop(columns="sd")),
             "Each effect on the parameter's unbounded scale, with its 95% interval and the probability that "
             "it is above 0. The difference is the same in the parameter's own units, for a typical person. "
             "Only those marked as stated are findings: under a learner that is not people's own, parameters "
@@ -39,9 +39,14 @@ def effects(results: Results) -> Iterator[Part]:
     if len(pooled.contrasts):
         yield Table(
             "contrasts",
-            pooled.contrasts.drop(columns="stands_out"),
+            _shown(pooled.contrasts),
             "A typical person's first learning rate less their second, with its 95% interval.",
         )
+
+
+def _shown(table: pd.DataFrame) -> pd.DataFrame:
+    """Leave out the reasons for which a row is not stated, which the sentences give."""
+    return table.drop(columns=["stands_out", "explained_by", "not_checked"])
 
 
 def _opening(results: Results, hierarchy: Hierarchy, count: int) -> Iterator[str]:

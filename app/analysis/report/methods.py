@@ -7,10 +7,11 @@ from importlib.metadata import version
 import pandas as pd
 
 from ...design.schema import Design
+from ...learners.learner import part_named
 from ...tables import facts
 from ...tasks.task import Task
 from ..fitting import Model, Selection
-from ..fitting.summary import carried_over, held_values
+from ..fitting.summary import carried_over, held_values, time_limit_in_words
 from ..pooling.hierarchy import MEAN_PRIOR_SD
 from ..pooling.sampling import CHAINS, DRAWS
 from ..presentation.parts import Part, Table, counted, listing
@@ -149,7 +150,7 @@ def _fitting(results: Results) -> Iterator[str]:
         + (" of training" if facts.is_test(fitted).any() else "")
         + (", and went on apart in each context." if "context" in fitted and is_apart else ".")
     )
-    if formulas := selection.settings.asked.formula:
+    if formulas := selection.settings.formula_texts:
         yield f"Parameters followed {listing(formulas)} on their unbounded scales, and were else constant."
     if carried := carried_over(selection):
         yield f"What was learned carried over from one {listing(carried, 'or')} to the next."
@@ -157,8 +158,13 @@ def _fitting(results: Results) -> Iterator[str]:
         which = listing([f"{column} was {listing(values, 'or')}" for column, values in asked.items()])
         yield f"We scored only the choices where {which}, and the learners learned from all."
     scored, is_test = selection.is_scored, facts.is_test(fitted)
+    yield from (timed := list(time_limit_in_words(selection)))
+    missed = (
+        "not learned from, and no other model scored them" if timed else "neither scored nor learned from"
+    )
     for sentence, rows in {
-        "Missed trials were neither scored nor learned from.": ~facts.is_answered(fitted),
+        "Blocks that carried on into those were learned from but not scored.": ~selection.is_in_blocks,
+        f"Missed trials were {missed}.": ~facts.is_answered(fitted),
         "Forced choices were learned from but not scored.": facts.is_forced(fitted),
         "Choices without feedback were scored but not learned from.": scored & ~facts.gives_feedback(fitted),
         "Test choices were not fitted, but predicted from what had been learned.": is_test
@@ -194,6 +200,11 @@ def _comparing(results: Results) -> Iterator[str]:
             "with a Dirichlet prior of ones (Rigoux et al., 2014)."
         )
         yield rule(results)
+    if searched := results.analysed.searched:
+        yield (
+            f"We chose {searched.best} after seeing the data, by a stepwise search that added, dropped and "
+            "swapped mechanisms by the log evidence of a hierarchical fit, in a variational approximation."
+        )
     if results.selection.settings.asked.cross_validate:
         yield "For cross-validation, each block was scored under the fit to that participant's other blocks."
 
@@ -229,10 +240,17 @@ def _pooling(results: Results) -> Iterator[str]:
         yield (
             f"Effects of {listing(names)} had normal priors around 0, of the same scale as that of the SD, "
             "with any number standardised. We state an effect only for the model with the lowest LOOIC, if "
-            "it passes Holm's test over that model's effects at 5%, and if its 95% interval still leaves "
-            "out 0 without "
-            "the participants who do not beat chance, and with any tendency to stay or to prefer a side that "
-            "lowers the summed AIC."
+            "it passes Holm's test over that model's effects at 5%."
+        )
+    if centred := [each.name for each in results.selection.within if not each.levels]:
+        yield f"We centred {listing(centred)} within each person."
+    if fitted := results.pooled.rivals.fitted:
+        added = [part_named(each.parts[0]).TITLE for each in fitted if len(each.parts) == 1]
+        yield (
+            "To be stated, a finding also had to keep a 95% interval clear of 0 without the participants who "
+            "do not beat chance, when every parameter was given every predictor"
+            + (f", and when each of these was added in turn: {'; '.join(added)}" if added else "")
+            + ". Those refits used a Gaussian variational approximation."
         )
     groups = results.pooled.groups
     yield (

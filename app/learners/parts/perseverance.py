@@ -7,7 +7,7 @@ import numpy as np
 from ..contract import PER_ARM, Arms, Outcome, Parameter, Params, State
 from ..units import Q0
 
-TITLE = "staying after wins and after losses"
+TITLE = "perseverance that follows outcomes"
 EQUATION = (
     "Adds `S[i]`. After each outcome, `S[i]` of the arms on offer is multiplied by `lasting`, and that of a "
     "chosen arm grows by `after_win` if `R` is `win_from` or more, else by `after_loss`"

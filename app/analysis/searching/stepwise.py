@@ -1,0 +1,155 @@
+"""Searching the combinations of parts, one step at a time, by the evidence of a hierarchical fit."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ...errors import Option, PolyarmError
+from ...learners import Learner, find_learner
+from ...learners.finding import conflicts, further_parts
+from ...learners.learner import part_named
+from ..fitting import Model, Selection
+from ..parallel import ALL_CORES, Progress, Workers, no_progress
+from ..pooling.members import MIN_PARTICIPANTS, hierarchy_of, pooled_people
+from ..pooling.variational import FOR_EVIDENCE, QuickFit, quick_fit
+from ..stages import equal_stages, stage
+
+PRICE = 2.0
+"""The gain in log evidence that a part must bring, since a dozen are tried at each step."""
+MAX_STEPS, MOST_SWAPPED_IN = 12, 3
+Parts = frozenset[str]
+
+
+class Searched(NamedTuple):
+    selection: Selection
+    """With the model that was found among its models."""
+    best: str
+    steps: pd.DataFrame
+    """As in `search.csv`."""
+    close: Sequence[str]
+    """Other models that the data support about as well."""
+
+
+class _Tried(NamedTuple):
+    model: Model
+    fit: QuickFit
+    log_evidence: float
+
+    @property
+    def score(self) -> float:
+        return self.log_evidence - PRICE * len(self.model.learner.parts)
+
+
+def search(selection: Selection, workers: Workers = ALL_CORES, progress: Progress = no_progress) -> Searched:
+    """Search from the delta rule, and from each other learner that was asked for by name."""
+    if (count := len(pooled_people(selection))) < MIN_PARTICIPANTS:
+        raise PolyarmError(
+            Option("search"),
+            f" pools the participants, so it needs {MIN_PARTICIPANTS} or more; there are {count}.",
+        )
+    rows: list[dict[str, Any]] = []
+    tried: list[_Tried] = []
+    starts = _starts(selection)
+    for start, its_progress in zip(starts, equal_stages(progress, len(starts)), strict=True):
+        tried += _climb(selection, start, rows, workers, its_progress)
+    best = max(tried, key=lambda each: each.score)
+    if best.log_evidence == -np.inf:
+        raise PolyarmError(Option("search"), ": no model's fit converged on this table.")
+    close = [each.model.name for each in tried if each is not best and each.score > best.score - PRICE]
+    found = replace(best.model, learner=replace(best.model.learner, compiled_with=()))
+    if same := [each for each in selection.models if each.key == found.key and not each.learner.label]:
+        return Searched(selection, same[0].name, pd.DataFrame(rows), close)
+    if any(each.name == found.name for each in selection.models):  # with other values or formulas
+        found = replace(found, learner=replace(found.learner, label="found by search"))
+    selection = replace(selection.serving(found.learner), models=[*selection.models, found])
+    return Searched(selection, found.name, pd.DataFrame(rows), close)
+
+
+def _starts(selection: Selection) -> list[Model]:
+    """Return each learner without its parts, but for a rule of response times if any model has one."""
+    timed = next((model.learner for model in selection.models if model.learner.is_timed), None)
+    rule = [name for name, part in timed.parts.items() if part is timed.timed_rule] if timed else []
+    named = [each for each in selection.models if selection.settings.learners and not each.learner.label]
+    named = [each for each in named if each.learner.root == "rw" or _serves_all(selection, each.learner)]
+    delta_rule = next(
+        (each for each in selection.models if each.learner.root == "rw" and not each.learner.label), None
+    )
+    starts: dict[str, Model] = {}
+    for model in [delta_rule or Model(find_learner("rw")), *named]:
+        bare = selection.with_parts(model, rule)
+        if bare.free:
+            starts.setdefault(model.learner.root, bare)
+    return list(starts.values())
+
+
+def _serves_all(selection: Selection, learner: Learner) -> bool:
+    return all(learner.needs <= history.provides for history in selection.histories)
+
+
+def _climb(
+    selection: Selection, start: Model, rows: list[dict[str, Any]], workers: Workers, progress: Progress
+) -> list[_Tried]:
+    """Take the best change at each step, until none helps. Each model that is tried adds to `rows`."""
+    kept = frozenset(start.learner.parts)
+    served = [each.provides for each in selection.histories if start.learner.needs <= each.provides]
+    names = further_parts(start.learner, frozenset.intersection(*served))
+    names = [name for name in names if not hasattr(part_named(name), "decide")]
+    shared = (*kept, *names)
+    selection = selection.serving(start.learner.with_parts(shared))
+    attempt = partial(_attempt, selection, start, shared)
+    tried, current = {kept: attempt(None, kept)}, kept
+    rows.append(_row(0, tried[kept], tried[kept], is_taken=True))
+
+    def ranked(moves: Iterable[Parts], its_progress: Progress) -> list[Parts]:
+        possible = [each for each in moves if not any(conflicts(start.learner.with_parts(each)))]
+        new = [each for each in possible if each not in tried]
+        tried.update(
+            zip(new, workers.map(partial(attempt, tried[current].fit), new, its_progress), strict=True)
+        )
+        return sorted(possible, key=lambda each: -tried[each].score)
+
+    for step in range(1, MAX_STEPS + 1):
+        first, second = equal_stages(stage(progress, 1 - 0.7 ** (step - 1), 1 - 0.7**step), 2)
+        nearby = ranked([current, *(current ^ {name} for name in names)], first)
+        if nearby[0] == current:
+            # A part that mimics the true one can be found first, and then leave it too little to gain.
+            promising = [each - current for each in nearby if each > current][:MOST_SWAPPED_IN]
+            promising += [
+                frozenset([name]) for name in names if name not in current and current | {name} not in tried
+            ]
+            swaps = (current - {old} | new for old in sorted(current - kept) for new in promising)
+            nearby = ranked([*nearby, *swaps], second)
+        rows += [
+            _row(step, tried[each], tried[current], each == nearby[0]) for each in nearby if each != current
+        ]
+        if nearby[0] == current:
+            break
+        current = nearby[0]
+    return list(tried.values())
+
+
+def _attempt(
+    selection: Selection, start: Model, shared: tuple[str, ...], near: QuickFit | None, parts: Parts
+) -> _Tried:
+    model = selection.with_parts(start, parts, shared)
+    fit = quick_fit(hierarchy_of(selection, model), near.people if near else {}, FOR_EVIDENCE)
+    evidence = fit.log_evidence() if fit.has_converged else np.nan
+    return _Tried(model, fit, evidence if np.isfinite(evidence) else -np.inf)
+
+
+def _row(step: int, tried: _Tried, before: _Tried, is_taken: bool) -> dict[str, Any]:
+    now, earlier = tried.model.learner.parts, before.model.learner.parts
+    evidence = tried.log_evidence if tried.log_evidence > -np.inf else np.nan
+    return {
+        "step": step,
+        "model": tried.model.name,
+        "added": " ".join(name for name in now if name not in earlier),
+        "dropped": " ".join(name for name in earlier if name not in now),
+        "log_evidence": evidence,
+        "gain": evidence - before.log_evidence if step else np.nan,
+        "taken": int(is_taken),
+    }
