@@ -52,7 +52,7 @@ def main(
         )
     for is_drawn in (each for each in wrong if wrong[each]):
         print(
-            f"With {'a mechanism drawn at random' if is_drawn else 'set kinds of people'}, something false is "
+            f"With {'a random mechanism' if is_drawn else 'set kinds of people'}, something false is "
             f"stated in {sum(wrong[is_drawn])} of {len(wrong[is_drawn])} studies, and all that is true in "
             f"{sum(found[is_drawn])} of {len(found[is_drawn])}."
         )

@@ -47,8 +47,9 @@ def main(studies: int) -> None:
             f"{name} with {study.about}: {seconds[-1]:.0f} CPU-s for {len(rivals.fitted)} rivals", flush=True
         )
     print(
-        f"The same verdict in {sum(quick == exact for quick, exact in verdicts)} of {len(verdicts)}; only the "
-        f"quick fit left out 0 in {sum(quick != exact == 0 for quick, exact in verdicts)}. The means differ by "
+        f"The same verdict in {sum(quick == exact for quick, exact in verdicts)} of {len(verdicts)}; "
+        f"only the quick fit left out 0 in {sum(quick != exact == 0 for quick, exact in verdicts)}. "
+        "The means differ by "
         f"{np.median(gaps):.2f} SDs at the median and {max(gaps):.2f} at most; the ratio of the SDs is "
         f"{np.median(ratios):.2f}. {unconverged} quick fits did not converge."
     )

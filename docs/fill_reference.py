@@ -24,6 +24,7 @@ from polyarm.design.presets import preset_names
 from polyarm.design.questions import OwnOptions, Question, Questionnaire, Subscale
 from polyarm.design.schema import Design
 from polyarm.learners import BUILT_IN, PARTS, Learner
+from polyarm.learners.learner import COMBINATIONS
 from polyarm.sources.settings import Codes, Enrolment
 from polyarm.study.export import events, participants
 from polyarm.study.paying.findings import ADVICE
@@ -89,7 +90,10 @@ def commands(group: click.Group, path: str = "polyarm") -> Iterator[str]:
 def parameters() -> str:
     """Those that share their name, meaning and bounds share a row."""
     owners: dict[tuple[str, ...], list[str]] = {}
-    learners = [*map(Learner, BUILT_IN), *(Learner("chance", (name,)) for name in PARTS)]
+    learners = [
+        *(Learner(name) for name in BUILT_IN if name not in COMBINATIONS),
+        *(Learner("chance", (name,)) for name in PARTS),
+    ]
     for learner in learners:
         for name, each in learner.declared.items():
             unit = {-1: " / `s`", 1: " `s`"}[each.reward_power] if each.scaled_bounds else ""
@@ -108,6 +112,17 @@ def parameters() -> str:
         for row, names in sorted(owners.items())
     )
     return table(["Parameter", "Meaning", "Bounds", "Held at", "In"], rows)
+
+
+def parts() -> str:
+    rows = [
+        (f"`+{name}`", part.TITLE[0].upper() + part.TITLE[1:], part.EQUATION) for name, part in PARTS.items()
+    ]
+    return table(["Part", "Meaning", "Effect"], rows)
+
+
+def combinations() -> str:
+    return table(["Name", "Is"], [(f"`{name}`", f"`{Learner(name).plain.name}`") for name in COMBINATIONS])
 
 
 def functions() -> Iterator[str]:
@@ -162,6 +177,8 @@ def references() -> dict[str, str]:
         "event columns": columns([*events.COLUMNS, events.EXACT_TIME]),
         "findings": table(["Found", "What to do"], (advice[:2] for advice in ADVICE.values())),
         "parameters": parameters(),
+        "parts": parts(),
+        "combinations": combinations(),
         "python": "\n".join(functions()),
         "commands": "\n".join(commands(main)),
     }

@@ -11,7 +11,7 @@ from docs.fill_reference import PAGES, filled, references
 from polyarm.config import Config
 from polyarm.design.assets import read_asset
 from polyarm.design.loading import parse_design
-from polyarm.learners import ADD_ONS, BUILT_IN, find_learner
+from polyarm.learners import BUILT_IN, PARTS, find_learner
 from tests.support.manual import blocks, run_examples
 from tests.support.pictures import picture
 from tests.support.server import Server
@@ -34,7 +34,7 @@ def test_every_variable_learner_parameter_and_result_is_in_the_manual():
         "deployment": re.findall(r'_variable\("(\w+)"', (ROOT / "app/config.py").read_text()),
         "methods": [
             *BUILT_IN,
-            *(f"+{name}" for name in ADD_ONS),
+            *(f"+{name}" for name in PARTS),
             *(name for each in learners for name in each.declared),
         ],
         "analysis": [*fits, *polyarm.compare(fits)],

@@ -341,6 +341,10 @@ def part_named(name: str) -> ModuleType:
     return PARTS.get(name) or _load(name, f"weight_{name}", variable.SOURCE.format(name=name))
 
 
+def family_of(part: str) -> str:
+    return getattr(part_named(part), "FAMILY", part)
+
+
 def in_order(names: Iterable[str]) -> tuple[str, ...]:
     """Return each part once, in the order of PARTS, with any variables of the arms before the response."""
     known = list(PARTS)

@@ -37,7 +37,7 @@ def test_menus_give_the_options_of_the_command_and_an_empty_blocks_box_is_all(ad
     study = opened(task={"blocks": 4}, analysis={"blocks": "2-4"})
     picked = {
         "models": ["rw", "pg"],
-        "models-add-on": "lapse",
+        "models-part": "lapse",
         "fix": ["rw.alpha", ".lapse"],
         "fix-value": ["0,2", "0.1"],
     }

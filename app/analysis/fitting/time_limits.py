@@ -4,6 +4,7 @@ import pandas as pd
 
 from ...errors import Option, PolyarmError
 from ...tables import facts
+from ..presentation.parts import counted
 from .settings import FitSettings
 
 LATE, MOST_LATE = 1.2, 0.05
@@ -17,8 +18,9 @@ def check_time_limit(trials: pd.DataFrame, settings: FitSettings) -> None:
         unanswered = (~facts.is_answered(rows) | facts.is_no_go(rows)).sum()
         if limit is None and unanswered:
             raise PolyarmError(
-                f"The table has {unanswered:,} trials without a response. A model of response times needs "
-                "to know how long people had, or it takes slow people for hasty ones. Give that with ",
+                f"The table has {counted(int(unanswered), 'trial')} without a response. A model of response "
+                "times needs to know how long people had, or it takes slow people for hasty ones. Give that "
+                "with ",
                 Option("time_limit_ms", value="N"),
                 f"; the slowest response took {times.max():,.0f} ms. If there was no limit, give 0.",
             )

@@ -35,7 +35,7 @@ Pilot: TypeAlias = str | PathLike[str] | pd.DataFrame | Pooled
 def read_pilot(
     pilot: Pilot, learners: list[Learner], settings: FitSettings, workers: Workers
 ) -> dict[str, Population]:
-    """For each learner, by name. It lacks the add-ons that the pilot's fits lack."""
+    """For each learner, by name. It lacks the parts that the pilot's fits lack."""
     if isinstance(pilot, Pooled):
         return {each.name: _from_posteriors(each, pilot.posteriors) for each in learners}
     path = None if isinstance(pilot, pd.DataFrame) else Path(pilot)

@@ -69,7 +69,7 @@ class Population(NamedTuple):
         return self._replace(scales=scales) if self.knows_its_units else self
 
     def completed_by(self, other: Self) -> Self:
-        """With the parameters that only the other has, as for an add-on that a pilot was fitted without."""
+        """With the parameters that only the other has, as for a part that a pilot was fitted without."""
         lacking = [place for place, name in enumerate(other.names) if name not in self.names]
         shape = (*self.means.shape[:2], len(lacking))
         return self._replace(

@@ -31,7 +31,7 @@ class Difference(NamedTuple):
 
 
 def read_difference(plan: Plan, target: str, size: float) -> Difference:
-    """A bare name is that of the first model, if all that have it are one learner with other add-ons."""
+    """A bare name is that of the first model, if all that have it are one learner with other parts."""
     known = {f"{model.name}.{name}": (model, name) for model in plan.models for name in model.free}
     matches = [key for key in known if target in (key, key.rpartition(".")[2])]
     if len({known[key][0].learner.base for key in matches}) != 1:

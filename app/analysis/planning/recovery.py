@@ -92,7 +92,7 @@ def _pooled(
 
 
 def _design(plan: Plan, matrix: pd.DataFrame, parameters: pd.DataFrame, bonus_pennies: float) -> pd.DataFrame:
-    """The one row by which designs are compared. A learner's add-ons do not make it another."""
+    """The one row by which designs are compared. A learner's parts do not make it another."""
     picked = pd.Series(
         [
             sum(

@@ -13,12 +13,13 @@ import pandas as pd
 from scipy import stats
 
 from ...learners.contract import Floats
+from ...learners.learner import family_of
 from ..fitting import Selection
 from ..parallel import Progress, Workers
 from ..statistics import LEVEL
 from .effects import Effect, effect_draws, effects_of
 from .hierarchy import Hierarchy
-from .rivals import Rival, Rivals, family_of, fit_rivals
+from .rivals import Rival, Rivals, fit_rivals
 from .sampling import Posterior
 from .summaries import typical_draws
 

@@ -12,7 +12,7 @@ from ...errors import PolyarmError
 from ...learners import Learner
 from ...learners.assembly import parameters_of_learning
 from ...learners.finding import conflicts, further_parts
-from ...learners.learner import part_named
+from ...learners.learner import family_of, part_named
 from ..fitting import Model, Selection, fit
 from ..parallel import Progress, Workers
 from ..stages import stage
@@ -106,7 +106,3 @@ def _helping(learner: Learner, fitted: Sequence[Rival]) -> tuple[str, ...]:
         if evidence[parts] > evidence[()] + HELPS and not any(conflicts(together)):
             found.setdefault(family_of(parts[0]), parts[0])
     return tuple(found.values())
-
-
-def family_of(part: str) -> str:
-    return getattr(part_named(part), "FAMILY", part)

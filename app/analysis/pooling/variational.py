@@ -14,6 +14,7 @@ import numpy as np
 from scipy import special, stats
 
 from ...learners.contract import Floats
+from ...tables.facts import Flags
 from .densities import Data, negative_log_likelihoods
 from .hierarchy import Coordinate, Hierarchy
 
@@ -24,6 +25,8 @@ LARGEST_STEP, LONGEST_MOVE = 0.6, 0.7
 """The share of a new quadratic that is taken, and how far that may move a population's mean, in widths."""
 WORST_SCORE = 60
 """A point's NLL counts as at most this far above the person's median, so that no wild point rules."""
+HIGHER = 1
+"""Someone is moved to a point whose log posterior is this much above that of where they have settled."""
 DRAWS, EVIDENCE_POINTS = 8000, 256
 
 
@@ -117,10 +120,38 @@ class QuickFit(NamedTuple):
 def quick_fit(hierarchy: Hierarchy, start: Mapping[Coordinate, Floats], care: Care = FOR_EFFECTS) -> QuickFit:
     """Fit the hierarchy, from each person's value of the coordinates that a similar model has."""
     data, widths = hierarchy.data.for_one_thread(), hierarchy.data.sd_priors
-    people = _starting_people(hierarchy, start)
-    precisions = np.broadcast_to(np.diag((FIRST_SD * widths) ** -2), (*people.shape, len(widths)))
-    quadratics = Quadratics(precisions, people / (FIRST_SD * widths) ** 2)
-    posterior = _posterior(data, quadratics, np.outer(widths / 2, np.ones(len(hierarchy.conditions))), 0)
+    quadratics = _around(_starting_people(hierarchy, start), widths)
+    sds = np.outer(widths / 2, np.ones(len(hierarchy.conditions)))
+    quadratics, fit = _settle(hierarchy, data, quadratics, sds, care)
+    is_stuck, peaks = _higher_peaks(hierarchy, data, fit.posterior)
+    if not is_stuck.any():
+        return fit
+    for own, moved in zip(quadratics, _around(peaks, widths), strict=True):
+        own[is_stuck] = moved[is_stuck]
+    return _settle(hierarchy, data, quadratics, fit.posterior.sds, care)[1]
+
+
+def _around(people: Floats, widths: Floats) -> Quadratics:
+    """Return quadratics that hold each person near this point, until measured ones take their place."""
+    precisions = (FIRST_SD * widths) ** -2
+    return Quadratics(np.tile(np.diag(precisions), (len(people), 1, 1)), people * precisions)
+
+
+def _higher_peaks(hierarchy: Hierarchy, data: Data, posterior: Gaussian) -> tuple[Flags, Floats]:
+    """Try points all over the population. Return who is on a lesser peak, and each one's best point."""
+    expected, spreads = data.predictors @ posterior.coefficients.T, posterior.sds.T[data.conditions]
+    standard = _pairs_of_points(expected.shape[1], EVIDENCE_POINTS // 2) @ _turns(*expected.shape).mT
+    standard = np.concatenate([((posterior.people - expected) / spreads)[:, None], 1.3 * standard], axis=1)
+    points = expected[:, None] + spreads[:, None] * standard
+    scores = negative_log_likelihoods(hierarchy.likelihood, data, points) + (standard**2).sum(axis=2) / 2
+    return scores.min(axis=1) < scores[:, 0] - HIGHER, points[np.arange(len(points)), scores.argmin(axis=1)]
+
+
+def _settle(
+    hierarchy: Hierarchy, data: Data, quadratics: Quadratics, sds: Floats, care: Care
+) -> tuple[Quadratics, QuickFit]:
+    """Measure the quadratics and solve for the posterior in turn. Steps shrink if they overshoot."""
+    posterior, widths = _posterior(data, quadratics, sds, 0), data.sd_priors
     step, last_move = LARGEST_STEP, np.zeros(posterior.coefficients.shape)
     for number in range(MAX_ROUNDS):
         if (measured := _measure(hierarchy, data, posterior, care)) is None:
@@ -137,10 +168,10 @@ def quick_fit(hierarchy: Hierarchy, start: Mapping[Coordinate, Floats], care: Ca
         change = max(np.abs(move).max(), np.abs(np.log(tried.sds / posterior.sds)).max()) / taken
         quadratics, posterior = quadratics.toward(measured, taken), tried
         if change < care.settled and number > 2 * ROUNDS_WITH_SDS_HELD:
-            return QuickFit(hierarchy, posterior, True)
+            return quadratics, QuickFit(hierarchy, posterior, True)
         overshot = (move * last_move).sum() < 0
         step, last_move = max(0.6 * step, 0.05) if overshot else min(1.15 * step, LARGEST_STEP), move
-    return QuickFit(hierarchy, posterior, False)
+    return quadratics, QuickFit(hierarchy, posterior, False)
 
 
 def _starting_people(hierarchy: Hierarchy, start: Mapping[Coordinate, Floats]) -> Floats:

@@ -4,7 +4,7 @@ The regression has the model's own log odds as an offset, and is scored on peopl
 It knows only a few traces of the past, so its gain is a lower bound.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -104,11 +104,12 @@ def _nll(weights: Floats, choices: _Choices) -> tuple[float, Floats]:
     """Return the NLL of a conditional logit, and its gradient."""
     log_chances = special.log_softmax(choices.offsets + choices.traces @ weights, axis=1)
     errors = np.exp(log_chances) - choices.chosen
-    return -float(np.sum(choices.chosen * log_chances)), np.einsum("co,cot->t", errors, choices.traces)
+    nll: Any = -(choices.chosen * log_chances).sum()
+    return nll, np.einsum("co,cot->t", errors, choices.traces)
 
 
 def _fit(choices: _Choices) -> Floats:
-    def penalised(weights: Floats) -> tuple[float, Floats]:
+    def penalised(weights: Floats) -> tuple[Any, Floats]:
         nll, gradient = _nll(weights, choices)
         return nll + RIDGE * weights @ weights / 2, gradient + RIDGE * weights
 

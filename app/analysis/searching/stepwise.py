@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ import pandas as pd
 from ...errors import Option, PolyarmError
 from ...learners import Learner, find_learner
 from ...learners.finding import conflicts, further_parts
-from ...learners.learner import part_named
+from ...learners.learner import family_of, part_named
 from ..fitting import Model, Selection
 from ..parallel import ALL_CORES, Progress, Workers, no_progress
 from ..pooling.members import MIN_PARTICIPANTS, hierarchy_of, pooled_people
@@ -117,11 +118,14 @@ def _climb(
         nearby = ranked([current, *(current ^ {name} for name in names)], first)
         if nearby[0] == current:
             # A part that mimics the true one can be found first, and then leave it too little to gain.
-            promising = [each - current for each in nearby if each > current][:MOST_SWAPPED_IN]
-            promising += [
-                frozenset([name]) for name in names if name not in current and current | {name} not in tried
+            promising = set().union(*[each for each in nearby if each > current][:MOST_SWAPPED_IN])
+            swaps = [
+                current - {old} | {new}
+                for old, new in product(
+                    sorted(current - kept), (name for name in names if name not in current)
+                )
+                if new in promising or family_of(new) == family_of(old) or current | {new} not in tried
             ]
-            swaps = (current - {old} | new for old in sorted(current - kept) for new in promising)
             nearby = ranked([*nearby, *swaps], second)
         rows += [
             _row(step, tried[each], tried[current], each == nearby[0]) for each in nearby if each != current

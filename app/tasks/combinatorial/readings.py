@@ -98,5 +98,5 @@ def _draw(contests: pd.DataFrame, results: Results) -> Plot:
         "readings-of-rw",
         figure,
         "Participants by the side with the lower AIC, for each reading. A longer part of a bar is "
-        "more of them. In the last contest both sides have the add-ons.",
+        "more of them. In the last contest both sides have the same further parts.",
     )
