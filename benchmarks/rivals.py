@@ -12,7 +12,7 @@ from polyarm.analysis.pooling import sampling
 from polyarm.analysis.pooling.effects import effect_draws, effects_of
 from polyarm.analysis.pooling.hierarchy import Hierarchy
 from polyarm.analysis.pooling.members import hierarchy_of
-from polyarm.analysis.pooling.rivals import fit_rivals
+from polyarm.analysis.pooling.rivals import Rivals
 from polyarm.analysis.pooling.summaries import flat, typical_draws
 from polyarm.learners.contract import Floats
 from tests.support.unruly_studies import STUDIES
@@ -29,12 +29,13 @@ def main(studies: int) -> None:
         hierarchy = hierarchy_of(selection, selection.models[0])
         (posterior,) = sampling.sample([hierarchy], ALL_CORES, no_progress)
         started = time.process_time()
-        rivals = fit_rivals(selection, hierarchy, posterior, ONE_CORE, no_progress)
+        rivals = Rivals(selection, hierarchy, posterior, ONE_CORE, no_progress)
+        rivals.best_of(rivals.parts)
         seconds.append(time.process_time() - started)
-        for fit in (each.fit for each in rivals.fitted if each.fit):
+        unconverged += sum(not rivals.adding([part]).fit for part in rivals.parts)
+        for fit in (each.fit for each in rivals.fitted.values() if each.fit):
             (sampled,) = sampling.sample([fit.hierarchy], ALL_CORES, no_progress)
-            unconverged += not fit.has_converged
-            if fit.has_converged and sampled.r_hat.max() < 1.05:
+            if sampled.r_hat.max() < 1.05:
                 both = (
                     _findings(fit.hierarchy, each)
                     for each in (fit.population_draws(), flat(sampled.population))

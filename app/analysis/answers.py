@@ -174,10 +174,11 @@ def _shown(analysed: Analysed) -> list[str]:
 
 
 def _survived(analysed: Analysed) -> str:
-    assert analysed.pooled
-    guessers, fitted = analysed.pooled.rivals
-    count = sum(len(each.parts) == 1 for each in fitted)
-    parts = f", and with each rival among {counted(count, 'other mechanism')} added" if count else ""
+    assert analysed.pooled and analysed.pooled.rivals
+    guessers, count = analysed.pooled.rivals.guessers, len(analysed.pooled.rivals.parts)
+    parts = (
+        f", and against {counted(count, 'further mechanism')} that might have explained it" if count else ""
+    )
     return f"It also holds{_without(guessers)} when every parameter may differ{parts}."
 
 
@@ -188,7 +189,7 @@ def _without(guessers: tuple[str, ...]) -> str:
 def _why_not_stated(analysed: Analysed, row: Any) -> str:
     from .pooling.findings import OTHER_PARAMETERS  # slow to import
 
-    assert analysed.pooled
+    assert analysed.pooled and analysed.pooled.rivals
     guessers = _without(analysed.pooled.rivals.guessers)
     if row.explained_by == OTHER_PARAMETERS:
         return f"it does not hold{guessers} when every other parameter may differ too"

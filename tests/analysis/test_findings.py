@@ -32,7 +32,7 @@ def test_drug_that_only_adds_noise_is_not_said_to_change_learning():
 def test_drug_that_slows_learning_survives_and_its_quick_fit_is_the_samplers():
     pooled = polyarm.pool(drug_study(alpha_change=-1), "rw", formula="alpha, beta ~ drug")
     assert pooled.effects["stated"].tolist() == [1, 0]
-    assert {part for each in pooled.rivals.fitted for part in each.parts} >= {
+    assert set(pooled.rivals.parts) >= {
         "start",
         "kernel",
         "forget",
@@ -48,7 +48,7 @@ def test_finding_whose_refits_do_not_converge_is_neither_stated_nor_refuted(monk
     monkeypatch.setattr(variational, "MAX_ROUNDS", 2)
     analysed = polyarm.analyse(drug_study(alpha_change=-1), "rw", formula="alpha ~ drug", pool=True)
     (effect,) = analysed.pooled.effects.itertuples()
-    assert (effect.stated, effect.explained_by) == (0, "") and "+kernel" in effect.not_checked
+    assert (effect.stated, effect.explained_by) == (0, "") and effect.not_checked
     assert "it is not checked" in findings(analysed)[1]
 
 

@@ -13,18 +13,19 @@ import pandas as pd
 from scipy import stats
 
 from ...learners.contract import Floats
-from ...learners.learner import family_of
 from ..fitting import Selection
 from ..parallel import Progress, Workers
 from ..statistics import LEVEL
 from .effects import Effect, effect_draws, effects_of
 from .hierarchy import Hierarchy
-from .rivals import Rival, Rivals, fit_rivals
+from .rivals import Parts, Rivals
 from .sampling import Posterior
 from .summaries import typical_draws
 
 OTHER_PARAMETERS = "other parameters"
 """In `explained_by`, for the rival that adds no part."""
+DECISIVE = 10
+"""A rival whose log evidence is this far below the best one's is no account of the data by itself."""
 Measure = Callable[[Hierarchy, Floats], Floats]
 """Gives a finding's size in each draw of a hierarchy's population."""
 
@@ -33,7 +34,7 @@ class Judged(NamedTuple):
     effects: pd.DataFrame
     contrasts: pd.DataFrame
     """Both with the columns `stands_out`, `stated`, `explained_by` and `not_checked`."""
-    rivals: Rivals
+    rivals: Rivals | None
 
 
 def judge(
@@ -60,10 +61,10 @@ def judge(
         for table, each in ((effects, p), (contrasts, tails))
     )
     if not (best and (effects["stands_out"].any() or contrasts["stands_out"].any())):
-        return Judged(effects, contrasts, Rivals())
+        return Judged(effects, contrasts, None)
 
     hierarchy, posterior = best
-    rivals = fit_rivals(selection, hierarchy, posterior, workers, progress)
+    rivals = Rivals(selection, hierarchy, posterior, workers, progress)
     by_name = {(each.coordinate.parameter, each.name): each for each in effects_of(hierarchy)}
     for table in effects, contrasts:
         for row in table[table["stands_out"] == 1].itertuples():
@@ -71,7 +72,7 @@ def judge(
                 parameters, measure = [row.parameter], partial(_effect, by_name[row.parameter, row.effect])
             else:
                 parameters, measure = [row.first, row.second], partial(_contrast, row)
-            verdict = _verdict(measure, row.p_positive > 0.5, _rivals_of(parameters, hierarchy, rivals))
+            verdict = _verdict(measure, row.p_positive > 0.5, rivals, rivals.against(parameters))
             table.loc[row.Index, ["stated", "explained_by", "not_checked"]] = verdict
     return Judged(effects, contrasts, rivals)
 
@@ -82,36 +83,37 @@ def _holm(p: pd.Series) -> pd.Series:
     return (ordered * np.arange(len(ordered), 0, -1) < LEVEL).cummin().astype(bool)
 
 
-def _rivals_of(parameters: list[str], hierarchy: Hierarchy, rivals: Rivals) -> list[Rival]:
-    """Leave out other forms of the finding's own mechanism: a choice kernel is no rival of staying."""
-    parts = hierarchy.model.learner.parts
-    own = {
-        family_of(name)
-        for name, part in parts.items()
-        if set(parameters) & set(getattr(part, "PARAMETERS", ()))
-    }
-    return [each for each in rivals.fitted if own.isdisjoint(map(family_of, each.parts))]
+def _verdict(measure: Measure, is_positive: bool, rivals: Rivals, names: list[str]) -> tuple[int, str, str]:
+    """Return whether the finding is stated, the rivals that explain it, and those that gave no answer."""
 
-
-def _verdict(measure: Measure, is_positive: bool, rivals: list[Rival]) -> tuple[int, str, str]:
-    """Return whether the finding is stated, the rivals that explain it, and those that gave no answer.
-
-    Those that explain it come in the order of how little they leave of it.
-    """
-    support, unchecked = {}, []
-    for parts, fit in rivals:
-        name = "".join(f"+{part}" for part in parts) or OTHER_PARAMETERS
+    def holds(parts: Parts) -> bool | None:
+        fit = rivals.adding(parts).fit
         try:
-            draws = measure(fit.hierarchy, fit.population_draws()) if fit and fit.has_converged else None
+            return fit and bool(
+                ((measure(fit.hierarchy, fit.population_draws()) > 0) == is_positive).mean() > 1 - LEVEL / 2
+            )
         except ValueError:  # a whole group was left out as guessers
-            draws = None
-        if draws is None:
-            unchecked.append(name)
-        else:
-            support[name] = ((draws > 0) == is_positive).mean()
-    explaining = sorted((name for name in support if support[name] <= 1 - LEVEL / 2), key=support.__getitem__)
-    explaining = [OTHER_PARAMETERS] if OTHER_PARAMETERS in explaining else explaining
-    return int(not (explaining or unchecked)), ", ".join(explaining), ", ".join(unchecked)
+            return None
+
+    if not (alone := holds(())):
+        return (0, "", OTHER_PARAMETERS) if alone is None else (0, OTHER_PARAMETERS, "")
+    best = rivals.best_of(names)
+    answers = {best: holds(best)}
+    for name in names:
+        answer, is_far_behind = (
+            holds((name,)),
+            rivals.adding([name]).log_evidence < rivals.adding(best).log_evidence - DECISIVE,
+        )
+        if answer or not (best and is_far_behind):
+            answers[(name,)] = answer
+        elif answers[best]:
+            # By itself the part may only be standing in for what people really do, so try it beside that.
+            answers[(name,)] = answer if (together := holds((*best, name))) is None else together
+    explaining, unchecked = (
+        ", ".join("".join(f"+{name}" for name in parts) for parts in answers if answers[parts] is each)
+        for each in (False, None)
+    )
+    return int(all(answers.values())), explaining, unchecked
 
 
 def _effect(effect: Effect, hierarchy: Hierarchy, population: Floats) -> Floats:

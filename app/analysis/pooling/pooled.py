@@ -49,8 +49,8 @@ class Pooled:
     """A row for each condition and model, over the participants to whom all its models were fitted."""
     best: str
     """The best-supported model, whose effects alone can be stated."""
-    rivals: Rivals
-    """What its effects were checked against; nothing if none stood out."""
+    rivals: Rivals | None
+    """What its effects were checked against; None if none stood out."""
     warnings: Sequence[str]
     overlaps: Sequence[str]
     """Those of the warnings that are of effects which can hardly be told apart."""

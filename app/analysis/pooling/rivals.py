@@ -1,67 +1,121 @@
 """A finding's rival explanations: its model with every parameter free to change, and with more parts."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from functools import partial
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from ...design.formulas import Term
 from ...errors import PolyarmError
-from ...learners import Learner
 from ...learners.assembly import parameters_of_learning
 from ...learners.finding import conflicts, further_parts
-from ...learners.learner import family_of, part_named
+from ...learners.learner import family_of, in_order, part_named
 from ..fitting import Model, Selection, fit
 from ..parallel import Progress, Workers
-from ..stages import stage
 from .hierarchy import Coordinate, Hierarchy
 from .members import hierarchy_of
 from .sampling import Posterior
 from .variational import QuickFit, quick_fit
 
 HELPS = 3
-"""The gain in log evidence from which a part is also tried together with the others that help."""
+"""The gain in log evidence for which a part joins the best-supported rival."""
+Parts = tuple[str, ...]
+"""Those that a rival adds to the model."""
 
 
 class Rival(NamedTuple):
-    parts: tuple[str, ...]
-    """Those that it adds; none for the model itself."""
-    fit: QuickFit | None
-    """None if it is too large to be fitted, or too few people are left."""
+    fit: QuickFit | None = None
+    """None if it did not converge, is too large to be fitted, or has too few people left."""
+    log_evidence: float = -np.inf
 
 
-class Rivals(NamedTuple):
-    guessers: tuple[str, ...] = ()
-    """The participants for whom the model does not beat chance. Every rival leaves them out."""
-    fitted: Sequence[Rival] = ()
+@dataclass(frozen=True)
+class _Refit:
+    """Fits the model with further parts. It is an object so that it can travel to a cluster."""
+
+    selection: Selection
+    model: Model
+    shared: Parts
+    """All that the one compiled loop has."""
+    start: Mapping[Coordinate, pd.Series]
+
+    def __call__(self, parts: Parts) -> Rival:
+        model = self.model
+        terms = tuple(dict.fromkeys(term for formula in model.formulas.values() for term in formula))
+        if "start" in parts:  # a start that the user fixed may be wrong too
+            model = replace(model, fixed={name: value for name, value in model.fixed.items() if name != "q0"})
+        model = self.selection.with_parts(model, [*model.learner.parts, *parts], self.shared)
+        try:
+            hierarchy = hierarchy_of(
+                self.selection, _following_all(model, terms, self.selection.columns.outcomes)
+            )
+        except PolyarmError:
+            return Rival()
+        people = {each: values[hierarchy.people.index].to_numpy() for each, values in self.start.items()}
+        found = quick_fit(hierarchy, people)
+        return Rival(found, found.log_evidence()) if found.has_converged else Rival()
 
 
-def fit_rivals(
-    selection: Selection, hierarchy: Hierarchy, posterior: Posterior, workers: Workers, progress: Progress
-) -> Rivals:
-    """Fit the model alone, with each part that the table can serve, and with all of those that help."""
-    model, means = hierarchy.model, posterior.people.mean(axis=(0, 1)) @ hierarchy.rotation
-    start = {
-        each: pd.Series(means[:, place], hierarchy.people.index)
-        for place, each in enumerate(hierarchy.coordinates)
-    }
-    selection = replace(selection, models=[model])
-    guessers = _guessers(selection, workers)
-    served = [each.provides for each in selection.histories if model.learner.needs <= each.provides]
-    names = further_parts(model.learner, frozenset.intersection(*served))
-    names = [name for name in names if hasattr(part_named(name), "NO_EFFECT")]
-    shared = (*model.learner.parts, *names)
-    selection = selection.serving(model.learner.with_parts(shared))
-    selection = replace(
-        selection, histories=[each for each in selection.histories if each.participant not in guessers]
-    )
-    rival = partial(_rival, selection, model, shared, start)
-    fitted = workers.map(rival, [(), *((name,) for name in names)], stage(progress, 0, 0.9))
-    if len(helping := _helping(model.learner, fitted)) > 1:
-        fitted.append(rival(helping))
-    return Rivals(guessers, fitted)
+class Rivals:
+    """The model with each part that the table can serve. Combinations are fitted when first wanted."""
+
+    def __init__(
+        self,
+        selection: Selection,
+        hierarchy: Hierarchy,
+        posterior: Posterior,
+        workers: Workers,
+        progress: Progress,
+    ) -> None:
+        self.learner, model = hierarchy.model.learner, hierarchy.model
+        selection = replace(selection, models=[model])
+        self.guessers = _guessers(selection, workers)
+        """The participants for whom the model does not beat chance. Every rival leaves them out."""
+        provided = frozenset.intersection(*(history.provides for history in hierarchy.histories))
+        self.parts = [
+            name for name in further_parts(self.learner, provided) if hasattr(part_named(name), "NO_EFFECT")
+        ]
+        shared = (*self.learner.parts, *self.parts)
+        selection = selection.serving(self.learner.with_parts(shared))
+        histories = [each for each in selection.histories if each.participant not in self.guessers]
+        means = (posterior.people.mean(axis=(0, 1)) @ hierarchy.rotation).T
+        start = {
+            each: pd.Series(row, hierarchy.people.index)
+            for each, row in zip(hierarchy.coordinates, means, strict=True)
+        }
+        self._refit = _Refit(replace(selection, histories=histories), model, shared, start)
+        first: list[Parts] = [(), *((name,) for name in self.parts)]
+        self.fitted = dict(zip(first, workers.map(self._refit, first, progress), strict=True))
+
+    def adding(self, parts: Iterable[str]) -> Rival:
+        parts = in_order(parts)
+        if parts not in self.fitted:
+            is_possible = not any(conflicts(self.learner.with_parts([*self.learner.parts, *parts])))
+            self.fitted[parts] = self._refit(parts) if is_possible else Rival()
+        return self.fitted[parts]
+
+    def against(self, parameters: Iterable[str]) -> list[str]:
+        """Return all but other forms of these parameters' mechanism: a kernel is a form of staying."""
+        owners = (
+            name
+            for name, part in self.learner.parts.items()
+            if set(getattr(part, "PARAMETERS", ())) & set(parameters)
+        )
+        own = set(map(family_of, owners))
+        return [name for name in self.parts if family_of(name) not in own]
+
+    def best_of(self, names: Iterable[str]) -> Parts:
+        """Return the parts that each raise the evidence further, in the order of what they gain alone."""
+        best: Parts = ()
+        for name in sorted(names, key=lambda name: -self.adding([name]).log_evidence):
+            if self._gain((), name) > HELPS and self._gain(best, name) > HELPS:
+                best = in_order([*best, name])
+        return best
+
+    def _gain(self, parts: Parts, further: str) -> float:
+        return self.adding([*parts, further]).log_evidence - self.adding(parts).log_evidence
 
 
 def _guessers(selection: Selection, workers: Workers) -> tuple[str, ...]:
@@ -70,39 +124,9 @@ def _guessers(selection: Selection, workers: Workers) -> tuple[str, ...]:
     return tuple(gains.index[~(gains > 0)])
 
 
-def _rival(
-    selection: Selection,
-    model: Model,
-    shared: tuple[str, ...],
-    start: Mapping[Coordinate, pd.Series],
-    parts: tuple[str, ...],
-) -> Rival:
-    terms = tuple(dict.fromkeys(term for formula in model.formulas.values() for term in formula))
-    if "start" in parts:  # a start that the user fixed may be wrong too
-        model = replace(model, fixed={name: value for name, value in model.fixed.items() if name != "q0"})
-    richer = selection.with_parts(model, [*model.learner.parts, *parts], shared)
-    try:
-        hierarchy = hierarchy_of(selection, _following_all(richer, terms, selection.columns.outcomes))
-    except PolyarmError:
-        return Rival(parts, None)
-    people = {coordinate: values[hierarchy.people.index].to_numpy() for coordinate, values in start.items()}
-    return Rival(parts, quick_fit(hierarchy, people))
-
-
 def _following_all(model: Model, terms: tuple[Term, ...], outcomes: frozenset[str]) -> Model:
     """Give every term to every parameter, except a trial's outcome to one that acts before it."""
     learning, known_before = parameters_of_learning(model.learner), tuple(filter(outcomes.isdisjoint, terms))
     return replace(
         model, formulas={name: terms if name in learning else known_before for name in model.estimated}
     )
-
-
-def _helping(learner: Learner, fitted: Sequence[Rival]) -> tuple[str, ...]:
-    """Return the parts that raise the evidence: the best of each family, as far as they go together."""
-    evidence = {each.parts: each.fit.log_evidence() for each in fitted if each.fit and each.fit.has_converged}
-    found: dict[str, str] = {}
-    for parts in sorted(evidence, key=lambda parts: -evidence[parts]) if () in evidence else ():
-        together = learner.with_parts([*learner.parts, *found.values(), *parts])
-        if evidence[parts] > evidence[()] + HELPS and not any(conflicts(together)):
-            found.setdefault(family_of(parts[0]), parts[0])
-    return tuple(found.values())

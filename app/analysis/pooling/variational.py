@@ -156,7 +156,7 @@ def _settle(
     for number in range(MAX_ROUNDS):
         if (measured := _measure(hierarchy, data, posterior, care)) is None:
             break
-        sd_updates, taken = 3 * (number >= ROUNDS_WITH_SDS_HELD), step
+        sd_updates, taken = 2 * (number >= ROUNDS_WITH_SDS_HELD), step
         while True:
             tried = _posterior(data, quadratics.toward(measured, taken), posterior.sds, sd_updates)
             shift = np.sqrt((((tried.people - posterior.people) / widths) ** 2).mean(axis=0)).max()
@@ -237,9 +237,10 @@ def _posterior(data: Data, quadratics: Quadratics, sds: Floats, sd_updates: int)
     members = np.eye(sds.shape[1])[data.conditions]
     informed = ((1 - variances / spreads**2).T @ members).clip(0)
     if sd_updates:
-        squares, priors = ((people - expected) ** 2).T @ members, data.sd_priors[:, None] ** 2
-        modes = priors * (1 - informed + np.sqrt((1 - informed) ** 2 + 4 * squares / priors)) / 2
-        moved = np.sqrt(sds * np.sqrt(modes).clip(sds / 2, 2 * sds))
+        squares = ((people - expected) ** 2).T @ members
+        moved = np.sqrt((squares + sds**2) / (informed + (sds / data.sd_priors[:, None]) ** 2)).clip(
+            sds / 1.5, 1.5 * sds
+        )
         return _posterior(data, quadratics, moved, sd_updates - 1)
     covariances = own_covariances + pulls @ of_means @ pulls.mT
     return Gaussian(coefficients, covariance, sds, informed, people, own_covariances, covariances)

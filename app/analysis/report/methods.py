@@ -244,13 +244,15 @@ def _pooling(results: Results) -> Iterator[str]:
         )
     if centred := [each.name for each in results.selection.within if not each.levels]:
         yield f"We centred {listing(centred)} within each person."
-    if fitted := results.pooled.rivals.fitted:
-        added = [part_named(each.parts[0]).TITLE for each in fitted if len(each.parts) == 1]
+    if rivals := results.pooled.rivals:
+        added = [part_named(name).TITLE for name in rivals.parts]
         yield (
             "To be stated, a finding also had to keep a 95% interval clear of 0 without the participants who "
             "do not beat chance, when every parameter was given every predictor"
             + (f", and when each of these was added in turn: {'; '.join(added)}" if added else "")
-            + ". Those refits used a Gaussian variational approximation."
+            + ". It also had to under the combination of those with the best evidence, and a mechanism that "
+            "fitted decisively worse than that was judged beside it. Those refits used a Gaussian "
+            "variational approximation."
         )
     groups = results.pooled.groups
     yield (
