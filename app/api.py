@@ -188,7 +188,7 @@ def pool(trials: Trials, models: Names = None, **options: Any) -> pooling.Pooled
     Example:
         >>> polyarm.pool("trials.csv", "rw").groups
     """
-    pooled = pooling.pool(*_searched(*_selected(trials, models, options)))
+    pooled = pooling.pool(*_searched(*_selected(trials, models, options | {"pool": True})))
     for warning in pooled.warnings:
         warnings.warn(warning, stacklevel=2)
     return pooled

@@ -61,7 +61,7 @@ def _verdict(analysed: Analysed, rows: pd.DataFrame) -> _Sentence:
     beats = f"beats chance for {leading['beats_chance']:,} of {leading['n_participants']:,}"
     among = ""
     if is_timed(analysed.comparison).nunique() > 1:
-        among = f" among learners {'with' if is_timed(rows['model']).all() else 'without'} response times"
+        among = f" among learners {'with' if is_timed(rows).all() else 'without'} response times"
     if doubt in ("", "alone"):
         return _Sentence(f"{_capital(name)} {beats if doubt else f'wins{among}'}")
     reason = {
@@ -112,11 +112,12 @@ def search_sentences(analysed: Analysed) -> Iterator[str]:
     count, close = searched.steps["model"].nunique(), list(searched.close)
     others = f", but not clearly better than {listing(close[:3], 'or')}" if close else ""
     yield f"Of the {count:,} models that the search tried, the data support {searched.best} best{others}."
+    yield f"That is {title_of(analysed, searched.best)}."
     if failed := searched.steps["model"][searched.steps["log_evidence"].isna()].nunique():
         yield f"The fits of {failed:,} did not converge, and were passed over."
     explained, missed, low, high, is_clear = analysed.misses
-    gains = f"It predicts choices better than chance by {explained:.3f} nats each"
-    size = f"{missed:z.3f}" + (f", 95% interval {low:z.3f} to {high:z.3f}" if pd.notna(low) else "")
+    gains = f"It raises the log likelihood of a choice {explained:.3f} above chance"
+    size = f"{missed:z.4f}" + (f", 95% interval {low:.4f} to {high:.4f}" if pd.notna(low) else "")
     if is_clear:
         yield f"{gains}, and misses something: a regression on past choices and rewards adds {size}."
     else:
@@ -151,22 +152,19 @@ def _shown(analysed: Analysed) -> list[str]:
         return [
             f"No effect is stated, as the sampling of {name}, the best-supported learner, did not converge."
         ]
-    shown = [
-        sentence
-        for sentence, row in [*effect_sentences(analysed), *contrast_sentences(analysed)]
-        if row.stated
-    ]
-    if not (len(rows) or shown):
+    judged = [*effect_sentences(analysed), *contrast_sentences(analysed)]
+    shown = [sentence for sentence, row in judged if row.stated]
+    doubted = [sentence for sentence, row in judged if row.stands_out and not row.stated]
+    if not (len(rows) or shown or doubted):
         return (
             [] if pooled.effects.empty else [f"No effect is stated, as {name} is the best-supported learner."]
         )
+    if any(row.explained_by for _, row in judged):
+        doubted.append(
+            "A rival explanation need not be the true one. To see which the data support, fit it or search."
+        )
     hierarchy = next(each for each, _ in pooled.sampled if each.model.name == pooled.best)
     basis = f"under {name}, among {counted(len(hierarchy.histories), 'participant')}"
-    doubted = [
-        sentence
-        for sentence, row in [*effect_sentences(analysed), *contrast_sentences(analysed)]
-        if row.stands_out and not row.stated
-    ]
     if not shown:
         return [f"No effect is shown, {basis}.", *doubted]
     others = " No other effect is shown." if (rows["stated"] == 0).any() else ""
@@ -195,7 +193,7 @@ def _why_not_stated(analysed: Analysed, row: Any) -> str:
         return f"it does not hold{guessers} when every other parameter may differ too"
     if row.explained_by:
         named = [
-            " together with ".join(f"{part_named(part).TITLE} (+{part})" for part in rival.split("+")[1:])
+            " together with ".join(f"{part_named(part).TITLE} (+{part})" for part in rival.split("+"))
             for rival in row.explained_by.split(", ")
         ]
         return f"{listing(named, 'or')} could account for it"

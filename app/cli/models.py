@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 def models(names: tuple[str, ...], served: str | None) -> None:
     """List the learners, with their parameters and bounds; or only those named, such as ./mine.py."""
     from ..learners import PARTS, Learner, find_learner, learner_names
+    from ..learners.learner import part_summary
 
     provided = _provided_by(served) if served else None
     for learner in (find_learner(name, allow_files=True) for name in names or learner_names()):
@@ -34,7 +35,7 @@ def models(names: tuple[str, ...], served: str | None) -> None:
         )
         for name, part in PARTS.items():
             if provided is None or Learner("chance", (name,)).suits(provided):
-                click.echo(f"{click.style(f'+{name}', bold=True)}: {(part.__doc__ or '').splitlines()[0]}")
+                click.echo(f"{click.style(f'+{name}', bold=True)}: {part_summary(name)}")
                 _list(getattr(part, "PARAMETERS", {}))
     click.echo(
         "In a bound, SD is that of the rewards. Simulations draw from the plausible ranges, where it is "

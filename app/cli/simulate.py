@@ -42,7 +42,7 @@ def simulate(
         low, high = people[name].min(), people[name].max()
         if low == high:
             click.echo(f"{name} = {low:g}")
-        elif name in learner.parameters:
+        elif name in learner.parameters.keys() | learner.united("FREES"):
             click.echo(f"{name} was drawn, from {low:.3g} to {high:.3g}")
         else:
             click.echo(f"{name} is that of each condition and type of block")

@@ -44,7 +44,7 @@ def parse_formula(text: str) -> Formula:
     names = [*parameters, *(column for product in products for crossed in product for column in crossed)]
     if (
         not all(derivation(name)[1] for name in names)
-        or re.search(r"[()|~^/]", right)
+        or re.search(r"[()|~^/]|(^|\+)\s*(0|-\s*1)\s*($|\+)", right)
         or len(names) > 4 * MAX_COLUMNS
     ):
         raise PolyarmError(

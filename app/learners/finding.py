@@ -51,6 +51,8 @@ def find_learner(name: str, *, allow_files: bool = False) -> Learner:
         learner = Learner(ALIASES.get(base, base))
     elif not suffix and base in _plugins():
         learner = read_learner(str(_plugins()[base]), base)
+    elif not suffix and base in PARTS:
+        raise PolyarmError(f'In "{name}", +{base} is a part, and comes after a learner, as in rw+{base}.')
     else:
         or_a_file = ", or name a file, as in ./mine.py" if allow_files else ""
         raise PolyarmError(
@@ -69,7 +71,7 @@ def extended(learner: Learner, names: Iterable[str]) -> Learner:
         )
     learner = replace(learner, added=in_order([*learner.added, *new]))
     if conflict := next(conflicts(learner), None):
-        raise PolyarmError(f"{learner.name} cannot be: {conflict}.")
+        raise PolyarmError(f"The parts of {learner.name} do not fit together: {conflict}.")
     return learner
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 from functools import cache, cached_property
 from importlib import import_module
 from math import inf
@@ -117,6 +118,10 @@ class Learner:
         """The same learner by its plainest name, which is equal for any two that are the same model."""
         return replace(self.with_parts(self.parts), compiled_with=())
 
+    def is_same(self, other: "Learner") -> bool:
+        """Return whether both are the same model by any name, and neither is a variant."""
+        return self.plain == other.plain and not (self.label or other.label)
+
     @cached_property
     def widest(self) -> "Learner":
         """The learner that has every part of this one's compiled loop."""
@@ -162,8 +167,9 @@ class Learner:
 
     @property
     def summary(self) -> str:
-        module = self.equations if self.root == self.base else PARTS[COMBINATIONS[self.base][0]]
-        return (module.__doc__ or "").strip().partition("\n")[0]
+        """The first line of what its file says of it, or of what each of its parts says."""
+        own = (self.equations.__doc__ or "").strip().partition("\n")[0]
+        return " ".join([own] * (self.root == self.base) + list(map(part_summary, self.parts)))
 
     @cached_property
     def declared(self) -> dict[str, Parameter]:
@@ -237,7 +243,7 @@ class Learner:
         for name, shape in self.variables.items():
             words = f"columns {name}_1, {name}_2, ..." if shape == PER_ARM else f"a column {name}"
             if name in self.added:
-                words += f", as +{name} is none of +{', +'.join(PARTS)}"
+                words += f", as +{name} is no part; {part_to_mean(name)}"
             wordings[needs_variable(name, shape == PER_ARM)] = words
         wordings.pop(needs_variable("in_first_place", True), None)  # every table and task says that
         return wordings
@@ -339,6 +345,16 @@ def _load(base: str, path: str, source: str) -> ModuleType:
 def part_named(name: str) -> ModuleType:
     """`name` is a plain identifier: `find_learner` lets no other through."""
     return PARTS.get(name) or _load(name, f"weight_{name}", variable.SOURCE.format(name=name))
+
+
+def part_summary(name: str) -> str:
+    return (part_named(name).__doc__ or "").strip().partition("\n")[0]
+
+
+def part_to_mean(typed: str) -> str:
+    """Return advice for a name that is no part's."""
+    similar = get_close_matches(typed, PARTS, 1)
+    return f"perhaps you meant +{similar[0]}" if similar else f"the parts are +{', +'.join(PARTS)}"
 
 
 def family_of(part: str) -> str:

@@ -127,10 +127,10 @@ def test_formula_that_the_best_learner_lacks_is_said_to_be_untested():
     anxiety, rng = np.linspace(-1.5, 1.5, 12), np.random.default_rng(0)
     trials = delta_learners(expit(1 + anxiety), 5, 150, rng, alpha_negative=0.1)
     analysed = polyarm.analyse(
-        trials.assign(anxiety=np.tile(anxiety, 150)), "rw,rw-dual", formula="alpha ~ anxiety"
+        trials.assign(anxiety=np.tile(anxiety, 150)), "rw,rw-dual", formula="rw.alpha ~ anxiety"
     )
     assert not analysed.tables["effects"]["stated"].any()
-    assert "formula for alpha is not tested under the delta rule with two rates" in findings(analysed)[-1]
+    assert "formula for rw.alpha is not tested under the delta rule with two rates" in findings(analysed)[-1]
 
 
 def test_group_that_lacks_a_level_is_not_pooled():

@@ -224,3 +224,9 @@ def test_people_differ_by_level_where_a_formula_is_to_be_recovered_and_a_misspel
     assert (truth["alpha[stable]"] != truth["alpha[volatile]"]).all()
     with pytest.raises(polyarm.PolyarmError, match="did you mean block_type"):
         polyarm.power("reversal", "rw", formula="alpha ~ Block_Type", effect_sizes={"alpha:Block_Type": 0.5})
+
+
+def test_recovery_names_whose_people_a_verdict_is_of_and_judges_no_idle_parameter():
+    page = polyarm.recover("reversal", "rw,rw+sensitivity", participants=6)
+    assert "rw.beta of simulated rw+sensitivity" in page.lead
+    assert set(page.tables["parameters"]["parameter"]) == {"alpha", "beta"}

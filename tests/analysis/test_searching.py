@@ -10,7 +10,9 @@ from tests.support.mechanisms import PARTS, people_with, usual_people
 
 def people(*parts, count=20):
     rng = np.random.default_rng(0)
-    return people_with(rng, *usual_people(rng, count), {name: PARTS[name](rng, count) for name in parts})
+    return people_with(
+        rng, *usual_people(rng, count), {name: PARTS[name](rng, count) for name in parts}, arms=3
+    )
 
 
 @pytest.mark.slow
@@ -20,7 +22,7 @@ def test_search_finds_the_planted_parts_and_reports_its_path():
     assert steps.query("taken == 1")["model"].iloc[[0, -1]].tolist() == ["rw", "rw+forget+repeat"]
     assert report.tables["comparison"]["model"].tolist() == ["rw", "rw+forget+repeat"]
     assert "the data support rw+forget+repeat best" in report.findings[0] and "search-steps" in report.figures
-    assert "after seeing the data" in report.text()
+    assert "models after seeing the data" in report.text()
 
 
 @pytest.mark.slow

@@ -9,6 +9,7 @@ from scipy.special import expit
 
 import polyarm
 from polyarm.analysis.analysing import open_table
+from polyarm.analysis.fitting.summary import summarise
 from polyarm.analysis.options import Fitting
 from polyarm.analysis.pooling.members import hierarchy_of
 from tests.support.mechanisms import people_with, usual_people
@@ -117,3 +118,39 @@ def test_amounts_on_show_are_weighed_by_default():
     )
     names = [model.name for model in open_table(trials, Fitting()).models]
     assert {"rw+amount", "rw+product", "rw-amounts"} < set(names)
+
+
+HALVES = TRIALS.assign(half=np.where(TRIALS["block"] > 2, "late", "early"))
+
+
+def test_two_rates_follow_a_formula_for_the_one_that_they_replace():
+    for formula, expected in ("alpha ~ half", [3, 5]), ("rw.alpha ~ half", [3, 3]):
+        models = open_table(HALVES, Fitting.of(models="rw,rw+dual", formula=formula)).models
+        assert [len(model.columns) for model in models] == expected
+
+
+def test_formula_of_a_fixed_parameter_is_not_said_to_be_followed():
+    asked = Fitting.of(models="rw", formula=["alpha ~ half", "beta ~ half"], fix={"alpha": 0.3})
+    said = summarise(open_table(HALVES, asked))
+    assert "Formulas: beta ~ half." in said and any('"alpha ~ half" is not used' in line for line in said)
+
+
+@pytest.mark.parametrize("formula", ["beta ~ half", "beta ~ trial"])
+def test_fits_that_were_made_with_a_formula_predict_nothing_without_it(formula):
+    with pytest.raises(polyarm.PolyarmError, match="made with a formula"):
+        polyarm.predict(HALVES, polyarm.fit(HALVES, "rw", formula=formula))
+
+
+@pytest.mark.parametrize(
+    ("formula", "cause"),
+    [
+        ("alpha ~ factor(who)", "7 effects between people"),
+        ("alpha ~ factor(row)", "199 coefficients"),
+        ("alpha ~ 0 + half", "cannot be read"),
+        ("beta ~ lag(rewrd)", "Did you mean reward"),
+    ],
+)
+def test_formula_that_cannot_be_meant_is_refused(formula, cause):
+    trials = HALVES.assign(who=HALVES["participant"], row=HALVES.groupby("participant").cumcount())
+    with pytest.raises(polyarm.PolyarmError, match=cause):
+        polyarm.fit(trials, "rw", formula=formula)

@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 
 import polyarm
+from polyarm.analysis.fitting.comparison import verdict
+from polyarm.analysis.fitting.summary import summarise
 from tests.support.mechanisms import people_with, usual_people
 
 RNG = np.random.default_rng(0)
@@ -51,3 +53,19 @@ def test_variant_with_response_times_is_compared_with_no_model_of_choices():
 def test_mistake_in_a_variant_is_named(variants, cause):
     with pytest.raises(polyarm.PolyarmError, match=cause):
         polyarm.fit(TRIALS, variant=variants)
+
+
+def test_one_model_under_two_names_is_fitted_once():
+    fits = polyarm.fit(TRIALS, "rw-dual+side,rw+side+dual", fix={"rw+dual+side.side": 0})
+    assert fits["model"].unique().tolist() == ["rw-dual+side"] and set(fits["n_params"]) == {3}
+
+
+def test_fitted_start_cannot_be_fixed():
+    with pytest.raises(polyarm.PolyarmError, match=r"as in rw\.q0"):
+        polyarm.fit(TRIALS, "rw,rw+start", fix={"q0": 0})
+
+
+def test_part_that_the_table_leaves_idle_is_named_and_does_not_lead():
+    analysed = polyarm.analyse(TRIALS, "rw,rw+sensitivity")
+    assert "rw+sensitivity is meant for wins and losses" in " ".join(summarise(analysed.selection))
+    assert verdict(analysed.comparison).leader == "rw"

@@ -101,7 +101,7 @@ def test_simulated_response_times_are_those_of_a_random_walk():
         ("rw-amounts", "amount_1"),
         ("rlwm", "set_size"),
         ("rw+ddm", "rt_ms"),
-        ("rw+repaet", "none of .panel, .repeat"),
+        ("rw+repaet", "you meant .repeat"),
     ],
 )
 def test_table_that_lacks_what_a_model_reads_is_refused(model, need):

@@ -69,9 +69,10 @@ def test_no_go_is_scored_by_the_chance_that_going_was_not_decided_in_time():
 
 
 @pytest.mark.parametrize(
-    ("limit", "cause"), [(None, "1 trials? without a response"), (1.25, "took much longer")]
+    ("limit", "cause"),
+    [(None, "1 trials? without a response"), (1.25, "took much longer"), (12500, "over 900 ms")],
 )
-def test_time_limit_that_is_unknown_or_in_seconds_is_refused(limit, cause):
+def test_time_limit_that_is_unknown_or_mistyped_is_refused(limit, cause):
     with pytest.raises(polyarm.PolyarmError, match=cause):
         polyarm.fit(table([1, None, 2], [700, None, 900]), "rw+ddm", time_limit_ms=limit)
 

@@ -56,7 +56,7 @@ def _nll(model, block, v, tests):
             nll -= (
                 np.log((1 - v["lapse"]) * np.exp(taken) + v["lapse"] / len(possible)) if v["lapse"] else taken
             )
-        previous = previous if is_new else a
+        previous = previous if is_new else np.where(offered, a, previous)
         if is_test or np.isnan(R):
             continue
 

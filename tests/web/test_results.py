@@ -57,6 +57,11 @@ def test_menus_give_the_options_of_the_command_and_an_empty_blocks_box_is_all(ad
     assert read["free"] == ["rw.q0", "rw+lapse.q0"]
 
 
+def test_learner_that_cannot_take_the_only_parts_asked_for_is_refused_and_not_dropped(ada):
+    picked = {"models": ["rw", "wsls"], "models-part": "dual", "models-only-extended": "on"}
+    assert "+dual needs a delta rule" in ada.post(page_of(opened(), "analysis"), picked).text
+
+
 def test_plans_menus_give_the_options_of_its_command(ada, tmp_path, monkeypatch):
     picked = {
         "models": "rw",

@@ -92,7 +92,8 @@ class Verdict(NamedTuple):
 def verdict(contest: pd.DataFrame) -> Verdict:
     rows = contest.set_index("model")
     is_pooled = "looic" in rows and bool(rows["looic"].notna().all())
-    leader = rows["looic" if is_pooled else "aic"].idxmin()
+    scores = rows["looic" if is_pooled else "aic"]
+    leader = scores.le(scores.min() + TIE * rows["n_participants"].max()).idxmax()  # of a tie, the first
     leading, others = rows.loc[leader], rows.drop(leader)
     if others.empty:
         return Verdict(leader, "alone", [])

@@ -1,6 +1,7 @@
 """From the formulas that were asked for to the columns and terms that each parameter follows."""
 
 from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
 from math import prod
 from typing import NamedTuple
 
@@ -21,7 +22,7 @@ from .settings import FitSettings
 from .terms import Predictor
 
 MAX_COEFFICIENTS, CHOICES_PER_COEFFICIENT = 100, 2
-"""Of one person, for parameters that follow a number or several columns."""
+"""Of one person, for all that the formulas name."""
 LEAST_SPREAD_OF_MEANS = 0.1
 """People's means of a number become a covariate if their SD is this share of the SD within people."""
 
@@ -49,7 +50,9 @@ def heading_of(name: str, trials: pd.DataFrame) -> str | None:
 
 def column_of(name: str, trials: pd.DataFrame, option: Option) -> str:
     if not (heading := heading_of(name, trials)):
-        raise PolyarmError(option, f": the table has no column {name[:40]}. It has {some(trials)}.")
+        similar = get_close_matches(name, list(map(str, trials)), 1)
+        advice = f"Did you mean {similar[0]}?" if similar else f"It has {some(trials)}."
+        raise PolyarmError(option, f": the table has no column {name[:40]}. {advice}")
     return heading
 
 
@@ -162,16 +165,17 @@ def check_size(model: Model, columns: Columns, choices: float, people: int, cond
     def count(terms: set[frozenset[str]]) -> int:
         return sum(prod(levels.get(column, 2) - 1 for column in term) for term in terms if term)
 
-    crossed = [name for name in model.estimated if not model.factor_of(name)]
-    slopes = sum(count(set(map(frozenset, model.within_terms(name)))) for name in crossed)
+    within = (set(map(frozenset, model.within_terms(name))) for name in model.estimated)
+    slopes = sum(count(terms - {frozenset([model.by])}) for terms in within)
     if slopes > (most := int(min(MAX_COEFFICIENTS, choices / CHOICES_PER_COEFFICIENT))):
         raise PolyarmError(
             f"The formulas give {model.name} {slopes:,} coefficients for each person, whose {choices:,.0f} "
             f"choices can bear {most:,} at most. Merge levels, or leave out an interaction."
         )
     for name in model.estimated:
-        effects = count({frozenset(term).difference(model.within) for term in model.formulas.get(name, ())})
-        if effects > max(people - 1, 1):
+        between = {frozenset(term).difference(model.within) for term in model.formulas.get(name, ())}
+        effects = count(between | {frozenset(["condition"]).difference(model.within)})
+        if count(between) and effects > max(people - 2, 1):
             raise PolyarmError(
                 f"The formulas give {name} of {model.name} {effects:,} effects between people, of whom there "
                 f"are only {people:,}. Merge levels, or leave out an interaction."

@@ -56,6 +56,13 @@ def estimates_in(
 
 def _estimates(model: Model, history: History, rows: list[dict[str, Any]]) -> tuple[Model, dict[str, float]]:
     given = {name: value for name, value in rows[0].items() if pd.notna(value)}
+    for name in (each for each in given if each != parameter_of(each)):
+        if parameter_of(name) in model.learner.declared and not model.within_terms(parameter_of(name)):
+            raise PolyarmError(
+                f"The fits have {name}, so they were made with a formula. Give the same ",
+                Option("formula"),
+                ".",
+            )
     if model.by:
         levels = ((name, row) for name in model.estimated for row in rows if name in row)
         given |= {f"{name}[{row[model.by]}]": row[name] for name, row in levels}

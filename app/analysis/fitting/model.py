@@ -175,6 +175,12 @@ def make_models(learners: Sequence[Learner], settings: FitSettings) -> list[Mode
     for target in sorted(settings.fixed, key=lambda target: "." in parameter_of(target)):
         value = settings.fixed[target]
         for learner, name in owners(Option("fix", target, f"{value:g}"), target, learners, settings):
+            if name in learner.united("FREES"):
+                raise PolyarmError(
+                    Option("fix", target, f"{value:g}"),
+                    f": {learner.name} fits {name}. Leave out the part that does, or name the model whose "
+                    f"{name} is to be fixed, as in {learner.root}.{name}.",
+                )
             if name in freed[learner]:
                 raise PolyarmError(f"{learner.name}.{name} is both fixed and freed; drop one of the two.")
             if ":" not in name.partition("[")[0]:
@@ -190,14 +196,16 @@ def owners(
     owner, _, parameter = parameter_of(target).rpartition(".")
     name = target.removeprefix(f"{owner}.")
     if owner:
-        if owner not in [learner.name for learner in learners]:
-            owner = settings.learner_named(owner).name
-        learners = [learner for learner in learners if learner.name == owner]
+        labelled = [learner for learner in learners if learner.name == owner]
+        learners = labelled or [each for each in learners if each.is_same(settings.learner_named(owner))]
         if not learners:
             raise PolyarmError(
                 option, f": {owner} is not among the models; add it to ", Option("models"), "."
             )
-    found = [learner for learner in learners if parameter in learner.declared]
+    # Two rates inherit the formula or the prior of the one that they replace, but not a fixed value.
+    inherits = option.name in ("formula", "prior")
+    heirs = {each: each.standing_for(parameter) if inherits else [parameter] for each in learners}
+    found = [learner for learner in learners if heirs[learner][0] in learner.declared]
     # A constant is a fact about the study, so its bare name stands for that of every learner that has it.
     if not found and (owner or option.name != "fix" or name not in known_constants()):
         known = ", ".join(dict.fromkeys(each for learner in learners for each in learner.declared)) or "none"
@@ -206,4 +214,4 @@ def owners(
     if is_ambiguous and any(parameter in learner.parameters for learner in found):
         cures = " or ".join(f"{learner.name}.{name}" for learner in found)
         raise PolyarmError(option, f": several models have {parameter}; write {cures}.")
-    return [(learner, name) for learner in found]
+    return [(each, heir + name.removeprefix(parameter)) for each in found for heir in heirs[each]]

@@ -30,7 +30,7 @@ from .formulas import (
     with_derived_columns,
 )
 from .histories import History
-from .model import Model, make_models
+from .model import Model, make_models, owners
 from .offers import try_out
 from .packing import pack_histories
 from .settings import FitSettings
@@ -129,6 +129,19 @@ class Selection:
         return asked.pool or bool(
             asked.prior or asked.effects or (self.people is not None and self.people.size)
         )
+
+    @cached_property
+    def followed(self) -> list[str]:
+        """The formulas, as they were written, that a parameter of some model follows."""
+        models = {model.learner: model for model in self.models}
+
+        def is_followed(target: str) -> bool:
+            takers = [each for each in models if "." in target or not each.label]
+            pairs = owners(Option("formula"), target, takers, self.settings)
+            return any(name in models[learner].estimated for learner, name in pairs)
+
+        written = zip(self.settings.formula_texts, self.settings.formulas, strict=True)
+        return [text for text, formula in written if any(map(is_followed, formula.parameters))]
 
     @cached_property
     def provides(self) -> set[str]:

@@ -47,7 +47,9 @@ class FitSettings:
     @cached_property
     def learners(self) -> list[Learner]:
         """Those that are named, and then the variants."""
-        learners = list(dict.fromkeys(map(self.learner_named, self.asked.models)))
+        learners: list[Learner] = []
+        for learner in map(self.learner_named, self.asked.models):
+            learners += [] if any(map(learner.is_same, learners)) else [learner]
         for variant in self.variants:
             taken = {*learner_names(), *ALIASES, *(each.name.lower() for each in learners)}
             if variant.name.lower() in taken:
@@ -101,7 +103,8 @@ class FitSettings:
         return design.task.time_limit_s if (design := self.design_of(condition)) else None
 
     def blocks_in_words(self) -> str:
-        return f"blocks {self.asked.blocks}" if block_ranges(self.asked.blocks) else "all blocks"
+        blocks = self.asked.blocks
+        return f"block{'s' * (not blocks.isdigit())} {blocks}" if block_ranges(blocks) else "all blocks"
 
 
 def _stated(design: Design) -> dict[str, Any]:

@@ -7,8 +7,10 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from ...design.formulas import derivation
 from ...importing.rows import some
 from ...importing.sheets import column_key
+from ...learners.learner import possible_needs
 from ...tables import facts
 from ...tables.trial_table import is_ours
 from ..presentation.parts import counted, listing
@@ -90,7 +92,8 @@ def carried_over(selection: Selection) -> list[str]:
     """The factors that change while someone is learning."""
     rows = selection.fitted
     episodes = rows.groupby(facts.episodes(rows))
-    return [each.name for each in selection.within if each.levels and episodes[each.name].nunique().max() > 1]
+    factors = [each.name for each in selection.within if each.levels and not derivation(each.name)[0]]
+    return [name for name in factors if episodes[name].nunique().max() > 1]
 
 
 def summarise_table(selection: Selection) -> list[str]:
@@ -103,17 +106,34 @@ def _models(selection: Selection) -> Iterator[str]:
     usual = "" if selection.settings.learners else ", the usual ones for such a table"
     names = ", ".join(model.name for model in selection.models)
     yield f"Models: {names}{usual}, on {selection.settings.blocks_in_words()}."
-    if formulas := selection.settings.formula_texts:
+    if selection.settings.asked.search:
+        yield "The model that the search finds is fitted beside them."
+    if formulas := selection.followed:
         yield f"Formulas: {'; '.join(formulas)}."
+    for text in (each for each in selection.settings.formula_texts if each not in formulas):
+        yield f'The formula "{text}" is not used, since its parameter is held at one value.'
     yield from time_limit_in_words(selection)
     for model in selection.models:
         if held := held_values(selection, model):
             yield f"{model.name} has {listing(held)}."
+        yield from _ill_suited(selection, model) if selection.histories else ()
         lacking = [(each.participant, model.learner.needs - each.provides) for each in selection.histories]
         if lacking := [(participant, needs) for participant, needs in lacking if needs]:
             people = counted(len(dict(lacking)), "participant")
             need = model.learner.wordings[min(lacking[0][1])]
             yield f"{model.name} is not fitted to {people} without {need}."
+
+
+def _ill_suited(selection: Selection, model: Model) -> Iterator[str]:
+    needs, learner = possible_needs(), model.learner
+    reasons = [
+        f"is meant for {needs[each]}" for each in sorted(learner.united("MEANT_FOR") - selection.provides)
+    ]
+    reasons += [
+        f"is not meant for {needs[each]}" for each in sorted(learner.united("UNFIT_FOR") & selection.provides)
+    ]
+    if reasons:
+        yield f"{model.name} {listing(reasons)}, so here it may be no more than a simpler model."
 
 
 def time_limit_in_words(selection: Selection) -> Iterator[str]:
@@ -128,7 +148,7 @@ def time_limit_in_words(selection: Selection) -> Iterator[str]:
             counted(count, noun) for count, noun in [(missed, "missed trial"), (no_gos, "no-go")] if count
         ]
         yield (
-            f"Models of response times score {listing(kinds)} by the probability of no response within "
+            f"Models of response times also score {listing(kinds)} by the probability of no response within "
             f"{listing([f'{1000 * limit:,g}' for limit in sorted(limits) if limit], 'or')} ms."
         )
 

@@ -9,6 +9,8 @@ from .settings import FitSettings
 
 LATE, MOST_LATE = 1.2, 0.05
 """A clock or a network can make a few responses seem late, but not so many by so much."""
+FAR_SOONER = 5
+"""If people missed a limit, the slowest response cannot have come this many times sooner."""
 
 
 def check_time_limit(trials: pd.DataFrame, settings: FitSettings) -> None:
@@ -30,4 +32,11 @@ def check_time_limit(trials: pd.DataFrame, settings: FitSettings) -> None:
                 "Give the right one, in milliseconds, with ",
                 Option("time_limit_ms", value="N"),
                 ".",
+            )
+        if (given := settings.asked.time_limit_ms) and unanswered and given > FAR_SOONER * times.max():
+            raise PolyarmError(
+                Option("time_limit_ms", value=f"{given:g}"),
+                f": no response took over {times.max():,.0f} ms, so slowness cannot explain the trials "
+                "without one. Correct the limit or, if people only looked away on those, give 0 to skip "
+                "them.",
             )

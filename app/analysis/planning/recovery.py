@@ -56,7 +56,7 @@ def recover(plan: Plan, asked: Recovery, progress: Progress = no_progress) -> Pa
         shares[learner.name] = lowest_aic(plan.by_model(fits, "aic")).mean()
         bonuses += played.bonuses
         fitted.append(fits)
-        alike = [model for model in plan.models if model.learner.base == learner.base and model.free]
+        alike = [model for model in played.models if model.learner.base == learner.base and model.free]
         if asked.pool and alike:
             fits = _pooled(plan, learner, people, alike, stage(its_progress, 0.3, 1)).assign(
                 simulated=learner.name
@@ -208,11 +208,15 @@ def _lead(matrix: pd.DataFrame, summary: pd.DataFrame) -> str:
         for name, shares in matrix.iterrows()
         if len(shares) > 1
     ]
-    recovered = summary.groupby(["model", "parameter"], sort=False)["recovered"].min() == 1
+    names = summary["model"] + "." + summary["parameter"]
+    names = names.where(
+        summary["simulated"] == summary["model"], names + " of simulated " + summary["simulated"]
+    )
+    recovered = summary["recovered"].groupby(names, sort=False).min() == 1
     rule = (
         f"a rank correlation of at least {GOOD_CORRELATION}, and a median bias under half the true values' SD"
     )
     for verdict, chosen in (f"Recovered, with {rule}", recovered), ("Not well recovered", ~recovered):
         if chosen.any():
-            sentences.append(f"{verdict}: {listing(['.'.join(key) for key in recovered[chosen].index])}.")
+            sentences.append(f"{verdict}: {listing(list(recovered[chosen].index))}.")
     return " ".join(sentences)

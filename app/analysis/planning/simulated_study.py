@@ -1,6 +1,6 @@
 """Whom to simulate and what to fit, and doing both."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import NamedTuple, Self
@@ -37,6 +37,8 @@ class Played(NamedTuple):
     fits: pd.DataFrame
     bonuses: list[int]
     """In pennies."""
+    models: Sequence[Model]
+    """As they were fitted, holding any parameter that these trials leave idle."""
 
 
 @dataclass(frozen=True)
@@ -211,16 +213,15 @@ class Plan:
         )
         for rows, its_progress in zip(tables, equal_stages(progress, len(tables)), strict=True):
             trials, earnings = self.play(learner, people.iloc[rows], stage(its_progress, 0, 0.4))
-            table = fitting.fit(
-                self.select(trials), workers=self.workers, progress=stage(its_progress, 0.4, 1)
-            )
+            selection = self.select(trials)
+            table = fitting.fit(selection, workers=self.workers, progress=stage(its_progress, 0.4, 1))
             fits.append(
                 table.assign(
                     total_reward=table["participant"].map(earned(trials).groupby(trials["participant"]).sum())
                 )
             )
             bonuses += earnings
-        return Played(pd.concat(fits, ignore_index=True), bonuses)
+        return Played(pd.concat(fits, ignore_index=True), bonuses, selection.models)
 
     def by_model(self, fits: pd.DataFrame, measure: str) -> pd.DataFrame:
         """A row for each person and level, and a column for each model."""

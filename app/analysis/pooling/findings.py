@@ -110,8 +110,7 @@ def _verdict(measure: Measure, is_positive: bool, rivals: Rivals, names: list[st
             # By itself the part may only be standing in for what people really do, so try it beside that.
             answers[(name,)] = answer if (together := holds((*best, name))) is None else together
     explaining, unchecked = (
-        ", ".join("".join(f"+{name}" for name in parts) for parts in answers if answers[parts] is each)
-        for each in (False, None)
+        ", ".join("+".join(parts) for parts in answers if answers[parts] is each) for each in (False, None)
     )
     return int(all(answers.values())), explaining, unchecked
 

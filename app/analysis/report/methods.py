@@ -150,8 +150,8 @@ def _fitting(results: Results) -> Iterator[str]:
         + (" of training" if facts.is_test(fitted).any() else "")
         + (", and went on apart in each context." if "context" in fitted and is_apart else ".")
     )
-    if formulas := selection.settings.formula_texts:
-        yield f"Parameters followed {listing(formulas)} on their unbounded scales, and were else constant."
+    if formulas := selection.followed:
+        yield f"Parameters followed {listing(formulas)} on their unbounded scales; the rest were constant."
     if carried := carried_over(selection):
         yield f"What was learned carried over from one {listing(carried, 'or')} to the next."
     if asked := selection.settings.asked.score:
@@ -202,8 +202,9 @@ def _comparing(results: Results) -> Iterator[str]:
         yield rule(results)
     if searched := results.analysed.searched:
         yield (
-            f"We chose {searched.best} after seeing the data, by a stepwise search that added, dropped and "
-            "swapped mechanisms by the log evidence of a hierarchical fit, in a variational approximation."
+            f"We chose {searched.best} from {searched.steps['model'].nunique():,} models after seeing the "
+            "data, by a stepwise search that added, dropped and swapped mechanisms by the log evidence of "
+            "a hierarchical fit, in a variational approximation."
         )
     if results.selection.settings.asked.cross_validate:
         yield "For cross-validation, each block was scored under the fit to that participant's other blocks."
@@ -250,9 +251,9 @@ def _pooling(results: Results) -> Iterator[str]:
             "To be stated, a finding also had to keep a 95% interval clear of 0 without the participants who "
             "do not beat chance, when every parameter was given every predictor"
             + (f", and when each of these was added in turn: {'; '.join(added)}" if added else "")
-            + ". It also had to under the combination of those with the best evidence, and a mechanism that "
-            "fitted decisively worse than that was judged beside it. Those refits used a Gaussian "
-            "variational approximation."
+            + ". It had to do so under the best-supported combination of those too, and a mechanism that by "
+            "itself fitted decisively worse was tried on top of that combination. Those refits used a "
+            "Gaussian variational approximation."
         )
     groups = results.pooled.groups
     yield (

@@ -22,9 +22,9 @@ def path(results: Results) -> Iterator[Part]:
     changes = steps[steps["step"] > 0].groupby(["start", "step"], sort=False)
     titles = [f"Step {step}, from {rows['before'].iloc[0]}" for (_, step), rows in changes]
     if titles:
-        figure, panels = new_panels(titles, "Gain in log evidence", columns=2, height=1.9)
+        figure, panels = new_panels(titles, "Gain in log evidence", height=1.6)
         for axes, (_, rows) in zip(panels, changes, strict=True):
-            rows = rows.dropna(subset="gain").head(MOST_DRAWN)
+            rows = rows.dropna(subset="gain").head(MOST_DRAWN).sort_values("gain", ascending=False)
             labels = [
                 " ".join(sign + name for sign, name in [("+", row.added), ("−", row.dropped)] if name)
                 for row in rows.itertuples()

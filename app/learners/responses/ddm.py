@@ -12,7 +12,7 @@ from ..contract import Arms, Floats, Parameter, Params
 from . import exp_minus, timed
 from .timed import wald_survival
 
-TITLE = "response times"
+TITLE = "a drift diffusion"
 EQUATION = "Two arms' choice and its time come from [a drift diffusion](#response-times)"
 PARAMETERS = {
     "boundary": Parameter(0.05, 20, (0.9, 2), "distance between the bounds", between_people=0.25)

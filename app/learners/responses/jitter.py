@@ -8,4 +8,5 @@ PARAMETERS = {
     "jitter": Parameter(0, 2, (0.1, 0.3), "range of non-decision times in seconds", prior_mean=-2.5)
 }
 NO_EFFECT = {"jitter": 0}
+NEEDS = {"times"}
 USES = {"non_decision"}

@@ -14,7 +14,7 @@ from ...declaration import Declaration
 from ...errors import PolyarmError
 from ...learners import PARTS, Learner, find_learner, learner_names
 from ...learners.finding import conflicts, extended
-from ...learners.learner import part_named
+from ...learners.learner import part_named, part_summary
 from ...learners.own_file import is_variable_name
 from ...tables.trial_table import arm_prefixes
 from .forms import decimal, text, texts
@@ -51,7 +51,7 @@ def model_menus(provided: Collection[str], usual: Iterable[str]) -> dict[str, An
     return {
         "learners": learners,
         "ticked": [each.name for each in ticked],
-        "parts": {name: part_named(name).TITLE for name in parts},
+        "parts": {name: (part_named(name).TITLE, part_summary(name)) for name in parts},
         "parameters": menu(),
         "constants": menu(constants_only=True),
     }
@@ -62,9 +62,10 @@ def learners_from(name: str) -> list[str]:
     plain, parts = [find_learner(each) for each in texts(name)], texts(f"{name}-part")
     known = [part for part in parts if part in PARTS]
     able = [each for each in plain if not any(conflicts(each.with_parts([*each.parts, *known])))]
-    richer = [extended(each, parts) for each in able or plain]  # if none is able, this says why
     # Models with and without response times could not be compared.
     is_also_plain = not (text(f"{name}-only-extended") or Learner("chance", tuple(known)).is_timed)
+    # A learner that would otherwise be dropped, or parts that nobody takes, are refused with the reason.
+    richer = [extended(each, parts) for each in (able if able and is_also_plain else plain)]
     by_model: dict[Learner, str] = {}
     for each in [*plain * is_also_plain, *richer]:
         by_model.setdefault(each.plain, each.name)

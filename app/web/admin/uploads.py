@@ -69,7 +69,7 @@ def columns(upload_id: int) -> ResponseReturnValue:
         controls=CONTROLS,
         encodings=ENCODINGS,
         no_such_column=NO_SUCH_COLUMN,
-        entered=as_form(asked) if asked and asked.models else None,
+        entered=as_form(asked) if asked and (asked.models or asked.variant) else None,
     )
 
 
