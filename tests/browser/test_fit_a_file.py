@@ -4,6 +4,7 @@ import io
 from pathlib import Path
 from zipfile import ZipFile
 
+import numpy as np
 import pandas as pd
 import pytest
 from openpyxl import Workbook
@@ -11,6 +12,7 @@ from playwright.sync_api import expect
 
 from polyarm import accounts
 from tests.support.browsing import check_at_both_widths, download, press, see
+from tests.support.mechanisms import people_with, usual_people
 from tests.support.people import PASSWORD, new_id
 
 CASES = Path(__file__).with_name("tables")
@@ -96,6 +98,30 @@ def test_a_file_for_each_participant_is_dropped_at_once(page):
     upload(page, case("a-file-each/k1.csv"), case("a-file-each/k2.csv"))
     assert fit_by_rw(page)["nll"].sum() == pytest.approx(18.6295, abs=1e-3)
     check_at_both_widths(page)
+
+
+@pytest.mark.slow
+def test_parts_a_variant_and_a_search_are_asked_for_by_clicks_and_kept_for_the_next_run(page):
+    rng = np.random.default_rng(0)
+    trials = people_with(rng, *usual_people(rng, 12), {"repeat": 1.2}, arms=3)
+    upload(page, file("sticky.csv", trials.to_csv(index=False).encode()))
+    for other in page.locator("[name=models]:not([value=rw])").locator("visible=true").all():
+        other.uncheck()
+    page.get_by_text("Other learners, and parts").click()
+    page.get_by_label("(+forget)").check()
+    page.get_by_label("Search for the best combination").check()
+    page.get_by_text("blocks, parameters and further results").click()
+    page.get_by_label("Variants").fill("hopeless: rw; q0=0")
+    check_at_both_widths(page)
+    press(page, "Fit models")
+    expect(page.locator("#jobs .verdict").first).to_be_visible(timeout=A_JOB_MS)
+    see(page, "the data support rw+repeat best")
+    with ZipFile(io.BytesIO(download(page, "Download all its files"))) as files:
+        fitted = pd.read_csv(files.open("comparison.csv"))["model"].tolist()
+    assert fitted == ["rw", "rw+forget", "hopeless", "rw+repeat"]
+    page.get_by_role("link", name="Change and run again").first.click()
+    expect(page.get_by_label("Variants")).to_have_value("hopeless: rw; q0=0")
+    expect(page.get_by_label("Search for the best combination")).to_be_checked()
 
 
 @pytest.mark.slow
