@@ -181,7 +181,8 @@ def _survived(analysed: Analysed) -> str:
 
 
 def _without(guessers: tuple[str, ...]) -> str:
-    return f", without the {len(guessers):,} who do not beat chance," if guessers else ""
+    who = "one who does" if len(guessers) == 1 else f"{len(guessers):,} who do"
+    return f", without the {who} not beat chance," if guessers else ""
 
 
 def _why_not_stated(analysed: Analysed, row: Any) -> str:

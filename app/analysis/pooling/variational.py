@@ -21,6 +21,8 @@ from .hierarchy import Coordinate, Hierarchy
 MAX_ROUNDS, ROUNDS_WITH_SDS_HELD = 150, 3
 FIRST_SD = 0.3
 """How far around each person's start the first points lie, in widths of the scale."""
+LEAST_SD = 0.3
+"""Points lie as if people differed by at least this many widths."""
 LARGEST_STEP, LONGEST_MOVE = 0.6, 0.7
 """The share of a new quadratic that is taken, and how far that may move a population's mean, in widths."""
 WORST_SCORE = 60
@@ -196,7 +198,13 @@ def _measure(hierarchy: Hierarchy, data: Data, posterior: Gaussian, care: Care) 
     count, size = posterior.people.shape
     pairs = round(care.points * (8 + size * (size + 1) / 2))
     regression, turns = _regression(size, pairs), _turns(count, size)
-    roots = np.linalg.cholesky(posterior.covariances) @ turns
+    # Noise in a curvature narrows the points, which adds to that noise. A least SD stops the spiral.
+    narrow = posterior.sds.T[data.conditions]
+    spreads = np.maximum(narrow, LEAST_SD * data.sd_priors)
+    eased = np.linalg.inv(posterior.own_covariances) + np.eye(size) * (spreads**-2 - narrow**-2)[:, None]
+    roots = (
+        np.linalg.cholesky(posterior.covariances - posterior.own_covariances + np.linalg.inv(eased)) @ turns
+    )
     points = posterior.people[:, None] + _pairs_of_points(size, pairs) @ roots.mT
     scores = negative_log_likelihoods(hierarchy.likelihood, data, points)
     if not np.isfinite(medians := np.median(scores, axis=1, keepdims=True)).all():
@@ -205,7 +213,6 @@ def _measure(hierarchy: Hierarchy, data: Data, posterior: Gaussian, care: Care) 
     fitted = np.einsum("np,pc->nc", np.minimum(scores - medians, WORST_SCORE), regression)
     upper, whitening = np.zeros((count, size, size)), np.linalg.inv(roots)
     upper[:, *np.triu_indices(size)] = fitted[:, size:]
-    spreads = posterior.sds.T[data.conditions]
     units = spreads[:, :, None] * spreads[:, None]
     curvatures, directions = np.linalg.eigh(whitening.mT @ (upper + upper.mT) @ whitening * units)
     precisions = (directions * curvatures.clip(0)[:, None]) @ directions.mT / units
