@@ -40,7 +40,7 @@ class Care(NamedTuple):
 
 
 FOR_EFFECTS = Care(2, 0.03)
-FOR_EVIDENCE = Care(1.25, 0.25)
+FOR_EVIDENCE = Care(1.25, 0.6)
 """The evidence is at its peak near the end, and so hardly changes there."""
 
 
