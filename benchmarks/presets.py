@@ -12,8 +12,8 @@ from polyarm.analysis.analysing import analyse, open_table
 from polyarm.analysis.options import Fitting
 from polyarm.analysis.parallel import Workers
 from polyarm.analysis.presentation.parts import Table
+from polyarm.analysis.report.designs import TOPICS
 from polyarm.analysis.report.results import Results
-from polyarm.tasks.bandit.report import TOPICS
 
 
 class Paper(NamedTuple):

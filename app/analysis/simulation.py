@@ -11,11 +11,12 @@ from ..errors import PolyarmError
 from ..importing.cells import as_text
 from ..importing.rows import some
 from ..learners import Learner, find_learner
+from ..learners.agent import Agent, Constants
 from ..learners.plausible import constants_by_block_type, draw_parameters, in_units_of, sd_of_means
-from ..learners.player import Player
 from ..tables.trial_table import trial_columns
+from ..tasks import stepping
 from ..tasks.record import NOTHING
-from ..tasks.task import PRACTICE_BLOCK, BlockState, ScheduledTrial, Task
+from ..tasks.task import PRACTICE_BLOCK, ScheduledTrial, Task
 from .fitting.fits import FLAGS, HELD_OUT, MEASURES
 from .fitting.model import parameter_of
 from .parallel import Progress, no_progress
@@ -59,6 +60,8 @@ def play(
             [seed, 0 if task.yoked else number, 1] if task.seed is None else task.seed
         )
         schedule = task.deal(dealing, (number - 1) // conditions % len(task.versions))
+        if task.yoked:
+            schedule = task.for_one_run(schedule, np.random.default_rng([seed, number, 3]))
         by_block = {
             block_type: {
                 name: value for name, value in of_block_type.items() if np.isnan(person.get(name, 0))
@@ -77,38 +80,18 @@ def play_run(
     learner: Learner,
     values: Mapping[str, float],
     rng: np.random.Generator,
-    by_block: Mapping[str, Mapping[str, float]] = NOTHING,
+    by_block: Constants = NOTHING,
 ) -> pd.DataFrame:
     """One person's rows. `values` may be by level, as `alpha[stable]`; `by_block` has constants by type."""
     schedule = [each for each in schedule if each.block != PRACTICE_BLOCK]
     on_trial = _values_on_each_trial(task, schedule, values)
     plain = dict.fromkeys(learner.declared, np.nan) | _plain(values)
-    player = Player(learner, task.choice_rule, plain, rng, task.time_limit_s)
-    rows, state = [], BlockState()
-    for scheduled, on_this_trial in zip(schedule, on_trial, strict=True):
-        if scheduled.trial == 1 and not task.carries_on(scheduled.draws):
-            player.start_block(by_block.get(task.block_type(scheduled.draws), NOTHING))
-            state = {}
-        if on_this_trial:
-            player.take(on_this_trial)
-        offer = task.offer(scheduled.draws, state)
-        action = player.choose(offer)
-        is_late = 0 < task.time_limit_s < (player.seconds or 0)
-        if is_late and task.withheld is not None:
-            action, is_late = list(task.withheld), False
-            player.withhold(action)
-        elif player.seconds == np.inf and not is_late:
-            raise PolyarmError(
-                f"A race of {learner.name} never ended; give the task a time limit, or raise urgency."
-            )
-        paid = task.resolve(scheduled.draws, state, None if is_late else action)
-        clicks = len(task.fewest_clicks(offer, action))
-        record = task.record(scheduled, state, None if is_late else action, paid, clicks)
-        if not is_late:
-            player.learn(record.reward, record.shown, record.details.get("loss") or 0)
-        seconds = None if is_late or action == task.withheld else player.seconds
-        rows.append(record.cells() | {"rt_ms": None if seconds is None else round(1000 * seconds, 1)})
-        state = paid.state
+    agent, rows = Agent(task, learner, plain, rng, by_block), []
+    for step in stepping.play(
+        task, schedule, lambda place, prompt, _: agent.respond(prompt, on_trial[place])
+    ):
+        agent.take_in(step.feedback)
+        rows.append(step.cells | {"rt_ms": step.response.rt_ms})
     columns = trial_columns([task])
     played = pd.DataFrame(rows, dtype=object).filter([column.name for column in columns])
     numbers = [column.name for column in columns if column.type != "string" and column.name in played]
@@ -218,8 +201,8 @@ def _constants(
 
 def playable_conditions(design: Design, learner: Learner) -> list[str]:
     """The conditions that show all that the learner needs. If there are none, it is refused by name."""
-    shown = {name: task.provides() for name, task in design.tasks.items()}
-    learner.require(set().union(*shown.values()), "this design")
+    shown = {name: design.under(name).provided for name in design.condition_names}
+    learner.require(design.provided, "this design")
     return [name for name in shown if learner.needs <= shown[name]]
 
 

@@ -9,12 +9,12 @@ from numpy.random import default_rng
 
 from ..design.questions import Question
 from ..design.schema import Design
-from ..learners.player import Player
+from ..learners.agent import Agent
 from ..prolific.links import made_up_ids
-from ..tasks.record import Offer
+from ..tasks.stepping import Feedback, Prompt, Response
 from ..tasks.task import PRACTICE_BLOCK, Task
 from .connection import Connection
-from .players import Constants, Players
+from .players import Players
 
 View = dict[str, Any]
 
@@ -46,43 +46,39 @@ class Bot:
         while view["page"] != "finished":
             if view.get("next"):
                 practising = view["next"]["block"] == PRACTICE_BLOCK
-                player, constants, truth = turns.next_player(practising)
+                agent, truth = turns.next_agent(practising)
                 if not practising:
                     await request(f"{run}/bot", truth)
-                await self._play(view, run, turns.design.task, player, constants)
+                await self._play(view, run, turns.design.task, agent)
                 view = await request(run)
             else:
                 view = await request(f"{run}/{view['page']}", _answer(view["page"], turns.design))
 
-    async def _play(self, view: View, run: str, task: Task, player: Player, constants: Constants) -> None:
+    async def _play(self, view: View, run: str, task: Task, agent: Agent) -> None:
         due = view["next"]
         while due:
-            if due["trial"] == 1 and not due["carries_on"]:
-                player.start_block(constants.get(due["block_type"], {}))
-            offer = Offer.from_json(due["offer"])._replace(variables=due.get("variables", {}))
-            choice = self._choice(task, offer, player.choose(offer))
+            choice = self._choice(task, agent.respond(prompt := Prompt.from_json(due)))
             # Spread around the mean, so that bots which started together do not stay in step.
             await asyncio.sleep(self._think_ms * self._rng.uniform(0.5, 1.5) / 1000)
             sent = time.perf_counter()
             reply = await self._connection.request(f"{run}/trial", choice | {"position": due["position"]})
             latency_ms = round((time.perf_counter() - sent) * 1000, 2)
-            if due["block"] != PRACTICE_BLOCK:
+            if prompt.block != PRACTICE_BLOCK:
                 participant = view["rehearsal"]["participant"]
                 self._record(
-                    Acknowledged(participant, due["block"], due["trial"], reply["reward"], latency_ms)
+                    Acknowledged(participant, prompt.block, prompt.trial, reply["reward"], latency_ms)
                 )
-            shown = {int(arm): reward for arm, reward in reply["shown"].items()}
-            player.learn(reply["reward"], shown, reply.get("loss", 0))
+            agent.take_in(Feedback.from_json(reply))
             due = reply["next"]
 
-    def _choice(self, task: Task, offer: Offer, action: list[int]) -> dict[str, Any]:
-        """With the fewest clicks that lead to the action, and a made-up response time."""
-        if action == task.withheld:
+    def _choice(self, task: Task, response: Response) -> dict[str, Any]:
+        """Return it as a browser would send it. A learner that has no response time gets a made-up one."""
+        if response.action is None:
             return {"action": None, "rt_ms": None, "clicks": []}
-        rt_ms = round(self._rng.uniform(0.1, 0.5) * (task.time_limit_s or 4) * 1000, 1)
-        arms = task.fewest_clicks(offer, action)
+        rt_ms = response.rt_ms or round(self._rng.uniform(0.1, 0.5) * (task.time_limit_s or 4) * 1000, 1)
+        arms = response.clicks
         clicks = [(arm, round(rt_ms * number / len(arms), 1)) for number, arm in enumerate(arms, 1)]
-        return {"action": action, "rt_ms": rt_ms, "clicks": clicks}
+        return {"action": response.action, "rt_ms": rt_ms, "clicks": clicks}
 
 
 def _answer(page: str, design: Design) -> dict[str, Any]:

@@ -10,13 +10,10 @@ from numpy.random import default_rng
 from ..design.loading import build_design
 from ..design.schema import Design
 from ..learners import Learner, find_learner
+from ..learners.agent import Agent
 from ..learners.plausible import constants_by_block_type, draw_parameters, in_units_of, sd_of_means
-from ..learners.player import Player
 
 STAND_IN = "rw"
-
-Constants = dict[str, dict[str, float]]
-"""A learner's, for each block type."""
 
 
 class Turns:
@@ -37,7 +34,7 @@ class Turns:
             for each in self.learners
         }
 
-    def next_player(self, practising: bool) -> tuple[Player, Constants, dict[str, Any]]:
+    def next_agent(self, practising: bool) -> tuple[Agent, dict[str, Any]]:
         """Also gives the truth about the player, for the export."""
         learner, rng = find_learner("chance") if practising else next(self._order), default_rng()
         constants = {"": {}} if practising else self._constants[learner.name]
@@ -46,7 +43,7 @@ class Turns:
             "learner": learner.name,
             "parameters": {name: parameters[name] for name in learner.parameters},
         }
-        return Player(learner, self.design.task.choice_rule, parameters, rng), constants, truth
+        return Agent(self.design.task, learner, parameters, rng, constants), truth
 
 
 class Players:

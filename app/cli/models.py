@@ -48,7 +48,7 @@ def _provided_by(name: str) -> set[str]:
     from ..design.presets import preset_names
 
     if name in preset_names() or name.endswith(".toml"):
-        return set().union(*(task.provides() for task in load_design(name).tasks.values()))
+        return load_design(name).provided
     from ..analysis.analysing import open_table
     from ..analysis.options import Fitting
 

@@ -10,6 +10,7 @@ from pydantic import BeforeValidator, Field
 from ..declaration import as_groups, read_groups
 from ..errors import PolyarmError
 from ..learners import find_learner, learner_names
+from ..tasks.provisions import provided_by
 from ..tasks.settings import Probability, Settings
 from ..tasks.task import Task
 from .formulas import parse_formula
@@ -110,7 +111,7 @@ def known_constants() -> set[str]:
 
 def analysis_mistakes(analysis: Analysis, tasks: Mapping[str, Task]) -> Iterator[str]:
     """Held against the tasks of all conditions, as a learner need not apply to each."""
-    provided = set().union(*(task.provides() for task in tasks.values()))
+    provided = set().union(*(provided_by(task) for task in tasks.values()))
     for model in analysis.models:
         try:
             find_learner(model).require(provided, "this task")

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from .questions import Answer, Question
 from .schema import CONDITION_SECTIONS, Design
 
-WORDING = ("introduction", "alt")
+WORDING = ("introduction", "alt", "adapted_from")
 """The settings of a task that are only words, and so can be corrected under live runs."""
 
 
@@ -19,12 +19,19 @@ def plays_alike(one: Design, other: Design) -> bool:
     return one.model_dump(include=met) == other.model_dump(include=met)
 
 
+def conditions_alike(design: Design, condition: str) -> list[str]:
+    """Return the conditions whose task has the same rules as this one's, itself included."""
+    rules = _rules(design)
+    return [name for name in rules if rules[name] == rules[condition]]
+
+
+def _rules(design: Design) -> dict[str, object]:
+    return {name: _without_wording(task.rules_in_play()) for name, task in design.tasks.items()}
+
+
 def _tasks(design: Design) -> list[object]:
     """Their rules, and the tables that they read."""
-    return [
-        {name: _without_wording(task.rules_in_play()) for name, task in design.tasks.items()},
-        design.tables,
-    ]
+    return [_rules(design), design.tables]
 
 
 def _without_wording(settings: object) -> object:

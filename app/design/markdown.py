@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import islice, takewhile
 from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
@@ -31,6 +32,10 @@ def lacks_a_description(text: str) -> bool:
 @lru_cache(maxsize=4096)
 def render(text: str, addresses: Addresses, *, inline: bool) -> Markup:
     tokens, known = _markdown.parseInline(text) if inline else _markdown.parse(text), dict(addresses)
+    for link, words in _links(tokens):
+        # The file's own name could tell the condition, and the link's words are in the study's language.
+        if _target(link) in known and _target(link).lower().endswith(".pdf"):
+            link.attrSet("download", f"{words.strip().removesuffix('.pdf') or 'PDF'}.pdf")
     for token in _references(tokens):
         if address := known.get(_target(token)):
             token.attrSet(_TARGETS[token.type], address)
@@ -41,6 +46,15 @@ def render(text: str, addresses: Addresses, *, inline: bool) -> Markup:
 
 def _references(tokens: list[Token]) -> list[Token]:
     return [token for block in tokens for token in block.children or () if token.type in _TARGETS]
+
+
+def _links(tokens: list[Token]) -> Iterator[tuple[Token, str]]:
+    """Yield each link with its words."""
+    inline = [token for block in tokens for token in block.children or ()]
+    for place, token in enumerate(inline):
+        if token.type == "link_open":
+            within = takewhile(lambda each: each.type != "link_close", islice(inline, place, None))
+            yield token, "".join(each.content for each in within)
 
 
 def _target(token: Token) -> str:

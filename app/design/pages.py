@@ -15,6 +15,8 @@ FACTS = {
     "several_blocks": "several blocks",
     "starting_points": "starting points",
     "any_bonus": "a bonus",
+    "show_points": "outcomes shown as points",
+    "show_money": "outcomes shown as money",
     "any_loss": "losses",
     "any_reversal": "reversals",
     "any_drift": "drift",
@@ -25,6 +27,7 @@ FACTS = {
     "any_unseen": "rewards that are not shown",
     "any_test": "transfer trials",
     "any_amounts": "amounts on the arms",
+    "any_early_end": "training that can end early",
     "picks_pictures": "a choice between pictures",
     "can_be_missed": "rounds that can be missed",
 }
@@ -34,8 +37,8 @@ FACTS = {
 def facts_of(task: Task, pay: Pay) -> dict[str, object]:
     """What `only_if` can name."""
     facts = {**dict(task), **task.numbers()}
-    derived = {"several_blocks": task.n_blocks > 1, "starting_points": pay.starting_points, "never": False}
-    derived["any_bonus"] = pay.has_bonus
+    derived = {"several_blocks": facts["blocks"] > 1, "starting_points": pay.starting_points, "never": False}
+    derived |= {"any_bonus": pay.has_bonus, "show_points": not task.show_money}
     return facts | derived | ({"any_test": facts["test_trials"]} if "test_trials" in facts else {})
 
 
@@ -56,6 +59,10 @@ class Picture(Settings):
     """Whether to draw the timer."""
     arms: int = Field(0, ge=0, le=30, title="Arms drawn")
     """Draws only this many arms, and so draws them larger; 0 for all."""
+
+    def drawn_in(self, task: Task) -> dict[str, object]:
+        """Return it with a reward that the task can show."""
+        return self.model_dump() | {"reward": None if self.reward is None else task.pictured(self.reward)}
 
 
 class InstructionPage(Conditional):

@@ -70,6 +70,10 @@ class Pay(Settings):
     def has_bonus(self) -> bool:
         return bool(self.bonus_max and self.bonus_step)
 
+    @property
+    def per_point(self) -> float:
+        return self.bonus_step / self.points_per_step
+
     def written(self, pennies: float) -> str:
         return written(pennies, self.currency)
 

@@ -44,7 +44,9 @@ def read_picture(name: str, content: bytes) -> tuple[str, bytes]:
             picture.draft(None, (2 * LONGEST_SIDE, 2 * LONGEST_SIDE))
             picture.load()
             if is_large or _has_notes(picture, content):
-                kind, content = _animation(picture, kind) if frames > 1 else _still(picture, kind)
+                rewrite = _animation if frames > 1 else _still
+                # A WebP names its coding in the heading of its picture data.
+                kind, content = rewrite(picture, kind, is_lossless=kind != "WEBP" or b"VP8L" in content)
             else:
                 picture.seek(frames - 1)
                 picture.load()
@@ -64,9 +66,13 @@ def _has_notes(picture: Image.Image, content: bytes) -> bool:
     return bool(NOTES & picture.info.keys() or segments or has_text or b"XMP DataXMP" in content)
 
 
-def _still(picture: Image.Image, kind: str) -> tuple[str, bytes]:
+def _still(picture: Image.Image, kind: str, is_lossless: bool) -> tuple[str, bytes]:
     kind = "PNG" if kind == "GIF" else kind  # scaling blends colours, of which a GIF has too few
-    options = _colours(picture) | {"quality": 95, "subsampling": 0, "lossless": True}
+    options = _colours(picture) | {
+        "quality": 95 if kind == "JPEG" else 85,
+        "subsampling": 0,
+        "lossless": is_lossless,
+    }
     turn = None
     with suppress(Exception):  # Pillow fails on odd EXIF in many ways, and browsers then ignore it
         turn = TURNS.get(picture.getexif().get(ExifTags.Base.Orientation, 1))
@@ -79,8 +85,8 @@ def _still(picture: Image.Image, kind: str) -> tuple[str, bytes]:
     return kind, content.getvalue()
 
 
-def _animation(picture: Image.Image, kind: str) -> tuple[str, bytes]:
-    options = _colours(picture) | {"lossless": True}
+def _animation(picture: Image.Image, kind: str, is_lossless: bool) -> tuple[str, bytes]:
+    options = _colours(picture) | {"quality": 85, "lossless": is_lossless}
     if "loop" in picture.info:
         options["loop"] = picture.info["loop"]
     frames, durations = [], []

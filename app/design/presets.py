@@ -1,5 +1,6 @@
 """The ready-made study files in the tasks' folders, each completed by what its task and all studies share."""
 
+import re
 import tomllib
 from functools import cache
 from pathlib import Path
@@ -10,6 +11,8 @@ from ..tasks import task_folders, task_kinds
 
 OF_ALL_STUDIES = Path(__file__).with_name("shared.toml")
 OF_ITS_TASK = "_shared.toml"
+INCLUDE = re.compile(r"^#include (\w+)\n", re.MULTILINE)
+"""A line that stands for the file _NAME.toml beside the preset."""
 
 
 @cache
@@ -31,18 +34,22 @@ def preset_folder(name: str) -> Path:
     return _presets()[name].parent
 
 
+def presets_of(kind: str) -> list[str]:
+    return [name for name in preset_names() if preset_folder(name) == task_folders()[kind]]
+
+
 def preset_source(name: str) -> str:
     """The whole commented study file."""
     parts = preset_folder(name) / f"{name}.toml", preset_folder(name) / OF_ITS_TASK, OF_ALL_STUDIES
-    return "\n".join(part.read_text("utf-8-sig") for part in parts if part.exists())
+    source = "\n".join(part.read_text("utf-8-sig") for part in parts if part.exists())
+    return INCLUDE.sub(lambda line: (preset_folder(name) / f"_{line[1]}.toml").read_text("utf-8-sig"), source)
 
 
 @cache
 def preset_values(kind: str) -> dict[str, Any]:
     """The preset that supplies what a study file of this kind of task leaves out."""
     folder = task_folders()[kind]
-    of_kind = [name for name in preset_names() if preset_folder(name) == folder]
-    if not of_kind:
+    if not (of_kind := presets_of(kind)):
         raise PolyarmError(f"{folder} has no preset; add a study file to it, such as {kind}.toml.")
     name = task_kinds()[kind].default_preset or of_kind[0]
     try:

@@ -1,10 +1,12 @@
 """What must be mended in a design before real participants meet it."""
 
 import re
+import tomllib
 from collections.abc import Iterator
+from functools import cache
 
 from ..sources.settings import PLACEHOLDER
-from .presets import preset_values
+from .presets import preset_source, preset_values, presets_of
 from .schema import Design
 
 ENGLISH = {"the", "you", "your", "and", "with", "that", "this", "each", "what", "does", "which"}
@@ -25,30 +27,56 @@ def untranslated(design: Design) -> list[str]:
     """In a study of another language, the keys of the texts that some participants read in English."""
     if design.locale.language == "en":
         return []
-    keys = list(shared := set(_in_english(design)))
+    keys = list(shared := dict.fromkeys(_in_english(design)))
     for name in design.conditions:
         keys += [f"conditions.{name}.{key}" for key in _in_english(design.under(name)) if key not in shared]
-    return sorted(keys)
+    return keys
 
 
 def _in_english(design: Design) -> Iterator[str]:
-    preset = preset_values(design.task.kind)
-    known = {page["text"] for page in preset["instructions"] + preset["comprehension"].get("questions", [])}
-    passages = {
-        "consent": [design.consent],
-        "debriefing": [design.debriefing],
-        "task": list(design.task.passages().values()),
-        "instructions": [page.text for page in design.instruction_pages],
-        "comprehension.questions": [question.text for question in design.check_questions],
-    }
-    for key, texts in passages.items():
-        if any(
-            text in known or len(ENGLISH.intersection(re.findall(r"\w+", text.lower()))) > 1 for text in texts
-        ):
+    for key, texts in _passages(design).items():
+        if any(text in _preset_texts(design.task.kind) or _reads_as_english(text) for text in texts):
             yield key
     for section, english in english_texts(design).items():
         written = getattr(design, section)
         yield from (f"{section}.{name}" for name, text in written.items() if text == english.get(name))
+
+
+def _reads_as_english(text: str) -> bool:
+    return len(ENGLISH.intersection(re.findall(r"\w+", text.lower()))) > 1
+
+
+def _passages(design: Design) -> dict[str, list[str]]:
+    """Return what participants read, by the key of the setting that holds it."""
+    passages = {"title": [design.title], "consent": [design.consent], "consent_ticks": design.consent_ticks}
+    passages |= {"debriefing": [design.debriefing], "task": list(design.task.passages().values())}
+    for number, page in enumerate(design.instructions, 1):
+        if page.applies_to(design.facts):
+            passages[f"instructions[{number}].text"] = [page.text]
+    checks = enumerate(design.comprehension.questions, 1)
+    asked = {f"comprehension.questions[{n}]": each for n, each in checks if each.applies_to(design.facts)}
+    for key, question in (
+        asked | {f"questions[{n}]": each for n, each in enumerate(design.questions, 1)}
+    ).items():
+        passages |= {f"{key}.text": [question.text], f"{key}.options": question.options}
+    for number, each in enumerate(design.questionnaires, 1):
+        options = [option for item in each.questions for option in item.options]
+        passages[f"questionnaires[{number}]"] = [each.text, *each.items, *options]
+    return passages
+
+
+@cache
+def _preset_texts(kind: str) -> set[str]:
+    """Return the titles, pages, questions and answers of all presets of that kind of task."""
+    presets = (tomllib.loads(preset_source(name)) for name in presets_of(kind))
+    texts = set()
+    for preset in presets:
+        pages = preset["instructions"] + preset["comprehension"].get("questions", [])
+        texts |= {
+            preset["title"],
+            *(text for page in pages for text in [page["text"], *page.get("options", ())]),
+        }
+    return texts - {"No"}  # which other languages have too
 
 
 def english_texts(design: Design) -> dict[str, dict[str, str]]:

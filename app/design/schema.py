@@ -9,6 +9,7 @@ from pydantic import Field, PrivateAttr, SerializeAsAny, ValidationInfo, field_v
 from ..sources import Source, source_of
 from ..sources.settings import PLACEHOLDER, Codes, Enrolment
 from ..tasks import task_kinds
+from ..tasks.provisions import provided_by
 from ..tasks.settings import Markdown, Settings
 from ..tasks.sheet import Understanding
 from ..tasks.task import Task
@@ -150,6 +151,11 @@ class Design(Settings):
     @cached_property
     def facts(self) -> dict[str, object]:
         return facts_of(self.task, self.pay)
+
+    @cached_property
+    def provided(self) -> set[str]:
+        """What the task of any condition has, of all that a learner can need."""
+        return set().union(*map(provided_by, self.tasks.values()))
 
     @property
     def understandings(self) -> list[Understanding]:

@@ -12,6 +12,9 @@ from .schema import Design
 
 # {blocks} is the number, and {blocks:game|games} the word that goes with it.
 BLANK = re.compile(r"\{(\w+)(?::[^{}|]*\|[^{}]*)?\}")
+AMOUNT = re.compile(r"\{(\w+)\}(\**)(?:\s\{points\})?")
+"""A number, with any stars that end its bold type, and the word for points if that follows."""
+IN_POINTS = ("starting_points", "points_per_step", "timeout_loss", "total", "unseen")
 PLURALS = ("zero", "one", "two", "few", "many")
 
 # Every page of every run writes the same few numbers.
@@ -30,6 +33,7 @@ class Wording:
             "points_per_step": pay.points_per_step,
             "starting_points": pay.starting_points,
             "any_bonus": int(pay.has_bonus),
+            "show_money": int(design.task.show_money),
             "tries": design.comprehension.tries,
         }
         amounts = {"base_pay": pay.base, "bonus_step": pay.bonus_step, "bonus_max": pay.bonus_max}
@@ -37,7 +41,9 @@ class Wording:
             "title": design.title,
             "contact": design.contact,
             "id_name": design.texts.get("id_label", ""),
-            "points": design.words.get("points", "points"),
+            "points": design.texts["money"]
+            if design.task.show_money
+            else design.words.get("points", "points"),
             **numbers,
             **{name: self.money(amount) for name, amount in amounts.items()},
         }
@@ -51,6 +57,8 @@ class Wording:
     def fill(self, text: str, **values: str | float) -> str:
         """Fill the blanks that are known. The browser fills the rest as the run goes."""
         known = self.facts | values
+        if self._design.task.show_money:
+            text = AMOUNT.sub(lambda found: self._as_money(found, known), text)
 
         def filled(blank: re.Match[str]) -> str:
             value, (_, colon, forms) = known.get(blank[1], blank[0]), blank[0][1:-1].partition(":")
@@ -59,6 +67,18 @@ class Wording:
             return self._plural(value, forms.split("|")) if colon else self.number(value)
 
         return BLANK.sub(filled, text)
+
+    def _as_money(self, found: re.Match[str], known: Mapping[str, str | float]) -> str:
+        """Write a number of points as the bonus that it is worth. No total is worth more than the cap."""
+        name, pay, field = found[1], self._design.pay, type(self._design.task).model_fields.get(found[1])
+        is_marked = (
+            field and isinstance(field.json_schema_extra, dict) and "points" in field.json_schema_extra
+        )
+        if isinstance(points := known.get(name, ""), str) or not (is_marked or name in IN_POINTS):
+            return found[0]
+        worth = min(points * pay.per_point, pay.bonus_max) if name == "total" else points * pay.per_point
+        written = _money(round(worth, 4), pay.currency, locale=self._locale, decimal_quantization=False)
+        return written + found[2]
 
     def _plural(self, number: float, forms: list[str]) -> str:
         """The last form serves every kind of number that has none of its own."""

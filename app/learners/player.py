@@ -72,8 +72,8 @@ class Player:
             self._probabilities = self._probabilities_of(np.array(logits), empty_logit)
         return [arm for arm, chosen in enumerate(self._chosen.tolist(), 1) if chosen]
 
-    def withhold(self, arms: Sequence[int]) -> None:
-        """Take the last action to have been this no-go, because the response came too late."""
+    def count_as(self, arms: Sequence[int]) -> None:
+        """Take the last action to have been this one, as when a response came too late and was a no-go."""
         self._chosen = _flags(len(self._chosen), tuple(arms))
 
     def learn(self, reward: float | None, shown: Mapping[int, float] = NOTHING, loss: float = 0) -> None:

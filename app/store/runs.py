@@ -51,7 +51,7 @@ class Run(Payee, Record):
     version: Mapped[int] = mapped_column(server_default="0")
     """Which of its task's versions it was dealt at consent: an order of blocks, or a schedule of a file."""
     position: Mapped[int] = mapped_column(default=0)
-    """Trials answered, practice included, and so the position of the one that is due."""
+    """That of the trial which is due, among all that were dealt."""
     task_state: Mapped[dict[str, Any]] = mapped_column(default=dict)
     reloads: Mapped[int] = mapped_column(default=0)
     """Of the trial that is due."""
@@ -113,7 +113,7 @@ class Schedule(Record):
     id: Mapped[int] = mapped_column(primary_key=True)
     study_id: Mapped[int] = mapped_column(ForeignKey("study.id", ondelete="CASCADE"))
     yoke: Mapped[str | None]
-    """Set on a schedule that yoked runs share."""
+    """Set on a schedule that yoked runs share: live or rehearsal, the version, and the condition."""
 
 
 class Deal(Record):
@@ -153,6 +153,8 @@ class Trial(Record):
     """What the task says of it in the trial table. None in the practice, and before revision 0007."""
     onset_ms: Mapped[float | None]
     """When its offer was painted, from the start of the block."""
+    onset_block: Mapped[int | None]
+    """That block, if it is an earlier one, as when a scan goes on through a change that nothing marks."""
     outcome_before: Mapped[list[Any] | None]
     """The milliseconds from the offer to the outcome of the trial before, and whether that was late.
 

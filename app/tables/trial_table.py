@@ -33,9 +33,10 @@ COMMON_COLUMNS = [
     Column(
         "onset_ms",
         "number",
-        "Stimulus onset, from the start of the block; after a reload, empty to the block's end",
+        "Stimulus onset, from the block's start or the scanner's key; empty if the browser lost that time",
     ),
-    Column("outcome_onset_ms", "number", "When the outcome was painted, likewise"),
+    Column("outcome_onset_ms", "number", "When the outcome was first painted, likewise"),
+    Column("outcome_seen", "integer", "1 if the browser confirmed that it showed the reward; else empty"),
 ]
 SESSION_COLUMN = "session"
 """In an export of all sessions, the name of each row's study."""
@@ -55,7 +56,7 @@ def trial_columns(tasks: Iterable[Task]) -> list[Column]:
 def played_columns(task: Task) -> list[str]:
     """The columns whose cells come from the task's record of a trial."""
     of_the_run = {"participant", "condition", "excluded", "overruled", "simulated"}
-    of_the_run |= {"rt_ms", "reloads", "onset_ms", "outcome_onset_ms"}
+    of_the_run |= {"rt_ms", "reloads", "onset_ms", "outcome_onset_ms", "outcome_seen"}
     return [column.name for column in trial_columns([task]) if column.name not in of_the_run]
 
 

@@ -129,7 +129,7 @@ def arm_columns(name: str, arms: int, kind: Literal["integer", "number"], meanin
     return [Column(f"{name}_{arm}", kind, f"Arm {arm}: {meaning}") for arm in range(1, arms + 1)]
 
 
-def arm_cells(name: str, values: Sequence[float]) -> Cells:
+def arm_cells(name: str, values: Sequence[Any]) -> Cells:
     return {f"{name}_{arm}": value for arm, value in enumerate(values, 1)}
 
 

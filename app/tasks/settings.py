@@ -5,7 +5,9 @@ from typing import Annotated
 from pydantic import BaseModel, ConfigDict, Field
 
 Probability = Annotated[float, Field(ge=0, le=1)]
-Points = Annotated[int, Field(ge=-1_000_000, le=1_000_000)]
+IN_POINTS = Field(json_schema_extra={"points": True})
+"""Marks a number that a study's texts write as money, where points are shown so."""
+Points = Annotated[int, Field(ge=-1_000_000, le=1_000_000), IN_POINTS]
 Spread = Annotated[float, Field(ge=0, le=1_000_000)]
 Markdown = Annotated[str, Field(json_schema_extra={"markdown": True})]
 

@@ -1,15 +1,14 @@
-"""What every task provides. The server and the simulator both play a task through this alone."""
+"""What every task provides. `stepping.py` plays a task through this alone."""
 
 from abc import ABC, abstractmethod
-from collections import defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 from numpy.random import Generator, default_rng
 from pydantic import Field, model_validator
 
 from ..errors import PolyarmError
-from .record import CHOICE, NOTHING, Action, Cells, Column, Input, Offer, TrialRecord, needs_variable
+from .record import CHOICE, NOTHING, Action, Cells, Column, Input, Offer
 from .settings import Points, Settings
 from .sheet import Understanding
 from .timeline import WAITS, Key, Wait, draw_waits
@@ -42,10 +41,15 @@ class Payout(NamedTuple):
     state: BlockState
     unseen: float | None = None
     """What such a trial earns, if not that."""
+    skips: int = 0
+    """How many of the block's next trials are left out."""
+    credit: float = 0
+    """What is earned in their place, unseen."""
 
     @property
     def earned(self) -> float:
-        return next(each for each in (self.reward, self.unseen, self.expected_reward) if each is not None)
+        own = next(each for each in (self.reward, self.unseen, self.expected_reward) if each is not None)
+        return own + self.credit
 
 
 class OutcomePicture(Settings):
@@ -115,11 +119,14 @@ class Task(Settings, ABC):
     response_keys: list[Key] = Field([], max_length=30, title="Keys for the arms")
     """A key for each place on the screen, in place of the numbers, such as F and J."""
     start_key: Key = Field("", title="Scanner's key")
-    """Each block waits for this key, and its onsets count from the press."""
+    """A block waits for this key, unless nothing marks its start. Onsets count from the press."""
     yoked: bool = Field(False, title="Same rewards for everyone")
     """Whether all runs get the same schedule."""
     seed: int | None = Field(None, ge=0, lt=2**63, title="Seed of the yoked schedule")
     """Makes a yoked schedule the same in simulations, in rehearsals and live, and in a copy of the study."""
+
+    adapted_from: str = Field("", max_length=600, title="Adapted from")
+    """For the report's Methods: the paper, and what its task had that this one lacks."""
 
     @model_validator(mode="after")
     def _fits_in_a_sitting(self) -> Self:
@@ -284,6 +291,10 @@ class Task(Settings, ABC):
         task = self.model_copy(update={"trials": 1, "blocks": 1, "practice_trials": 0})
         return task.offer(task.deal(default_rng(EXAMPLE_SEED))[0].draws, {})
 
+    def pictured(self, reward: float) -> float | None:
+        """Return the reward that an instruction's picture shows, where its study file asks for this one."""
+        return reward
+
     def previewed(self) -> Offer:
         """For the experimenter, who may see what an illustration must not give away."""
         return self.example()
@@ -319,65 +330,3 @@ class Task(Settings, ABC):
             each._replace(draws=each.draws | {"timeline": dict(zip(drawn, waits, strict=True))})
             for each, *waits in zip(dealt, *drawn.values(), strict=True)
         ]
-
-    def record(
-        self, scheduled: ScheduledTrial, state: BlockState, action: Action, paid: Payout, clicks: int
-    ) -> TrialRecord:
-        """What happened, from the state before the trial."""
-        block, trial, draws = scheduled.block, scheduled.trial, self.current(scheduled.draws, state)
-        return TrialRecord(
-            block,
-            trial,
-            self.offer(draws, state),
-            action,
-            paid.reward,
-            self.shown(draws, action),
-            draws["means"],
-            paid.expected_reward,
-            self.block_type(draws),
-            self.cells(draws, state, action, clicks) | draws.get("timeline", {}),
-        )
-
-    def provides(self) -> set[str]:
-        """What it has of all that a learner can need: see `possible_needs`."""
-        played = [each for each in self.deal(default_rng(0)) if each.block != PRACTICE_BLOCK]
-        offers = [self.offer(each.draws, {}) for each in played]
-        amounts: dict[Hashable, set[float]] = defaultdict(set)
-        on_offer, shows_more = defaultdict(set), False
-        for (block, _, draws), offer in zip(played, offers, strict=True):
-            paid = (self.pay(draws, {}, [arm]).reward for arm in offer.on_offer[:2])
-            amounts[block, offer.context].update(each for each in paid if each is not None)
-            on_offer[block, offer.context].add(frozenset(offer.on_offer))
-            shows_more |= len(self.shown(draws, offer.on_offer[:1])) > 1
-        paid_ever = set().union(*amounts.values()) or {0}
-        has = {
-            "two": all(len(offer.on_offer) == 2 for offer in offers),
-            "same": all(len(offered) == 1 for offered in on_offer.values()),
-            "binary": all(len(paid) <= 2 for paid in amounts.values()),
-            "losses": min(paid_ever) < 0 < max(paid_ever) or "loss" in (each.name for each in self.columns()),
-            "go": self.withheld is not None,
-            "pressed": self.withheld is None,
-            "pairs": len({(offer.context, frozenset(offer.on_offer)) for offer in offers}) > 1,
-            "unchosen": shows_more,
-        }
-        variables = (
-            needs_variable(name, isinstance(values, list))
-            for name, values in offers[-1].variables.items()
-            if all(name in offer.variables for offer in offers)
-        )
-        usual = self.choice_rule, "fixed", "times", *offers[-1].inputs
-        return {*usual, *variables, *(name for name, is_so in has.items() if is_so)}
-
-    def resolve(self, draws: Draws, state: BlockState, action: Action) -> Payout:
-        if action is None:
-            if not self.time_limit_s:
-                raise IllegalActionError("This task has no time limit, so a trial cannot time out.")
-            return self.time_out(draws, state)
-        offer = self.offer(draws, state)
-        if len(set(action)) < len(action) or not all(arm in offer.on_offer for arm in action):
-            raise IllegalActionError("Only arms on offer can be chosen, and each at most once.")
-        if self.choice_rule == "one" and len(action) != 1:
-            raise IllegalActionError("Exactly one arm is chosen in this task.")
-        if offer.forced_arm is not None and list(action) != [offer.forced_arm]:
-            raise IllegalActionError(f"Only arm {offer.forced_arm} can be chosen on this trial.")
-        return self.pay(self.current(draws, state), state, action)

@@ -16,6 +16,11 @@ export function written(points, options = {}) {
   return formatted(points * per_point, { style: "currency", currency, maximumFractionDigits: 4, ...options });
 }
 
+/** As money, a total is the bonus so far, which stops at its cap. */
+export function writtenTotal(points) {
+  return written(display.money ? Math.min(points, display.money.most / display.money.per_point) : points);
+}
+
 /** An outcome's `node` for the screen, and its `text` for a screen reader. */
 export function drawOutcome(points) {
   const own = display.outcome_pictures.find(({ reward }) => reward === points);

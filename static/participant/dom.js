@@ -1,5 +1,7 @@
 // Building elements, and putting the study's texts in them.
 
+import { isInScanner, pressOf } from "./input.js";
+
 const texts = JSON.parse(document.body.dataset.texts);
 
 export function element(tag, attributes = {}, ...children) {
@@ -53,8 +55,10 @@ export function startReadingAt(section) {
 /** Show a passage until its button is pressed. The focus is on the text, so that no key of the game does that. */
 export function interlude(passage, label) {
   const button = element("button", { class: "primary", "aria-describedby": "passage" }, say(label));
-  showScreen(element("div", { class: "card interlude" }, element("div", { id: "passage" }, passage), button));
-  return new Promise((resolve) => button.addEventListener("click", resolve));
+  const text = element("div", { id: "passage" }, passage);
+  if (isInScanner()) text.append(element("p", { class: "muted" }, say("any_button")));
+  showScreen(element("div", { class: "card interlude" }, text, button));
+  return pressOf(button);
 }
 
 export function sleep(ms) {

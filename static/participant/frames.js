@@ -15,6 +15,12 @@ export function nextFrame() {
   });
 }
 
+/** Ends once the page can be seen. */
+export async function inSight() {
+  while (document.hidden)
+    await new Promise((resolve) => document.addEventListener("visibilitychange", resolve, { once: true }));
+}
+
 /** The frame that is nearest to this time, or the next if that has passed. */
 export async function frameAt(time) {
   const ahead = time - performance.now() - WAKE_EARLY_MS;

@@ -1,44 +1,113 @@
 // The trials of the practice or the task, with their rests and pauses.
 
-import { written } from "./amounts.js";
+import { writtenTotal } from "./amounts.js";
+import { Attention } from "./attention.js";
 import { element, interlude, say, showScreen, sleep } from "./dom.js";
 import { DOUBLE_CLICK_MS, keyPress } from "./input.js";
 import { bar } from "./parts.js";
+import { Recollection } from "./recollection.js";
 import { Trial, tenths } from "./trial.js";
 
 const PRACTICE_BLOCK = 0;
-const TIMEOUTS_BEFORE_PAUSE = 3;
 const NOTICE_MS = 900;
-const MAX_EVENTS = 100; // as many as the server takes with one trial
 
-/** Gives what is to be told of the last outcome. */
-export async function playTrials(view, task, connection, url) {
-  const attention = new Attention(connection);
-  let { next: due, total } = view;
-  let first = true;
-  let outcome = null;
-  let blockBegan = null; // not known after a reload within a block
-  try {
-    while (due) {
-      const wasAsked = await breakBefore(introduction(due, task, view.task), first, attention);
-      if (due.trial === 1) blockBegan = await beginBlock(due, view.task);
-      if (wasAsked) await letInputPass();
-      const trial = new Trial(task, view.task, due.offer, due.timeline);
-      const status = () => statusLine(view.task, task, due, total);
-      const choice = await trial.ask((parts, state) => showGame(status(), parts, state));
-      attention.timeouts = choice.action || view.task.withheld ? 0 : attention.timeouts + 1;
+/** The trials of one stage. Its `play` gives what is to be told of the last outcome. */
+export class Game {
+  constructor(view, task, connection, url) {
+    Object.assign(this, { view, task, connection, url, settings: view.task, total: view.total });
+    this.attention = new Attention(connection);
+    this.recollection = new Recollection(url);
+    this.clock = this.recollection.recall("clock");
+  }
 
-      const events = attention.takeEvents(trial.paintedAt);
-      const onset_ms = blockBegan === null ? null : tenths(trial.paintedAt - blockBegan);
-      const told = { position: due.position, ...choice, events, onset_ms, outcome_before: outcome };
-      const reply = await connection.request(url, told);
-      total = reply.total;
-      outcome = await trial.reveal(reply, () => document.querySelector(".status").replaceWith(status()));
-      [first, due] = [false, reply.next];
+  async play() {
+    try {
+      this.isResuming = true;
+      let outcome = this.view.unconfirmed ? await this.confirm(this.view.unconfirmed) : null;
+      for (let due = this.view.next; due; ) [due, outcome] = await this.playTrial(due, outcome);
+      return outcome;
+    } finally {
+      this.attention.watching.abort();
     }
+  }
+
+  /** Gives the trial that follows, and what is to be told of this one's outcome. */
+  async playTrial(due, outcomeBefore) {
+    const opening = introduction(due, this.task, this.settings);
+    const wasAsked = await breakBefore(opening, this.isResuming, this.attention);
+    await this.setClock(due, opening);
+    this.isResuming = false;
+    if (wasAsked) await letInputPass();
+    const trial = new Trial(this.task, this.settings, due.offer, due.timeline);
+    const choice = await trial.ask((parts, state) => showGame(this.status(due), parts, state));
+    this.attention.count(choice, this.settings.withheld);
+    this.recollection.keep("offer", trial.paintedAt, { position: due.position });
+
+    const reply = await this.connection.request(this.url, {
+      position: due.position,
+      ...choice,
+      events: this.attention.takeEvents(trial.paintedAt),
+      onset_ms: this.clock && tenths(trial.paintedAt - this.clock.at),
+      onset_block: this.clock && this.clock.from !== due.block ? this.clock.from : null,
+      outcome_before: outcomeBefore,
+    });
+    this.total = reply.total;
+    return [reply.next, await this.reveal(trial, due, reply)];
+  }
+
+  /** Show the outcome, and remember how far that came, in case of a reload. */
+  async reveal(trial, due, feedback, firstPainted = null) {
+    let outcome = firstPainted;
+    const keep = (isWhole) => {
+      if (Number.isFinite(trial.paintedAt))
+        this.recollection.keep("offer", trial.paintedAt, { position: due.position, outcome, isWhole });
+    };
+    await trial.reveal(feedback, {
+      alongside: () => document.querySelector(".status").replaceWith(this.status(due)),
+      painted: (told) => {
+        outcome ??= told;
+        keep(false);
+      },
+      interrupted: () => this.attention.note("shown_again"),
+      seen: () => keep(true),
+    });
     return outcome;
-  } finally {
-    attention.watching.abort();
+  }
+
+  /** The server has stored a trial and heard nothing of its outcome. Unless that was seen whole, show it now. */
+  async confirm(last) {
+    const recalled = this.recollection.recall("offer");
+    const known = recalled?.position === last.position ? recalled : {};
+    if (known.isWhole) return known.outcome;
+    await interlude(element("div", {}, say("resume"), element("p", {}, say("last_outcome"))), "continue");
+    this.attention.regain();
+    if (known.outcome || !known.at) this.attention.note("shown_again");
+    this.isResuming = false;
+    const trial = new Trial(this.task, this.settings, last.offer);
+    showGame(this.status(last), trial.resumed(known.at));
+    return this.reveal(trial, last, last.outcome, known.outcome);
+  }
+
+  /** Start the clock of the onsets where a block begins. Within a block it is the one from before any reload. */
+  async setClock(due, opening) {
+    const isScanned = this.settings.start_key && due.block !== PRACTICE_BLOCK;
+    const isUnmarked = isScanned && due.trial === 1 && !opening;
+    const covered = isUnmarked ? [due.block - 1, due.block] : [due.block];
+    if (!covered.includes(this.clock?.block)) this.clock = null;
+    if (due.trial > 1) return;
+    if (!isScanned) {
+      this.clock = { at: performance.now(), from: due.block };
+    } else if (!this.clock && !isUnmarked) {
+      showNotice(say("scanner"));
+      this.clock = { at: await keyPress(this.settings.start_key), from: due.block };
+    }
+    if (!this.clock) return;
+    this.clock.block = due.block;
+    this.recollection.keep("clock", this.clock.at, this.clock);
+  }
+
+  status(due) {
+    return statusLine(this.settings, this.task, due, this.total);
   }
 }
 
@@ -56,13 +125,6 @@ function showNotice(...lines) {
   showScreen(element("div", { class: "card interlude" }, element("h1", {}, title), ...below));
 }
 
-/** Gives the time from which the block's onsets count. */
-function beginBlock(due, { start_key }) {
-  if (!start_key || due.block === PRACTICE_BLOCK) return performance.now();
-  showNotice(say("scanner"));
-  return keyPress(start_key);
-}
-
 /** An empty screen, on which the second half of a double click or key press answers nothing. */
 function letInputPass() {
   showScreen(element("div"));
@@ -72,7 +134,7 @@ function letInputPass() {
 /** The text that opens a part of the game, if this trial does. It rests on the trial alone, so a reload keeps it. */
 function introduction(due, task, settings) {
   const opening = { [PRACTICE_BLOCK]: "practice_intro", 1: "task_intro" }[due.block] ?? "rest";
-  const usual = due.trial === 1 ? say(opening, { blocks_done: due.block - 1 }) : null;
+  const usual = due.trial === 1 ? say(opening, { blocks_done: (due.offer.game ?? due.block) - 1 }) : null;
   return task.introduction ? task.introduction(due, settings, usual) : usual;
 }
 
@@ -104,58 +166,23 @@ function statusLine(settings, task, due, total) {
   };
   const count = task.count?.(due, settings) ?? inBlock;
   const counts = !settings.hide.includes("count");
-  const block = settings.blocks > 1 && counts ? say("block", { block: due.block }) : "";
+  const block = settings.blocks > 1 && counts ? say("block", { block: due.offer.game ?? due.block }) : "";
   const title = element(
     "h1",
     {},
     element("small", {}, practising ? say("practice") : block),
     " ",
-    counts ? say("round", count) : element("span", { class: "unseen" }, document.title),
+    counts
+      ? say(count.rounds ? "round" : "round_alone", count)
+      : element("span", { class: "unseen" }, document.title),
   );
-  const sum = [element("small", {}, say("total")), element("strong", {}, written(total))];
+  const sum = [element("small", {}, say("total")), element("strong", {}, writtenTotal(total))];
   const progress = bar((count.round - 1) / count.rounds);
   return element(
     "div",
     { class: "status" },
     title,
     element("div", { class: "total" }, ...(practising || settings.hide.includes("total") ? [] : sum)),
-    counts ? progress : "",
+    counts && count.rounds ? progress : "",
   );
-}
-
-/** Notices when the participant may have stepped away, and keeps the events for the server. */
-class Attention {
-  timeouts = 0;
-  interruption = null;
-  events = [];
-  watching = new AbortController();
-
-  constructor(connection) {
-    const options = { signal: this.watching.signal };
-    document.addEventListener(
-      "visibilitychange",
-      () => this.note(document.hidden ? "hidden" : "visible"),
-      options,
-    );
-    for (const kind of ["offline", "online"])
-      connection.addEventListener(kind, () => this.note(kind), options);
-  }
-
-  get lapsed() {
-    return this.interruption !== null || this.timeouts >= TIMEOUTS_BEFORE_PAUSE;
-  }
-
-  note(kind) {
-    if (kind === "hidden" || kind === "offline") this.interruption = kind;
-    if (this.events.length < MAX_EVENTS) this.events.push([kind, performance.now()]);
-  }
-
-  regain() {
-    this.timeouts = 0;
-    this.interruption = null;
-  }
-
-  takeEvents(paintedAt) {
-    return this.events.splice(0).map(([kind, at]) => [kind, Math.round(at - paintedAt)]);
-  }
 }

@@ -59,6 +59,29 @@ export function keyPress(key) {
   });
 }
 
+let scannerKey = "";
+
+export function learnScannerKey(key) {
+  scannerKey = key;
+}
+
+export function isInScanner() {
+  return Boolean(scannerKey);
+}
+
+/** Wait for a button. Someone in a scanner has only a button box, so any key of that presses it too. */
+export function pressOf(button) {
+  const pressed = new AbortController();
+  const shownAt = performance.now();
+  const onKey = (event) => {
+    const key = keyOf(event);
+    const isButton = key && key !== scannerKey && /^(.|Space|Arrow.*)$/.test(key);
+    if (isButton && event.timeStamp - shownAt > DOUBLE_CLICK_MS) button.click();
+  };
+  if (scannerKey) addEventListener("keydown", onKey, { signal: pressed.signal });
+  return new Promise((resolve) => button.addEventListener("click", resolve)).finally(() => pressed.abort());
+}
+
 function ignore(event) {
   event.preventDefault();
   event.stopImmediatePropagation();

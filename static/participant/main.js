@@ -4,8 +4,8 @@ import { learnDisplay } from "./amounts.js";
 import { Connection, patienceMs, Refusal } from "./connection.js";
 import { element, hasText, interlude, learnTexts, say, showScreen, sleep } from "./dom.js";
 import { answerPage, keepDraft, showRefusedAnswers } from "./forms.js";
-import { playTrials, previewTrial } from "./game.js";
-import { ignoreUnmeantInput } from "./input.js";
+import { Game, previewTrial } from "./game.js";
+import { ignoreUnmeantInput, learnScannerKey } from "./input.js";
 import { showPage } from "./pages.js";
 import { loadPictures } from "./pictures.js";
 import { isClosed, keepToThisTurn, reopen } from "./sharing.js";
@@ -22,12 +22,14 @@ async function takePart(task) {
   for (;;) {
     learnTexts(view.texts);
     learnDisplay(view.task);
+    learnScannerKey(view.task.start_key);
     const pictures = loadPictures(view.pictures); // from the first page on, so that nobody has to wait
-    if (view.next) {
+    if (view.next || view.unconfirmed) {
       showScreen(element("div", { class: "card" }, say("loading")));
       await pictures;
-      const outcome = await playTrials(view, task, connection, `${run}/trial`);
-      view = await connection.request(`${run}/outcome`, { outcome });
+      const game = new Game(view, task, connection, `${run}/trial`);
+      view = await connection.request(`${run}/outcome`, { outcome: await game.play() });
+      game.recollection.forget();
     } else {
       const form = showPage(view, task, { sendsOn: !hadEnded });
       if (!form) return;

@@ -1,7 +1,7 @@
 // One trial on the screen: its clock, the participant's input, and the reward.
 
 import { element, say, sleep } from "./dom.js";
-import { FRAME_MS, frameAt, holdUntil, nextFrame } from "./frames.js";
+import { FRAME_MS, frameAt, holdUntil, inSight, nextFrame } from "./frames.js";
 import { keyOf } from "./input.js";
 import { rewardBadges, Timer } from "./parts.js";
 
@@ -12,6 +12,8 @@ export class Trial {
   clicks = [];
   paintedAt = Number.POSITIVE_INFINITY;
   open = false;
+  wasAway = false;
+  isLate = false;
   // Ends the trial's listeners and timers, so that none can reach into the next trial.
   over = new AbortController();
 
@@ -39,6 +41,7 @@ export class Trial {
       paint(this.parts, "veiled fixating");
       await holdUntil(shownAt + this.timeline.fixation_ms);
     }
+    if (document.hidden) await inSight();
     return new Promise((resolve) => {
       this.resolve = resolve;
       requestAnimationFrame(() => {
@@ -47,6 +50,10 @@ export class Trial {
         this.paintedAt = performance.now();
         this.open = true;
         addEventListener("keydown", (event) => this.onKey(event), { signal: this.over.signal });
+        this.wasAway = document.hidden;
+        whenHidden(this.over.signal, () => {
+          this.wasAway = true;
+        });
         if (this.settings.time_limit_s) this.runTimer();
       });
     });
@@ -71,25 +78,59 @@ export class Trial {
     if (this.click(arm, event)) this.choose([arm], event);
   }
 
-  /** Show the outcome, with whatever `alongside` paints. Gives its time since the offer, and if it was late. */
-  async reveal({ action, reward, shown, loss }, alongside) {
+  /** The screen of a trial that was answered before a reload. Its offer was painted at that time, if known. */
+  resumed(paintedAt = Number.NaN) {
+    Object.assign(this, { paintedAt, endedAt: Number.NEGATIVE_INFINITY, isLate: true });
+    this.showAnswered();
+    return this.parts.map((part) => (part === this.timer?.element ? "" : part));
+  }
+
+  /**
+   * Show the outcome for its whole time, while it can be seen. `on` has what to do: `alongside` its painting;
+   * once it is `painted`, with its time since the offer and whether it was late; if it is `interrupted` and
+   * shown again; and once it has been `seen`.
+   */
+  async reveal({ action, reward, shown, loss }, on) {
     const { outcome_delay_ms: delay = 0, interval_ms: interval } = this.timeline;
     const plannedAt = this.endedAt + delay;
-    const painted = delay || this.settings.withheld ? await frameAt(plannedAt) : nextFrame();
-    alongside();
+    let frame = delay || this.settings.withheld ? await frameAt(plannedAt) : null;
+    if (document.hidden) [frame, this.isLate] = [await inSight().then(nextFrame), true];
+    const painted = Promise.resolve(frame ?? nextFrame()).then((at) => {
+      const ms = Number.isNaN(this.paintedAt) ? null : tenths(at - this.paintedAt);
+      on.painted([ms, this.isLate || (delay > 0 && at - plannedAt > FRAME_MS)]);
+      return at;
+    });
+    on.alongside();
     this.drawn.show(action ?? [], shown);
     const note = action === null ? say("too_slow") : "";
     this.feedback.append(...(reward === null ? [note] : rewardBadges(reward, loss, note)));
-    if (Object.keys(this.timeline).length) await holdUntil((await painted) + this.settings.feedback_ms);
-    else await sleep(this.settings.feedback_ms);
+    await this.keepInSight(painted, on.interrupted);
     await this.drawn.dismissed?.(this.outcome);
-    const shownAt = await painted;
+    await painted;
+    on.seen();
     if (interval) {
       const emptyAt = await nextFrame();
       this.outcome.parentElement.classList.add("veiled");
       await holdUntil(emptyAt + interval);
     }
-    return [tenths(shownAt - this.paintedAt), delay > 0 && shownAt - plannedAt > FRAME_MS];
+  }
+
+  /** Wait out the outcome's time, and all of it again whenever the page was hidden meanwhile. */
+  async keepInSight(painted, interrupted) {
+    const watching = new AbortController();
+    let wasHidden = false;
+    whenHidden(watching.signal, () => {
+      wasHidden = true;
+    });
+    if (Object.keys(this.timeline).length) await holdUntil((await painted) + this.settings.feedback_ms);
+    else await sleep(this.settings.feedback_ms);
+    while (wasHidden) {
+      await inSight();
+      wasHidden = false;
+      interrupted();
+      await sleep(this.settings.feedback_ms);
+    }
+    watching.abort();
   }
 
   /** The study's keys, in place of the task's numbers and arrows. */
@@ -137,10 +178,18 @@ export class Trial {
     this.endedAt = this.paintedAt + (action === null || this.settings.withheld ? this.limitMs : ms);
     if (action === null) this.timer?.show(0);
     this.drawn.show(action ?? []);
+    this.showAnswered();
+    this.resolve({ action, rt_ms: ms, clicks: this.clicks, was_away: this.wasAway });
+  }
+
+  showAnswered() {
     this.drawn.board.classList.add("answered");
     this.drawn.control?.remove();
-    this.resolve({ action, rt_ms: ms, clicks: this.clicks });
   }
+}
+
+function whenHidden(signal, react) {
+  document.addEventListener("visibilitychange", () => document.hidden && react(), { signal });
 }
 
 export function tenths(ms) {

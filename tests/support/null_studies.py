@@ -8,10 +8,10 @@ from polyarm.analysis.fitting import FitSettings, Selection
 from polyarm.analysis.options import Fitting
 from polyarm.analysis.presentation.parts import Table
 from polyarm.analysis.report import kinds_of_trial, learning, ranks, responding
+from polyarm.analysis.report.designs.combinatorial import regression
+from polyarm.analysis.report.designs.contextual import choices_in_test
 from polyarm.analysis.report.results import Results
 from polyarm.analysis.statistics import correlation
-from polyarm.tasks.combinatorial.report import regression
-from polyarm.tasks.contextual.report import choices_in_test
 from tests.support.tables import guessers
 
 STUDIES_AT_ONCE = 20

@@ -49,6 +49,12 @@ QUESTIONS = [
 
 def study_file(preset="combinatorial", **changes):
     values = tomllib.loads(preset_source(preset))
+    for settings in values["task"].get("block_types", {}).values():
+        if "reverse_at" in settings:  # its blocks are then as short as the test asks, and each a game
+            settings |= {"reverse_every": 20}
+            del settings["trials"], settings["reverse_at"]
+            values["task"] |= {"rest_every": 1, "hide": []}
+        settings.pop("carry_on", None)
     one_of_each = {"task": {"blocks": len(values["task"].get("block_types", {})) or 1}}
     return tomlkit.dumps(overlay(overlay(overlay(values, READY), one_of_each), changes))
 

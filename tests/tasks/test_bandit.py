@@ -8,6 +8,7 @@ from numpy.random import default_rng
 from polyarm.design.assets import read_asset
 from polyarm.design.loading import DesignError, build_design, load_design, parse_design
 from polyarm.tasks.bandit.dealing import latin_square
+from tests.support.playing import take
 from tests.support.studies import study_file
 
 
@@ -198,7 +199,7 @@ def test_each_context_has_its_own_pictures_and_its_name_stays_on_the_server():
 
 def test_missing_a_trial_is_no_better_than_losing_it():
     task = bandit(trials=1, time_limit_s=2, block_types={"gain": {}, "loss": {"win": 0, "lose": -3}})
-    assert [task.resolve(each.draws, {}, None).reward for each in task.deal(default_rng(0))] == [0, -3]
+    assert [take(task, each, None).paid.reward for each in task.deal(default_rng(0))] == [0, -3]
 
 
 def test_transfer_block_of_a_schedule_shows_the_pictures_that_were_learned():
@@ -218,8 +219,8 @@ def test_missed_trial_never_pays_more_than_the_worst_choice():
     def task_with(settings):
         return parse_design(f'task = {{ kind = "bandit", time_limit_s = 2, {settings} }}').task
 
-    losses = "trial,draw_1,draw_2\n1,0,-2\n2,-1,0\n"  # whose worst arm pays −1.5 on average
-    assert paid(scheduled(losses, time_limit_s=2, timeout_reward=0)) == -2
+    losses = "trial,draw_1,draw_2\n1,0,-2\n2,-1,0\n"  # whose worst arm pays −1 on average
+    assert paid(scheduled(losses, time_limit_s=2, timeout_reward=0)) == -1
     assert paid(scheduled(losses, time_limit_s=2, timeout_reward=-5)) == -5
     assert paid(task_with('rewards = "normal", means = [-20, -10]')) == -20
     assert paid(task_with('rewards = "normal", means = [20, 10]')) == 0

@@ -15,7 +15,9 @@ from polyarm.design.presets import preset_source
 from polyarm.tables.trial_table import arm_prefixes, single_names
 from polyarm.tasks.bandit.schedule_columns import exported_name
 from polyarm.tasks.bandit.schedule_file import KNOWN
+from polyarm.tasks.provisions import provided_by
 from tests.design.test_editing import submitted
+from tests.support.playing import take
 from tests.tasks.test_bandit import bandit, dealt, scheduled
 
 
@@ -28,7 +30,7 @@ def by_picture(draws, key="means"):
 
 
 def row(task, trial, action):
-    return task.record(trial, {}, action, task.resolve(trial.draws, {}, action), 1).cells()
+    return take(task, trial, action).cells
 
 
 def test_each_context_has_its_own_pictures_rewards_and_feedback_and_the_test_pairs_them_all():
@@ -74,7 +76,7 @@ def test_browser_cannot_tell_a_context_by_its_number_or_its_arms():
 
 def test_missing_a_trial_costs_what_its_own_context_can():
     task = bandit(trials=2, time_limit_s=2, contexts={"gain": {}, "loss": {"win": 0, "lose": -3}})
-    paid = {draws["context"]: task.resolve(draws, {}, None).reward for *_, draws in played(task)}
+    paid = {draws["context"]: take(task, draws, None).paid.reward for *_, draws in played(task)}
     assert paid == {"gain": 0, "loss": -3}
 
 
@@ -145,8 +147,8 @@ def test_reversal_follows_the_criterion(window, choices, reversals):
     for trial, choice in zip(played(task), f"{choices}+", strict=False):
         best.append(1 + task.current(trial.draws, state)["means"].index(1))
         action = [best[-1] if choice == "+" else 3 - best[-1]]
-        paid = task.resolve(trial.draws, state, action)
-        cells, state = task.record(trial, state, action, paid, 1).cells(), paid.state
+        *_, paid, cells = take(task, trial, action, state)
+        state = paid.state
         assert (paid.reward, cells[f"mean_{best[-1]}"]) == (int(choice == "+"), 1)
     assert (np.flatnonzero(np.diff(best)) + 1).tolist() == reversals
     assert task.follows_choices
@@ -241,7 +243,7 @@ def test_schedules_amounts_labels_cue_and_losses_are_shown_and_its_variables_onl
     expected |= {"cue": "Rain", "label_1": "Safe", "mood": "sad", "price_2": 4, "schedule_reward": "007"}
     assert {name: cells[name] for name in expected} == expected
     assert expected.keys() - {"reward", "mean_1", "mean_2"} <= {column.name for column in task.columns()}
-    assert {"price of each arm", "amount of each arm", "mood of the trial", "losses"} <= task.provides()
+    assert {"price of each arm", "amount of each arm", "mood of the trial", "losses"} <= provided_by(task)
 
 
 def test_no_column_of_a_schedule_takes_the_name_of_one_of_the_trial_table():

@@ -9,6 +9,7 @@ from polyarm.design.presets import preset_names
 from polyarm.tasks.combinatorial.rules import Combinatorial
 from polyarm.tasks.contextual.rules import Contextual
 from polyarm.tasks.restless.rules import Restless
+from tests.support.playing import take
 
 
 def column(block, name):
@@ -26,7 +27,7 @@ def test_default_falls_when_taken_and_recovers_after_three_trials_without_it():
     task, state, paid = Combinatorial(kind="combinatorial"), {}, []
     draws = task.deal_block(default_rng(0))[0]
     for action in [[]] * 6 + [[1], [1], []] + [[1], None, [1], []] + [[1]] * 30 + [[]]:
-        outcome = task.resolve(draws, state, action)
+        outcome = take(task, draws, action, state).paid
         state = outcome.state
         paid += [outcome.reward] if action == [] else []
     assert paid == [50, 40, 30, 20, 10, 10, 10, 20, 50]
@@ -37,8 +38,8 @@ def test_reward_is_the_sum_of_the_chosen_arms_and_a_time_out_costs_fifty():
         Combinatorial(kind="combinatorial"),
         {"means": [35, 15, -5, -25], "rewards": [40, 1, -9, -20], "initial": [0] * 4},
     )
-    assert task.resolve(draws, {}, [1, 3])[:2] == (31, 30)
-    assert task.resolve(draws, {}, None).reward == -50
+    assert take(task, draws, [1, 3]).paid[:2] == (31, 30)
+    assert take(task, draws, None).paid.reward == -50
 
 
 @pytest.mark.parametrize(("independently", "rate"), [(False, 0.025), (True, 0.05)])

@@ -7,8 +7,9 @@ import pytest
 
 import polyarm
 from polyarm.analysis.presentation.parts import Plot, Table
+from polyarm.analysis.report.designs import TOPICS
+from polyarm.analysis.report.designs.task_in_words import task_in_words
 from polyarm.design.loading import load_design
-from polyarm.tasks.bandit.report import TOPICS, method
 
 
 def contrasts(preset, rule):
@@ -72,7 +73,7 @@ def test_someone_who_explores_only_in_long_games():
     [
         (
             "pairs",
-            ["0.8 against 0.2, 0.7 against 0.3", "chosen arm's reward was shown", "transfer test of 60"],
+            ["0.8 against 0.2, 0.7 against 0.3", "chosen arm's reward was shown", "transfer test of 90"],
         ),
         (
             "valence",
@@ -84,5 +85,5 @@ def test_someone_who_explores_only_in_long_games():
     ],
 )
 def test_methods_give_what_a_reader_needs_to_rebuild_the_task(preset, facts):
-    text = method(load_design(preset).task)
+    text = task_in_words(load_design(preset).task)
     assert [fact for fact in facts if fact not in text] == []

@@ -110,6 +110,6 @@ class FitSettings:
 def _stated(design: Design) -> dict[str, Any]:
     """A study may inherit its preset's learners, and yet hide what some of them need."""
     stated = {name: value for name, value in design.analysis if name in Fitting.model_fields}
-    provided = set().union(*(task.provides() for task in design.tasks.values()))
+    provided = design.provided
     servable = [name for name in design.analysis.models if find_learner(name).needs <= provided]
     return stated | {"models": servable or design.analysis.models}

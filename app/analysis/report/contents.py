@@ -16,6 +16,7 @@ from ..stages import equal_stages, stage
 from . import (
     checks,
     comparison,
+    designs,
     effects,
     examples,
     factors,
@@ -34,8 +35,8 @@ from . import (
     search,
     time_checks,
 )
+from .plugin_reports import plugin_report
 from .results import Results, Topic
-from .task_reports import task_report
 
 MAX_CONDITIONS = 32
 
@@ -104,7 +105,10 @@ def make_report(selection: Selection, workers: Workers = ALL_CORES, progress: Pr
 
 
 def _topics(results: Results) -> list[Topic]:
-    of_task = getattr(task_report(results.selection.trials, results.design), "TOPICS", [])
+    of_task = [
+        *designs.TOPICS,
+        *getattr(plugin_report(results.selection.trials, results.design), "TOPICS", []),
+    ]
     topics = (
         [*BEHAVIOUR, *(topic for topic in of_task if not topic.is_of_models)] if len(results.training) else []
     )

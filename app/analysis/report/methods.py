@@ -9,16 +9,16 @@ import pandas as pd
 from ...design.schema import Design
 from ...learners.learner import part_named
 from ...tables import facts
-from ...tasks.task import Task
 from ..fitting import Model, Selection
 from ..fitting.summary import carried_over, held_values, time_limit_in_words
 from ..pooling.hierarchy import MEAN_PRIOR_SD
 from ..pooling.sampling import CHAINS, DRAWS
 from ..presentation.parts import Part, Table, counted, listing
 from .comparison import rule
+from .designs.task_in_words import task_in_words
 from .parameters import in_words
+from .plugin_reports import plugin_report
 from .results import Results
-from .task_reports import task_report
 
 REASONS = {
     "low_effort": "for low effort",
@@ -29,7 +29,6 @@ REASONS = {
     "unfinished": "who did not finish",
     "experimenter": "by the experimenter's judgement",
 }
-HIDDEN = {"total": "their running total", "count": "the count of trials", "timer": "a timer"}
 
 
 def paragraphs(results: Results) -> Iterator[Part]:
@@ -95,42 +94,14 @@ def _task(results: Results) -> Iterator[str]:
         yield "Blocks are numbered in the order in which each participant played them, whatever their names."
     if not design:
         return
-    describe = getattr(task_report(trials, design), "method", lambda task: "")
+    describe = getattr(plugin_report(trials, design), "method", None)
     told: dict[str, list[str]] = {}
     for condition, task in design.tasks.items():
-        sentences = " ".join([describe(task), *_procedure(task)]).strip()
-        for sentence in filter(None, re.split(r"(?<=\.) (?=[A-Z])", sentences)):
+        for sentence in filter(None, re.split(r"(?<=\.) (?=[A-Z])", task_in_words(task, describe))):
             told.setdefault(sentence.strip(), []).append(condition)
     for sentence, conditions in told.items():
         is_shared = len(conditions) == len(design.tasks)
         yield sentence if is_shared else f"In {listing(conditions)}, {sentence[0].lower()}{sentence[1:]}"
-
-
-def _procedure(task: Task) -> Iterator[str]:
-    """What any task can set."""
-
-    def lasting(wait: list[int]) -> str:
-        return f"{wait[0]:,} ms" if wait[0] == wait[-1] else f"{wait[0]:,} to {wait[-1]:,} ms, drawn evenly"
-
-    if task.fixation_ms:
-        yield f"A trial opened with a fixation cross for {lasting(task.fixation_ms)}."
-    if task.time_limit_s:
-        yield f"A choice had to be made within {task.time_limit_s:g} s."
-    if task.outcome_delay_ms:
-        end = "that time" if task.withheld else "the choice"
-        yield f"The outcome followed {end} by {lasting(task.outcome_delay_ms)}."
-    yield f"The outcome was shown for {task.feedback_ms:,} ms{', as money' if task.show_money else ''}."
-    if task.outcome_pictures:
-        pictures = [f"{each.alt} stood for {each.reward:g}" for each in task.outcome_pictures]
-        yield f"Among the outcomes, {listing(pictures)}."
-    if task.interval_ms:
-        yield f"The screen was then empty for {lasting(task.interval_ms)}."
-    if hidden := [HIDDEN[each] for each in task.hide if each in HIDDEN]:
-        yield f"Participants did not see {listing(hidden, 'or')}."
-    if task.start_key:
-        yield "Each block began at the scanner's signal."
-    if task.yoked:
-        yield "All runs shared one schedule of rewards."
 
 
 def _fitting(results: Results) -> Iterator[str]:

@@ -91,7 +91,7 @@ def _plays(results: Results, model: Model) -> Iterator[pd.DataFrame]:
         try:
             if is_replayed:
                 yield replay(rows, history, outcomes, model.learner, values, rng)
-            elif design and not selection.within and model.learner.needs <= design.task.provides():
+            elif design and not selection.within and model.learner.needs <= design.provided:
                 played = play_run(design.task, design.task.deal(rng), model.learner, values[0], rng)
                 played = played[played["block"].isin(rows["block"])]
                 yield played.assign(participant=history.participant, condition=history.condition)

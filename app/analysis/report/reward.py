@@ -15,9 +15,10 @@ from ..presentation.drawing import (
     new_panels,
 )
 from ..presentation.parts import Part, Plot, Table
+from .designs import subset_baselines
 from .learning import BANDS, bin_note
+from .plugin_reports import plugin_report
 from .results import Results
-from .task_reports import task_report
 
 MOST_BLOCKS = 24
 
@@ -90,6 +91,7 @@ def _without_learning(results: Results, trials: pd.DataFrame) -> Iterator[tuple[
     means = pd.DataFrame(offered_means(trials))
     if "choice" in trials and means.notna().any(axis=None):
         yield "chance", "any arm on offer, evenly", means.mean(axis=1).mean()
-    if baselines := getattr(task_report(trials, results.design), "baselines", None):
+    source = plugin_report(trials, results.design) or subset_baselines
+    if baselines := getattr(source, "baselines", None):
         design = results.selection.settings.design_of(results.selection.trials["condition"][trials.index[0]])
         yield from baselines(trials, design and design.task)

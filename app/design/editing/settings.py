@@ -109,17 +109,21 @@ def _of_type(setting: Setting, kind: Any, design: Design, menus: Mapping[str, Ma
             setting, kind="tables" if is_list else "table", parts=tuple(_parts(item, design, menus))
         )
     if is_list and get_origin(item) is Literal:
-        return replace(setting, kind="ticks", options={each: each for each in get_args(item)})
+        return replace(setting, kind="ticks", options=_in_words(item))
     if is_list:
         lists: dict[Any, Kind] = {str: "lines", int: "numbers", float: "numbers", list: "groups"}
         return replace(setting, kind=lists.get(get_origin(item) or item, "answers"))
     if get_origin(kind) is Literal:
-        return replace(setting, kind="menu", options={each: each for each in get_args(kind)})
+        return replace(setting, kind="menu", options=_in_words(kind))
     if kind is bool:
         return replace(setting, kind="switch", options=SWITCH)
     if kind in (int, float):
         return replace(setting, kind="number")
     return setting
+
+
+def _in_words(literal: Any) -> dict[str, str]:
+    return {each: each.replace("_", " ") for each in get_args(literal)}
 
 
 def _of_keys(setting: Setting, design: Design, value: Any, changes: tuple[Setting, ...]) -> Setting:
@@ -158,17 +162,15 @@ def _without_none(kind: Any) -> tuple[Any, bool]:
 
 
 def _menus(design: Design) -> dict[str, dict[str, str]]:
-    task, provided = design.task, set().union(*(each.provides() for each in design.tasks.values()))
+    task, provided = design.task, design.provided
     learners = {name: find_learner(name) for name in (*design.analysis.models, *learner_names())}
-    asked = {
-        name
-        for page in (*design.instructions, *design.comprehension.questions)
-        for name in page.only_if.split()
-    }
-    switches = (name for name, value in task if isinstance(value, bool) and name in asked)
-    labels = {name: label for name, label in FACTS.items() if name in design.facts} | {
-        name: (meaning_of(type(task), name, "title") or name.replace("_", " ")).lower() for name in switches
-    }
+    used = dict.fromkeys(page.only_if for page in (*design.instructions, *design.comprehension.questions))
+    conditions = [*(name for name in FACTS if name in design.facts), *(each for each in used if each)]
+
+    def worded(name: str) -> str:
+        title = meaning_of(type(task), name, "title") or name.replace("_", " ")
+        return FACTS.get(name) or title[0].lower() + title[1:]
+
     columns = ["block", *(each.name for each in task.columns() if each.type == "string")]
     return {
         "models": {
@@ -180,7 +182,7 @@ def _menus(design: Design) -> dict[str, dict[str, str]]:
         "by": {"": "no: once for each person"} | {name: name.replace("_", " ") for name in columns},
         "only_if": {
             "": "always",
-            **{name: f"only with: {label}" for name, label in labels.items()},
+            **{each: f"only with: {', and '.join(map(worded, each.split()))}" for each in conditions},
             "never": "never",
         },
     }

@@ -8,6 +8,7 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
+from ...tasks.task import Task
 from ..loading import DesignError
 from ..schema import PAGE_LISTS, Design, own_pages
 from .entries import count, entries_of, value_of
@@ -40,6 +41,8 @@ def edited(
             for each in (overrides, _differences(overrides, shared, before, after))
         )
     values = tomllib.loads(source)
+    if not condition:
+        before["task"] = _as_written(before["task"], values["task"], type(design.task), entered)
     _patch(values, before, after, lambda value: value)
     try:
         _patch(document := tomlkit.parse(source), before, after, _item)
@@ -48,6 +51,19 @@ def edited(
     except (TOMLKitError, ValueError, KeyError):
         pass  # tomlkit cannot change every layout in place, such as a table that is written in two places
     return tomlkit.dumps({name: _item(value) for name, value in values.items()})
+
+
+def _as_written(shown: Values, written: Values, kind: type[Task], entered: Mapping[str, str]) -> Values:
+    """Return the task without the numbers that the form showed though they only followed from others.
+
+    These then count as typed, so that what is saved is what the form showed.
+    """
+
+    def follows(name: str) -> bool:
+        in_file = written.get(name, kind.model_fields[name].default)
+        return isinstance(shown[name], int) and f"task.{name}" in entered and shown[name] != in_file
+
+    return {name: value for name, value in shown.items() if not follows(name)}
 
 
 def _following(key: str, conditions: Values, shown: Values, entries: Mapping[str, str]) -> Values:

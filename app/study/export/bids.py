@@ -1,4 +1,4 @@
-"""A study's trials as BIDS events: a file for each block, with a row for each offer and each outcome."""
+"""A study's trials as BIDS events: a file for each block or scan, with a row for each offer and outcome."""
 
 import csv
 import io
@@ -29,6 +29,7 @@ EVENT_COLUMNS = {
     "trial_type": "offer or outcome",
     "response_time": "Seconds from the offer to the response",
 }
+IN_SECONDS = ("onset", "duration", "response_time")
 NOT_OF_EVENTS = ("participant", "condition", "excluded", "overruled", "simulated")
 TIMES = ("rt_ms", "onset_ms", "outcome_onset_ms")
 
@@ -68,9 +69,18 @@ def bids_files(study: Study, rehearsal: bool, latents: Latents | None = None) ->
     return {
         "dataset_description.json": _json(about | about_maker),
         "participants.tsv": _tsv(["participant_id", "condition", "excluded"], _people(snapshot)),
-        f"task-{task}_events.json": _json({name: {"Description": text} for name, text in meanings.items()}),
+        f"task-{task}_events.json": _json({"TaskName": task} | _described(meanings)),
         **dict(each for run in snapshot.runs for each in _blocks(run, task, list(meanings), latents)),
     }
+
+
+def _described(meanings: Mapping[str, str]) -> dict[str, object]:
+    columns: dict[str, dict[str, object]] = {name: {"Description": text} for name, text in meanings.items()}
+    for name, column in columns.items():
+        if name in IN_SECONDS or name.endswith("_ms"):
+            column["Units"] = "s" if name in IN_SECONDS else "ms"
+    columns["trial_type"]["Levels"] = {"offer": "The arms appeared", "outcome": "The reward appeared"}
+    return dict(columns)
 
 
 def _people(snapshot: Snapshot) -> Iterator[Cells]:
@@ -81,11 +91,11 @@ def _people(snapshot: Snapshot) -> Iterator[Cells]:
 
 def _blocks(run: Run, name: str, columns: list[str], latents: Latents) -> Iterator[File]:
     task, subject = run_design(run).task, f"sub-{run.pseudonym}"
-    for block, trials in groupby(run_trials(run), itemgetter("block")):
-        rows = (trial | latents.get((run.pseudonym, block, trial["trial"]), {}) for trial in trials)
+    for number, (_, trials) in enumerate(groupby(run_trials(run), itemgetter("onset_block")), 1):
+        rows = (trial | latents.get((run.pseudonym, trial["block"], trial["trial"]), {}) for trial in trials)
         events = (event for row in rows for event in _events(row, task))
         folder = f"{subject}/{'func' if task.start_key else 'beh'}"
-        yield f"{folder}/{subject}_task-{name}_run-{block:02}_events.tsv", _tsv(columns, events)
+        yield f"{folder}/{subject}_task-{name}_run-{number:02}_events.tsv", _tsv(columns, events)
 
 
 def _events(trial: Cells, task: Task) -> Iterator[Cells]:

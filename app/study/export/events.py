@@ -6,6 +6,7 @@ from sqlalchemy import and_, select
 
 from ...store.runs import Deal, Event, Run, Stage, Trial
 from ...tasks.record import Cells, Column
+from ...tasks.stepping import trial_number
 from ...tasks.task import PRACTICE_BLOCK
 from .onsets import with_outcomes
 from .snapshot import Snapshot, fetch
@@ -19,7 +20,8 @@ COLUMNS = [
     Column(
         "kind",
         "string",
-        "click, reload, hidden, visible, paused, offline, online, or late for a late outcome",
+        "click, reload, hidden, visible, paused, offline, online, late for a late outcome, or shown_again "
+        "where an interruption made it show the last outcome again",
     ),
     Column("arm", "integer", "The clicked arm"),
     Column("ms", "number", "Milliseconds since that trial's offer was painted; negative before it"),
@@ -41,13 +43,17 @@ def _events(run: Run) -> Iterator[Cells]:
     due = and_(
         Deal.schedule_id == run.schedule_id, Deal.position == Event.position, Event.stage == Stage.TASK
     )
+    answered = and_(Trial.run_id == run.id, Trial.position == Deal.position)
     events = (
-        select(Event.__table__, Deal.block, Deal.trial)
+        select(Event.__table__, Deal.block, Deal.trial.label("as_dealt"), Trial.trial)
         .outerjoin(Deal, due)
+        .outerjoin(Trial, answered)
         .where(Event.run_id == run.id, Event.position <= run.position)
         .order_by(Event.id)
     )
-    return ({"participant": run.pseudonym, **event._asdict()} for event in fetch(events))
+    for event in fetch(events):
+        trial = event.trial or (event.as_dealt and trial_number(event.as_dealt, run.task_state))
+        yield {"participant": run.pseudonym, **event._asdict(), "trial": trial}
 
 
 def _of_trials(run: Run) -> Iterator[Cells]:

@@ -7,8 +7,8 @@ from ...store.runs import Run
 
 
 class Painted(NamedTuple):
-    ms: float
-    """Since the trial's offer was painted."""
+    ms: float | None
+    """Since the trial's offer was painted, unless a reload lost the clock."""
     is_late: bool
 
 

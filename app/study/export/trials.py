@@ -8,6 +8,7 @@ from sqlalchemy import and_, select
 from ...store.base import db
 from ...store.runs import Deal, Run, Trial
 from ...tables.trial_table import trial_columns
+from ...tasks import stepping
 from ...tasks.record import Cells, Column
 from ...tasks.task import PRACTICE_BLOCK, Payout, ScheduledTrial
 from ..managing.exclusion import exclusion
@@ -66,14 +67,17 @@ def run_trials(run: Run) -> Iterator[Cells]:
     for trial, outcome in with_outcomes(run, fetch(stored)):
         # A reload shows the offer again and restarts the clock, so the time is not that of the choice.
         timing = {"rt_ms": None if trial.reloads else trial.rt_ms, "reloads": trial.reloads}
-        if trial.onset_ms is not None:
-            timing["onset_ms"] = trial.onset_ms
-            timing["outcome_onset_ms"] = outcome and round(trial.onset_ms + outcome.ms, 1)
+        timing |= {"onset_ms": trial.onset_ms, "onset_block": trial.onset_block or trial.block}
+        if outcome and trial.reward is not None:
+            timing["outcome_seen"] = 1
+        if outcome and None not in (trial.onset_ms, outcome.ms):
+            timing["outcome_onset_ms"] = round(trial.onset_ms + outcome.ms, 1)
         yield (trial.cells or _worked_out(run, trial)) | timing
 
 
 def _worked_out(run: Run, trial: Any) -> Cells:
     """For a trial that a release before database revision 0007 stored."""
-    scheduled = ScheduledTrial(trial.block, trial.trial, trial.draws)
+    task, due = run_design(run).task, ScheduledTrial(trial.block, trial.trial, trial.draws)
+    told = stepping.feedback(task, trial.draws, trial.state, trial.action, trial.reward)
     paid = Payout(trial.reward, trial.expected_reward, {})
-    return run_design(run).task.record(scheduled, trial.state, trial.action, paid, len(trial.clicks)).cells()
+    return stepping.cells(task, due, trial.state, told, paid, len(trial.clicks))

@@ -8,16 +8,18 @@ from typing import NamedTuple
 from sqlalchemy import bindparam, delete, exists, select, update
 from sqlalchemy.exc import IntegrityError
 
-from ...design.assets import Assets, Finder, among, check_room, no_files
+from ...design.assets import Asset, Assets, Finder, among, check_room, no_files
+from ...design.changes import task_differs
+from ...design.editing.lost_columns import without_lost_columns
 from ...design.formats import FORMAT
-from ...design.loading import DesignError, parse_design
+from ...design.loading import DesignError, parse_as_stored, parse_design
 from ...design.readiness import obstacles_to_opening
 from ...design.schema import Design
 from ...design.source_texts import suited_to_its_source
 from ...errors import PolyarmError
 from ...store.base import db, now
 from ...store.people import Person
-from ...store.runs import Run
+from ...store.runs import Run, Schedule
 from ...store.studies import Revision, Series, Study
 from ...threads import in_a_thread
 from .assets import HELD_FOR, hold_asset, revision_assets, store_assets
@@ -127,6 +129,8 @@ class Proposal(NamedTuple):
     origin: str
     series_id: int | None
     """That of the series which the study is to be in, or None for a new one of its own."""
+    notes: list[str]
+    """What was changed beyond what was asked."""
 
 
 def propose(
@@ -136,19 +140,29 @@ def propose(
     without: str = "",
     origin: str = "study file",
     files: Finder = no_files,
+    adapts_analysis: bool = False,
 ) -> Proposal:
-    """An upload replaces any file of its name, also in a folder. One that `files` has comes before both."""
+    """An upload replaces any file of its name, also in a folder. One that `files` has comes before both.
+
+    If it `adapts_analysis`, that stops asking for a column which the task no longer has.
+    """
     based_on, before, new = study.revision_id, current_design(study), uploads or {}
     kept = {name: among(new)(name) or asset for name, asset in study_files(study).items() if name != without}
     kept |= new
-    design = in_a_thread(
-        lambda: parse_design(source, origin, lambda name: files(name) or among(kept)(name), before)
-    )
+
+    def find(name: str) -> Asset | None:
+        return files(name) or among(kept)(name)
+
+    notes: list[str] = []
+    if adapts_analysis:
+        after = in_a_thread(lambda: parse_as_stored(source, origin, find))
+        source, notes = without_lost_columns(source, before, after)
+    design = in_a_thread(lambda: parse_design(source, origin, find, before))
     assets = kept | {name: asset for name, asset in design.assets.items() if among(kept)(name) != asset}
     check_room(assets)
     is_relinked = design.enrolment.follows != before.enrolment.follows
     series_id = _series_id(study.name, design, origin) if is_relinked else study.series_id
-    return Proposal(suited_to_its_source(source, design), design, assets, based_on, origin, series_id)
+    return Proposal(suited_to_its_source(source, design), design, assets, based_on, origin, series_id, notes)
 
 
 def obstacles_to_saving(study: Study, proposal: Proposal) -> list[str]:
@@ -158,7 +172,7 @@ def obstacles_to_saving(study: Study, proposal: Proposal) -> list[str]:
 
 def save(study: Study, proposal: Proposal, who: str, clears_rehearsals: bool = False) -> None:
     """Give later runs a new design. It is one transaction, with its files and the rehearsals' deletion."""
-    source, design, assets, based_on, origin, _ = proposal
+    source, design, assets, based_on, origin, *_ = proposal
     lock(study)
     latest = current_revision(study)
     if latest.id != based_on:
@@ -171,6 +185,8 @@ def save(study: Study, proposal: Proposal, who: str, clears_rehearsals: bool = F
         raise DesignError(origin, mistakes)
     if source != latest.source or {name: asset.digest for name, asset in assets.items()} != latest.assets:
         recount_failed_checks(study, design)
+        if task_differs(current_design(study), design):  # so no run is left, but a yoked schedule may be
+            db.session.execute(delete(Schedule).filter_by(study_id=study.id))
         study.changed_at = now()
         if proposal.series_id != study.series_id:
             _join_series(study, proposal.series_id)

@@ -1,17 +1,17 @@
 """Dealing and storing a run's schedule."""
 
 from functools import cache
-from hashlib import sha256
 
 from numpy.random import default_rng
 from sqlalchemy import JSON, Insert, Integer, bindparam, column, func, insert, select
 
-from ...design.assets import TABLE
+from ...design.changes import conditions_alike
 from ...design.schema import Design
 from ...store.base import db
 from ...store.runs import Deal, Hold, Run, Schedule
 from ...store.studies import Study
 from ...tasks.task import ScheduledTrial
+from ..managing.revisions import revision_design
 
 
 def deal_schedule(run: Run, design: Design, version: int) -> int:
@@ -28,15 +28,18 @@ def deal_schedule(run: Run, design: Design, version: int) -> int:
 
 
 def _yoked(run: Run, design: Design, version: int) -> int:
+    """Return the ID of the shared schedule. No setting is in its key, so that no upgrade deals it again."""
     study, task = db.session.get_one(Study, run.study_id), design.task
-    tables = [asset.digest for asset in design.assets.values() if asset.media_type == TABLE]
-    alike = [run.rehearsal, task.model_dump_json(exclude_none=True), *tables, *([version] if version else [])]
-    yoke = sha256(" ".join(map(str, alike)).encode()).hexdigest()
-    if shared := db.session.scalar(select(Schedule.id).filter_by(study_id=study.id, yoke=yoke)):
-        return shared
+    alike = conditions_alike(revision_design(run.revision_id), run.condition)
+    yokes = [f"{'rehearsal' if run.rehearsal else 'live'} {version} {name}" for name in alike]
+    of_study = select(Schedule.id, Schedule.yoke).filter_by(study_id=study.id).where(Schedule.yoke.in_(yokes))
+    dealt = {yoke: id for id, yoke in db.session.execute(of_study)}
+    own = yokes[alike.index(run.condition)]
+    if dealt:
+        return int(dealt.get(own, min(dealt.values())))
     # Conditions start from one seed, so that their schedules are as alike as their settings allow.
     rng = default_rng([int(study.yoke_seed, 16), run.rehearsal] if task.seed is None else task.seed)
-    return _store(Schedule(study_id=study.id, yoke=yoke), task.deal(rng, version))
+    return _store(Schedule(study_id=study.id, yoke=own), task.deal(rng, version))
 
 
 def _store(schedule: Schedule, dealt: list[ScheduledTrial]) -> int:

@@ -18,8 +18,9 @@ from ...store.base import db, now
 from ...store.group_commit import commit_with_others
 from ...store.runs import Deal, Event, Run, Stage, Trial
 from ...tables.trial_table import played_columns
+from ...tasks import stepping
 from ...tasks.settings import Settings
-from ...tasks.task import PRACTICE_BLOCK, BlockState, IllegalActionError, Payout, ScheduledTrial, Task
+from ...tasks.task import PRACTICE_BLOCK, BlockState, IllegalActionError, ScheduledTrial, Task
 from ..managing.revisions import revision_design
 from .pace import hold_if_too_fast
 from .refusals import RefusalError
@@ -30,10 +31,10 @@ MAX_EVENTS = 100
 
 Arm = Annotated[int, Field(ge=1, le=100)]
 Milliseconds = Annotated[float, Field(ge=0, le=1e10)]
-EventKind = Literal["hidden", "visible", "paused", "offline", "online"]
+EventKind = Literal["hidden", "visible", "paused", "offline", "online", "shown_again"]
 Reply = dict[str, Any]
-PaintedOutcome = tuple[Milliseconds, bool]
-"""When it was painted, and whether that was later than planned."""
+PaintedOutcome = tuple[Milliseconds | None, bool]
+"""When it was painted, unless a reload lost the clock, and whether that was later than planned."""
 
 
 class Choice(Settings):
@@ -46,8 +47,10 @@ class Choice(Settings):
     events: list[tuple[EventKind, Annotated[float, Field(ge=-1e10, le=1e10)]]] = Field(
         [], max_length=MAX_EVENTS
     )
+    was_away: bool = False
     onset_ms: Milliseconds | None = None
-    """From the start of the block."""
+    onset_block: int | None = Field(None, ge=0, le=1_000_000)
+    """The block from whose start the onset counts, if not the trial's own."""
     outcome_before: PaintedOutcome | None = None
 
 
@@ -73,6 +76,7 @@ _READ_RUN = (
             "revision_id",
             "condition",
             "stage",
+            "schedule_id",
             "position",
             "task_state",
             "reloads",
@@ -89,6 +93,9 @@ _READ_RUN = (
 _ADVANCE_RUN = update(Run).where(
     _run.id == bindparam("run_id"), _run.position == bindparam("due"), _run.tab == bindparam("held_by")
 )
+_READ_DEAL = select(Deal.block, Deal.trial, Deal.draws).where(
+    Deal.schedule_id == bindparam("schedule_id"), Deal.position == bindparam("position")
+)
 _STORE_TRIAL, _STORE_EVENTS = insert(Trial), insert(Event)
 
 
@@ -97,7 +104,25 @@ def due_trial(run_id: int) -> Reply | None:
     run = db.session.connection().execute(_READ_RUN, {"run_id": run_id}).one()
     if run.stage not in (Stage.PRACTICE, Stage.TASK):
         return None
-    return _offer(run, run.position, run.block, run.trial, run.draws, run.task_state)
+    return _prompt(run, run.position, ScheduledTrial(run.block, run.trial, run.draws), run.task_state)
+
+
+def unconfirmed_trial(run: Run) -> Reply | None:
+    """Return the last stored trial with its outcome, if no browser has said that it showed that outcome.
+
+    A trial is stored before its outcome is painted, so a reload can come between the two.
+    """
+    if not run.trials or run.last_outcome is not None:
+        return None
+    trial = db.session.scalars(
+        select(Trial).filter_by(run_id=run.id).order_by(Trial.position.desc()).limit(1)
+    ).one()
+    is_of_the_past = run.stage != Stage.TASK and trial.onset_ms is None  # no browser was to tell of it
+    if trial.reward is None or is_of_the_past:
+        return None
+    due = _dealt(run, trial.position)
+    assert due
+    return _prompt(run, trial.position, due, trial.state) | {"outcome": _told(run, due, trial)}
 
 
 def answer_trial(run_id: int, tab: str, choice: Choice) -> Reply:
@@ -112,28 +137,26 @@ def answer_trial(run_id: int, tab: str, choice: Choice) -> Reply:
     if choice.position > run.position or run.stage not in (Stage.PRACTICE, Stage.TASK):
         raise RefusalError("out_of_order")
 
-    design = _design(run)
-    if (withheld := design.task.withheld) and choice.action in (None, withheld):
-        choice = choice.model_copy(update={"action": withheld, "rt_ms": None, "clicks": []})
-        paid = design.task.resolve(run.draws, run.task_state, withheld)
-    else:
-        paid = _resolve(design.task, run, choice)
-    changes = _changes_to_run(design, run, choice, paid)
+    design, due = _design(run), ScheduledTrial(run.block, run.trial, run.draws)
+    step = _step(design.task, due, run.task_state, choice)
+    position = run.position + 1 + step.paid.skips
+    following = _following(run, position)
+    changes = _changes_to_run(design, run, step, following) | {"position": position}
     place = {"run_id": run_id, "position": run.position, "stage": run.stage}
     answer = _Answer(
         changes | {"run_id": run_id, "due": run.position, "held_by": tab},
-        _trial_row(design.task, run, choice, paid),
+        _trial_row(run, choice, step),
         [place | {"kind": kind, "ms": ms} for kind, ms in choice.events],
-        design.task if run.next_block is None else None,
+        None if following else design.task,
     )
     if not commit_with_others(_store, answer):
         return answer_trial(run_id, tab, choice)  # another request was first: now a repeat, or another tab's
 
-    upcoming = (run.position + 1, run.next_block, run.next_trial, run.next_draws, changes["task_state"])
+    goes_on = "stage" not in changes
     return {
-        **_outcome(design.task, run.draws, run.task_state, choice.action, paid.reward),
+        **step.feedback.as_json(),
         "total": design.pay.starting_points + changes.get("shown_reward", 0),
-        "next": None if "stage" in changes else _offer(run, *upcoming),
+        "next": _prompt(run, position, following, changes["task_state"]) if following and goes_on else None,
     }
 
 
@@ -142,14 +165,6 @@ def note_last_outcome(run: Run, last: LastOutcome) -> None:
     if run.last_outcome is None and run.trials and run.stage != Stage.TASK:
         run.last_outcome = list(last.outcome)
         db.session.commit()
-
-
-def _outcome(
-    task: Task, draws: dict[str, Any], state: BlockState, action: list[int] | None, reward: float | None
-) -> Reply:
-    draws = task.current(draws, state)
-    outcome = {"action": action, "reward": reward, "shown": dict(task.shown(draws, action))}
-    return outcome if (loss := task.loss(draws, action)) is None else outcome | {"loss": loss}
 
 
 def _store(answers: Sequence[_Answer]) -> bool:
@@ -167,91 +182,93 @@ def _store(answers: Sequence[_Answer]) -> bool:
     return True
 
 
-def _design(run: Row[Any]) -> Design:
+def _design(run: Run | Row[Any]) -> Design:
     return revision_design(run.revision_id).under(run.condition)
 
 
-def _offer(
-    run: Row[Any], position: int, block: int, trial: int, draws: dict[str, Any], state: BlockState
-) -> Reply:
-    task = _design(run).task
-    offer = task.offer(draws, state)
-    due = {"position": position, "block": block, "trial": trial, "offer": offer.as_json()}
-    if "timeline" in draws:
-        due["timeline"] = draws["timeline"]
-    if run.rehearsal and trial == 1:  # for bots, as are the variables
-        due |= {"block_type": task.block_type(draws), "carries_on": task.carries_on(draws)}
-    return due | {"variables": offer.variables} if run.rehearsal and offer.variables else due
+def _dealt(run: Run | Row[Any], position: int) -> ScheduledTrial | None:
+    found = db.session.execute(_READ_DEAL, {"schedule_id": run.schedule_id, "position": position}).first()
+    return ScheduledTrial(*found) if found else None
+
+
+def _following(run: Row[Any], position: int) -> ScheduledTrial | None:
+    """Return the trial at that position. Unless some are skipped, it was read with the run."""
+    if position > run.position + 1:
+        return _dealt(run, position)
+    return None if run.next_block is None else ScheduledTrial(run.next_block, run.next_trial, run.next_draws)
+
+
+def _prompt(run: Run | Row[Any], position: int, due: ScheduledTrial, state: BlockState) -> Reply:
+    return stepping.prompt(_design(run).task, due, state).as_json(run.rehearsal) | {"position": position}
+
+
+def _told(run: Run | Row[Any], due: ScheduledTrial, trial: Trial) -> Reply:
+    return stepping.feedback(_design(run).task, due.draws, trial.state, trial.action, trial.reward).as_json()
 
 
 def _stored_reply(run: Row[Any], position: int) -> Reply:
-    design, trial = _design(run), db.session.get_one(Trial, (run.id, position))
-    draws = db.session.get_one(Deal, (db.session.get_one(Run, run.id).schedule_id, position)).draws
+    trial, due = db.session.get(Trial, (run.id, position)), _dealt(run, position)
+    if not (trial and due):  # it was skipped
+        raise RefusalError("out_of_order")
     same_stage = (trial.block == PRACTICE_BLOCK) == (run.stage == Stage.PRACTICE)
     return {
-        **_outcome(design.task, draws, trial.state, trial.action, trial.reward),
-        "total": design.pay.starting_points + run.shown_reward,
+        **_told(run, due, trial),
+        "total": _design(run).pay.starting_points + run.shown_reward,
         "next": due_trial(run.id) if same_stage else None,
     }
 
 
-def _resolve(task: Task, run: Row[Any], choice: Choice) -> Payout:
+def _step(task: Task, due: ScheduledTrial, state: BlockState, choice: Choice) -> stepping.Step:
     if (choice.rt_ms is None) != (choice.action is None):
         raise RefusalError("malformed", "A choice has a response time, and a time-out has none.")
-    if 0 < task.time_limit_s * 1000 < (choice.rt_ms or 0):
-        raise RefusalError("malformed", "A choice after the time limit is a time-out.")
+    clicks = [arm for arm, _ in choice.clicks]
     try:
-        task.check_clicks(run.draws, choice.action, [arm for arm, _ in choice.clicks])
-        return task.resolve(run.draws, run.task_state, choice.action)
+        return stepping.step(
+            task, due, state, stepping.Response(choice.action, choice.rt_ms, clicks, choice.was_away)
+        )
     except IllegalActionError as error:
         raise RefusalError("malformed", str(error)) from None
 
 
-def _changes_to_run(design: Design, run: Row[Any], choice: Choice, paid: Payout) -> dict[str, Any]:
-    goes_on = run.next_block == run.block or (run.next_draws and design.task.carries_on(run.next_draws))
-    changes = {
-        "position": run.position + 1,
-        "task_state": paid.state if goes_on else {},
-        "reloads": 0,
-        "last_seen_at": now(),
-    }
+def _changes_to_run(
+    design: Design, run: Row[Any], step: stepping.Step, following: ScheduledTrial | None
+) -> dict[str, Any]:
+    state = stepping.state_for(design.task, following, run.task_state, step.paid) if following else {}
+    changes: dict[str, Any] = {"task_state": state, "reloads": 0, "last_seen_at": now()}
     if run.stage == Stage.TASK:
         changes |= {
             "trials": run.trials + 1,
-            "timeouts": run.timeouts + (choice.action is None),
-            "clicks": run.clicks + len(choice.clicks),
+            "timeouts": run.timeouts + (step.feedback.action is None),
+            "clicks": run.clicks + len(step.response.clicks),
             # Rounded, so that no drift of floating point can cost a penny.
-            "total_reward": round(run.total_reward + paid.earned, 6),
-            "shown_reward": round(run.shown_reward + (paid.reward or 0), 6),
+            "total_reward": round(run.total_reward + step.paid.earned, 6),
+            "shown_reward": round(run.shown_reward + (step.paid.reward or 0), 6),
         }
-    if run.next_block is None or (run.block == PRACTICE_BLOCK != run.next_block):
+    if not following or (run.block == PRACTICE_BLOCK != following.block):
         changes |= entering(
             stage_after(run.stage, design), design, run.arrived_at, changes.get("total_reward", 0)
         )
     return changes
 
 
-def _trial_row(task: Task, run: Row[Any], choice: Choice, paid: Payout) -> dict[str, Any]:
-    cells = None
-    if run.block != PRACTICE_BLOCK:
-        scheduled = ScheduledTrial(run.block, run.trial, run.draws)
-        played = task.record(scheduled, run.task_state, choice.action, paid, len(choice.clicks)).cells()
-        cells = {name: played.get(name) for name in _played_columns(run.revision_id, run.condition)}
+def _trial_row(run: Row[Any], choice: Choice, step: stepping.Step) -> dict[str, Any]:
+    columns = _played_columns(run.revision_id, run.condition)
     return {
         "run_id": run.id,
         "position": run.position,
         "block": run.block,
-        "trial": run.trial,
+        "trial": stepping.trial_number(run.trial, run.task_state),
         "state": run.task_state,
-        "action": choice.action,
-        "rt_ms": choice.rt_ms,
-        "clicks": choice.clicks,
+        "action": step.feedback.action,
+        "rt_ms": step.response.rt_ms,
+        "clicks": choice.clicks if step.response.clicks else [],
         "reloads": run.reloads,
-        "reward": paid.reward,
-        "expected_reward": paid.expected_reward,
+        "reward": step.paid.reward,
+        "expected_reward": step.paid.expected_reward,
         "answered_at": now(),
-        "cells": cells,
+        "cells": None if run.block == PRACTICE_BLOCK else {name: step.cells.get(name) for name in columns},
         "onset_ms": choice.onset_ms,
+        "onset_block": choice.onset_block,
         "outcome_before": choice.outcome_before,
     }
 

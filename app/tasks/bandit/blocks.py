@@ -1,29 +1,22 @@
-"""The settings of one block, and the trials that they make."""
+"""The settings of one block."""
 
 from itertools import combinations
 from math import hypot
-from typing import Annotated, Literal, Self, TypeVar
+from typing import Annotated, Literal, Self
 
-import numpy as np
-from numpy.random import Generator
-from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
-from ..record import TEST
-from ..settings import Markdown, Points, Probability, Settings, Spread
-from ..task import Draws
+from ..settings import IN_POINTS, Markdown, Points, Probability, Settings, Spread
+from .row import Feedback
 
 MAX_LISTED_ARMS = 14
 MAX_BLOCKS = 1000
 MAX_BLOCK_TRIALS = 2000
 MAX_ON_SCREEN = 9
-OF_EACH_ARM = ("means", "rewards", "amounts", "chances", "losses")
-"""What a trial's draws can say of each arm's pay."""
 
-Amount = Annotated[float, Field(ge=-1_000_000, le=1_000_000)]
+Amount = Annotated[float, Field(ge=-1_000_000, le=1_000_000), IN_POINTS]
 Group = Annotated[list[int], Field(min_length=2, max_length=MAX_ON_SCREEN)]
-Feedback = Literal["chosen", "all", "none"]
-Item = TypeVar("Item")
+TrialNumber = Annotated[int, Field(ge=1, le=MAX_BLOCK_TRIALS)]
 
 
 class Block(Settings):
@@ -57,18 +50,26 @@ class Block(Settings):
     """The lowest and highest value, at which a mean or probability turns back, as in `[0.25, 0.75]`."""
     reverse_every: int = Field(0, ge=0, le=MAX_BLOCK_TRIALS, title="Trials between reversals")
     """After this many trials the best arm becomes the worst, and so on; 0 for never."""
+    reverse_at: list[TrialNumber] = Field([], max_length=200, title="Reversals after these trials")
+    """Such a reversal follows each of these trials, as in `[30, 70, 100]`."""
     reverse_probability: Probability = Field(0, title="Chance of a reversal")
     """The chance of such a reversal after any trial."""
     reverse_after_correct: int = Field(0, ge=0, le=100, title="Correct choices before a reversal")
     """A reversal follows this many free choices of the best arm in a row; 0 for never."""
     criterion_window: int = Field(0, ge=0, le=100, title="Choices in which they are counted")
     """Count the correct choices among this many recent ones: 10 for 8 of the last 10. With 0, in a row."""
+    end_at_accuracy: list[Probability] = Field([], max_length=100, title="Accuracy that ends the training")
+    """Training ends once every context and group has this share of best choices. Give one, or one a group."""
+    end_window: int = Field(10, ge=1, le=100, title="Choices in which that accuracy is counted")
+    """It is counted among this many of the latest free trials of each context and group."""
+    end_every: int = Field(1, ge=1, le=MAX_BLOCK_TRIALS, title="Trials between checks of that accuracy")
+    """It is checked each time after this many trials of the block."""
     groups: list[Group] = Field([], max_length=100, title="Arms offered together")
     """Pairs or larger groups that take turns at random, as in `[[1, 2], [3, 4]]`. Each reverses by itself."""
     on_offer: int = Field(0, ge=0, le=MAX_ON_SCREEN, title="Arms on offer")
     """Without groups: how many arms a trial offers, picked at random; 0 for all."""
     forced_trials: int = Field(0, ge=0, le=MAX_BLOCK_TRIALS, title="Forced trials")
-    """How many of a block's first trials allow only one arm, each place in turn, in random order."""
+    """How many first trials of a block, or of each of its contexts, allow one arm. All come equally often."""
     feedback: Feedback = Field("chosen", title="Rewards that are shown")
     """Which outcomes are shown: that of the `chosen` arm, those of `all` on offer, or `none`."""
     cue: str = Field("", max_length=80, title="Cue above the arms")
@@ -123,12 +124,14 @@ class Block(Settings):
             raise ValueError("has one_winner; offer all its arms, with probabilities that add up to 1")
         if self.criterion_window and not 0 < self.reverse_after_correct <= self.criterion_window:
             raise ValueError("has a criterion_window; give a reverse_after_correct that is no greater")
-        if self.reverse_after_correct and (self.on_offer or (self.groups and not self._groups_are_apart)):
+        if self.reverse_after_correct and (self.on_offer or (self.groups and not self.groups_are_apart)):
             raise ValueError("has reverse_after_correct; offer all its arms, or groups that share none")
+        if len(self.end_at_accuracy) not in (0, 1, len(self.groups)):
+            raise ValueError("has several values of end_at_accuracy; give one, or one for each of its groups")
         return self
 
     @property
-    def _groups_are_apart(self) -> bool:
+    def groups_are_apart(self) -> bool:
         grouped = [arm for group in self.groups for arm in group]
         return 0 < len(grouped) == len(set(grouped))
 
@@ -143,99 +146,21 @@ class Block(Settings):
         spread = hypot(self.start_sd, self.drift_sd * self.trials**0.5)
         return max([lowest_mean - 3 * spread, *self.limits[:1]]) - 3 * self.reward_sd
 
-    def uses(self) -> set[str]:
-        settings = {
-            "reversal": self.reverse_every or self.reverse_probability or self.reverse_after_correct,
-            "criterion": self.reverse_after_correct,
-            "amounts": self.amounts,
-            "chances": self.amounts,
-            "cue": self.cue,
-            "set_size": self.set_size,
-            "drift": self.drift_sd,
-            "forced": self.forced_trials,
-            "full_feedback": self.feedback == "all",
-            "unseen": self.feedback == "none" or self.test_trials,
-            "phase": self.test_trials,
-            "turns": len(self.groups) > 1 or 0 < self.on_offer < len(self.levels),
-        }
-        return {name for name, is_used in settings.items() if is_used}
+    @property
+    def changes(self) -> set[str]:
+        """Whether its arms can reverse, and whether they drift."""
+        reverses = self.reverse_every or self.reverse_at or self.reverse_probability
+        changes = {"reversal": reverses or self.reverse_after_correct, "drift": self.drift_sd}
+        return {name for name, is_so in changes.items() if is_so}
 
     def offers(self) -> list[list[int]]:
         """Each set of arms that a trial may offer."""
         arms = range(1, len(self.levels) + 1)
         return self.groups or [list(some) for some in combinations(arms, self.on_offer or len(arms))]
 
-    def make_trials(self, rng: Generator) -> list[Draws]:
-        levels, arms = self._course(rng), range(1, len(self.levels) + 1)
-        levels = np.vstack([levels, levels[[-1] * self.test_trials]])
-        offers = in_turns(self.offers(), self.trials, rng)
-        offers += in_turns([list(pair) for pair in combinations(arms, 2)], self.test_trials, rng)
-        # The browser sees the arms' numbers, so those must say nothing about which is best.
-        order = rng.permutation(len(arms))
-        numbers, pay = (np.argsort(order) + 1).tolist(), self._pay(levels[:, order], rng)
-        shared: Draws = {"numbers": numbers, "feedback": self.feedback, "cue_shown": self.cue}
-        if needed := self.reverse_after_correct:
-            shared["criterion"] = [needed, self.criterion_window or needed]
-        trials = [
-            shared | dict(zip(pay, paid, strict=True), offered=sorted(numbers[arm - 1] for arm in offer))
-            for offer, *paid in zip(offers, *(each.tolist() for each in pay.values()), strict=True)
-        ]
-        forced = trials[: min(self.forced_trials, self.trials)]
-        places = in_turns(list(range(max(map(len, offers)))), len(forced), rng)
-        for trial, place in zip(forced, rng.permutation(places).tolist(), strict=True):
-            trial["forced_arm"] = trial["offered"][place % len(trial["offered"])]
-        for trial in trials[self.trials :]:
-            trial |= {"phase": TEST, "feedback": "none"}
-        return trials
 
-    def _pay(self, levels: NDArray[np.float64], rng: Generator) -> dict[str, NDArray[np.float64]]:
-        """Those of OF_EACH_ARM that it uses, with a row for each trial."""
-        if not (self.amounts or self.one_winner):
-            means = self.lose + levels * (self.win - self.lose) if self.rewards == "binary" else levels
-            return {"means": means.round(6), "rewards": self.draw(means.round(6), rng)}
-        if self.one_winner:
-            levels = levels / levels.sum(axis=1, keepdims=True)
-        wins = rng.multinomial(1, levels) if self.one_winner else rng.random(levels.shape) < levels
-        win, shown = np.full(levels.shape, float(self.win)), {}
-        if self.amounts:
-            win = rng.integers(self.amounts[0], self.amounts[1], levels.shape, endpoint=True).astype(float)
-            shown = {"amounts": win, "chances": levels.round(6)}
-        means = self.lose + levels * (win - self.lose)
-        return {"means": means.round(6), "rewards": np.where(wins, win, self.lose), **shown}
-
-    def draw(self, means: NDArray[np.float64], rng: Generator) -> NDArray[np.float64]:
-        """A reward for each mean."""
-        if self.rewards == "normal":
-            return rng.normal(means, self.reward_sd).round(0 if self.reward_sd >= 2 else 2) + 0.0  # never −0
-        wins = rng.random(means.shape) < (means - self.lose) / (self.win - self.lose)
-        return np.where(wins, self.win, self.lose).astype(float)
-
-    def _course(self, rng: Generator) -> NDArray[np.float64]:
-        """Each arm's mean or probability on each trial."""
-        steps = rng.normal(0, self.drift_sd, (self.trials, len(self.levels)))
-        steps[0] = rng.normal(self.levels, self.start_sd)
-        levels = steps.cumsum(axis=0)
-        if limits := self.limits or ([0, 1] if self.rewards == "binary" else []):
-            low, width = limits[0], limits[1] - limits[0]
-            levels = low + width - abs((levels - low) % (2 * width) - width)
-        reverses = rng.random(self.trials) < self.reverse_probability
-        if self.reverse_every:
-            reverses[:: self.reverse_every] = True
-        reverses[0] = False
-        everyone = [np.arange(len(self.levels))]
-        rivals = [np.array(group) - 1 for group in self.groups] if self._groups_are_apart else everyone
-        for trial in np.flatnonzero(reverses):
-            for arms in rivals:
-                ranked = arms[np.argsort(levels[trial - 1, arms])]
-                levels[trial:, ranked] = levels[trial:, ranked[::-1]]
-        return levels
-
-
-OF_A_WHOLE_BLOCK = ("trials", "set_size", "carry_on", "test_trials", "q0", "introduction")
+OF_A_WHOLE_BLOCK = (
+    *("trials", "set_size", "carry_on", "test_trials", "q0", "introduction"),
+    *("end_at_accuracy", "end_window", "end_every"),
+)
 OF_A_CONTEXT = [name for name in Block.model_fields if name not in OF_A_WHOLE_BLOCK]
-
-
-def in_turns(items: list[Item], count: int, rng: Generator) -> list[Item]:
-    """Each item once in random order, and then again, so that all come equally often."""
-    rounds = [rng.permutation(len(items)) for _ in range(-(-count // len(items)))]
-    return [items[index] for turn in rounds for index in turn][:count]

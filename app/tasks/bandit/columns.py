@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from .. import record
 from ..record import Cells, Column, arm_cells, arm_columns
-from ..task import Draws
+from .row import Row
 
 NO_GO = 1
 LABELS = [
@@ -19,6 +19,7 @@ LABELS = [
 ]
 """A table has those whose names are among the task's uses."""
 LOSS = Column("loss", "number", "The loss that was shown; `reward` is what was won less this")
+CREDIT = Column("early_end_credit", "number", "Points for the trials that meeting the criterion left out")
 PICTURE = Column("picture", "string", "The picture that was responded to")
 
 
@@ -32,6 +33,7 @@ def own_columns(uses: Collection[str], arms: int, places: int) -> list[Column]:
         "amounts": arm_columns("amount", arms, "number", "the amount on it, which it pays if it wins"),
         "chances": arm_columns("chance", arms, "number", "its chance to win that amount"),
         "losses": [LOSS, *arm_columns("loss", arms, "number", "the loss that its mean and draw are net of")],
+        "early_end": [CREDIT],
     }
     return [
         *(column for column in LABELS if column.name in uses),
@@ -44,23 +46,21 @@ def own_columns(uses: Collection[str], arms: int, places: int) -> list[Column]:
     ]
 
 
-def own_cells(draws: Draws) -> Cells:
+def own_cells(row: Row) -> Cells:
     cells = {
-        "schedule": draws.get("schedule", ""),
-        "context": draws.get("context", ""),
-        "carry_on": int("carries_on" in draws),
-        **arm_cells("draw", draws["rewards"]),
+        "schedule": row.schedule,
+        "context": row.context,
+        "carry_on": int(row.carries_on),
+        "cue": row.cue_shown or None,
+        **arm_cells("draw", row.rewards),
+        **arm_cells("label", row.labels),
+        **arm_cells("chance", row.chances),
+        **arm_cells("loss", row.losses),
     }
-    if "cued" in draws:
-        cells["picture"] = "".join(draws["pictures"]) or draws["cue_shown"]
+    if row.cued:
+        cells["picture"] = "".join(row.pictures) or row.cue_shown
     else:
-        pictures = zip(draws["offered"], draws["pictures"], strict=True)
-        cells |= {f"picture_{arm}": name for arm, name in pictures}
-    for name, key in ("label", "labels"), ("chance", "chances"), ("loss", "losses"):
-        if key in draws:
-            cells |= arm_cells(name, draws[key])
-    if "cue_shown" in draws:
-        cells["cue"] = draws["cue_shown"]
-    if draws.get("means_are_draws"):  # a report must not take them for true means
-        cells |= dict.fromkeys(["expected_reward", *arm_cells("mean", draws["means"])])
+        cells |= {f"picture_{arm}": name for arm, name in zip(row.offered, row.pictures, strict=True)}
+    if row.means_are_draws:  # a report must not take them for true means
+        cells |= dict.fromkeys(["expected_reward", *arm_cells("mean", row.means)])
     return cells

@@ -1,95 +1,88 @@
 """Interleaved problems within a block, and the numbers by which their arms are known."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import accumulate, combinations
 
 from numpy.random import Generator
 
 from ..record import TEST
-from ..task import Draws
-from .blocks import OF_EACH_ARM, Block, in_turns
+from .block_rows import in_turns, rows_of
+from .blocks import Block
+from .row import Row
 
 
-def interleaved(block: Block, contexts: Mapping[str, Block], share_arms: bool, rng: Generator) -> list[Draws]:
-    """The contexts take turns, and each counts only its own trials toward a reversal.
+def interleaved(block: Block, contexts: Mapping[str, Block], share_arms: bool, rng: Generator) -> list[Row]:
+    """Let the contexts take turns. Each counts only its own trials toward a reversal or as forced.
 
     If they share arms, those are responses such as going. Else each has arms of its own.
     """
     turns = in_turns(list(contexts), block.trials, rng)
-    made = {
-        name: rules.model_copy(
-            update={"trials": max(turns.count(name), 1), "test_trials": block.test_trials}
-        ).make_trials(rng)
-        for name, rules in contexts.items()
+    lengths = {
+        name: {"trials": max(turns.count(name), 1), "test_trials": block.test_trials} for name in contexts
     }
-    latest = {name: trials[0] for name, trials in made.items()}
-    trials, played = [], Counter[str]()
+    made = {name: rows_of(rules.model_copy(update=lengths[name]), rng) for name, rules in contexts.items()}
+    latest = {name: rows[0] for name, rows in made.items()}
+    rows, played = [], Counter[str]()
     for name in turns:
         latest[name] = made[name][played[name]]
         played[name] += 1
-        trials.append((latest[name] if share_arms else _side_by_side(latest, name)) | {"context": name})
+        rows.append((latest[name] if share_arms else _side_by_side(latest, name))._replace(context=name))
     if share_arms:
-        return trials
+        return rows
 
-    arms = range(1, len(trials[0]["means"]) + 1)
+    arms = range(1, len(rows[0].means) + 1)
     pairs = in_turns([list(pair) for pair in combinations(arms, 2)], block.test_trials, rng)
     for from_end, pair in enumerate(pairs, -len(pairs)):
-        last = _side_by_side({name: trials[from_end] for name, trials in made.items()}, turns[0])
-        trials.append(
-            {key: last[key] for key in (*OF_EACH_ARM, "numbers") if key in last}
-            | {"offered": pair, "phase": TEST, "feedback": "none"}
-        )
+        last = _side_by_side({name: own[from_end] for name, own in made.items()}, turns[0])
+        test = Row(last.means, offered=pair, phase=TEST, feedback="none", numbers=last.numbers)
+        rows.append(test.with_fields(last.of_each_arm()))
     numbers = (rng.permutation(len(arms)) + 1).tolist()  # or a number would tell its context
-    return [renumbered(trial, numbers) for trial in trials]
+    return [renumbered(row, numbers) for row in rows]
 
 
-def _side_by_side(trials: Mapping[str, Draws], name: str) -> Draws:
-    """The trial of one context, with the arms of all numbered one after another."""
-    sizes = (len(each["means"]) for each in trials.values())
-    before, trial = dict(zip(trials, accumulate(sizes, initial=0), strict=False)), trials[name]
+def _side_by_side(rows: Mapping[str, Row], name: str) -> Row:
+    """Return the row of one context, with the arms of all numbered one after another."""
+    sizes = (len(each.means) for each in rows.values())
+    before, row = dict(zip(rows, accumulate(sizes, initial=0), strict=False)), rows[name]
     joined = {
-        key: [of_arm for each in trials.values() for of_arm in each[key]]
-        for key in OF_EACH_ARM
-        if key in trial
+        key: [of_arm for each in rows.values() for of_arm in getattr(each, key)] for key in row.of_each_arm()
     }
-    joined["numbers"] = [before[other] + arm for other, each in trials.items() for arm in each["numbers"]]
-    return _with_arms(trial, {arm: arm + before[name] for arm in trial["numbers"]}) | joined
+    joined["numbers"] = [before[other] + arm for other, each in rows.items() for arm in each.numbers]
+    return row.with_fields(joined | _arms(row, {arm: arm + before[name] for arm in row.numbers}))
 
 
-def renumbered(trial: Draws, numbers: list[int]) -> Draws:
+def renumbered(row: Row, numbers: Sequence[int]) -> Row:
     """`numbers` has one for each arm, in the order in which the settings list them."""
-    new = dict(zip(trial["numbers"], numbers, strict=True))
+    new = dict(zip(row.numbers, numbers, strict=True))
     old = sorted(new, key=new.__getitem__)
-    moved = {key: [trial[key][arm - 1] for arm in old] for key in OF_EACH_ARM if key in trial}
-    return _with_arms(trial, new) | moved | {"numbers": numbers}
+    moved = {key: [values[arm - 1] for arm in old] for key, values in row.of_each_arm().items()}
+    return row.with_fields({**moved, **_arms(row, new), "numbers": numbers})
 
 
-def _with_arms(trial: Draws, new: Mapping[int, int]) -> Draws:
-    forced = {"forced_arm": new[trial["forced_arm"]]} if "forced_arm" in trial else {}
-    offered = trial["offered"] if trial.get("placed") else [new[arm] for arm in trial["offered"]]
-    return trial | forced | {"offered": offered}
+def _arms(row: Row, new: Mapping[int, int]) -> dict[str, object]:
+    offered = row.offered if row.placed else [new[arm] for arm in row.offered]
+    return {"offered": offered, "forced_arm": row.forced_arm and new[row.forced_arm]}
 
 
-def carried_on(block: list[Draws], before: list[Draws]) -> list[Draws]:
-    """With the numbers that its arms had in the block before, so that each keeps its picture."""
-    numbers: dict[str, list[int]] = {trial.get("context", ""): trial["numbers"] for trial in before}
+def carried_on(block: list[Row], before: list[Row]) -> list[Row]:
+    """Give its arms the numbers that they had in the block before, so that each keeps its picture."""
+    numbers = {row.context: row.numbers for row in before}
+    return [renumbered(row, numbers.get(row.context) or before[0].numbers) for row in block]
+
+
+def told_apart(blocks: list[list[Row]]) -> list[list[Row]]:
+    """Number the contexts of one game as they first come, since a browser must not learn their names."""
+    rows = [row for block in blocks for row in block]
+    names = dict.fromkeys(row.context for row in rows if row.context)
+    cues = {name: str(number) for number, name in enumerate(names, 1)}
+    learned = {(row.context, arm) for row in rows if row.context for arm in row.offered}
+    has_transfer = any(row.phase == TEST and not row.context for row in rows)
+    together = has_transfer and len(learned) == len({arm for _, arm in learned})
     return [
-        renumbered(trial, numbers.get(trial.get("context", "")) or before[0]["numbers"]) for trial in block
+        [
+            row._replace(cue=cues[row.context], learned_together=together) if row.context else row
+            for row in block
+        ]
+        for block in blocks
     ]
-
-
-def tell_apart(stretch: list[Draws]) -> None:
-    """Number the contexts as they first come, since a browser must not learn their names.
-
-    A test that pairs the arms of different contexts needs one learner to have learned them all.
-    """
-    cues: dict[str, str] = {}
-    learned = set[tuple[str, int]]()
-    for trial in (each for each in stretch if each.get("context")):
-        trial.setdefault("cue", cues.setdefault(trial["context"], str(len(cues) + 1)))
-        learned.update((trial["context"], arm) for arm in trial["offered"])
-    has_transfer = any(each.get("phase") == TEST and not each.get("context") for each in stretch)
-    if has_transfer and len(learned) == len({arm for _, arm in learned}):
-        for trial in (each for each in stretch if each.get("context")):
-            trial["learned_together"] = True

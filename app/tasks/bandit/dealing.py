@@ -1,13 +1,13 @@
 """Orders: of block types, of arms on the screen, and of a schedule's rewards where they must stay secret."""
 
 from collections import defaultdict
-from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
-from ..task import Draws
-from .blocks import OF_EACH_ARM, Block
+from .block_rows import draw
+from .blocks import Block
+from .row import OfEachArm, Row
 
 
 def latin_square(names: list[str]) -> list[list[str]]:
@@ -18,50 +18,49 @@ def latin_square(names: list[str]) -> list[list[str]]:
     return orders + [order[::-1] for order in orders] if count % 2 and count > 1 else orders
 
 
-def place_on_screen(trials: list[Draws], afresh_each: str, rng: Generator) -> list[Draws]:
-    """Shuffle the arms on offer, unless a schedule file has placed them."""
-    places = rng.random((len(trials), len(trials[0]["means"])))
+def place_on_screen(rows: list[Row], afresh_each: str, rng: Generator) -> list[Row]:
+    """Shuffle the arms on offer, unless they have been placed."""
+    places = rng.random((len(rows), len(rows[0].means)))
     if afresh_each == "block":
         places[:] = places[0]
     return [
-        trial
-        if trial.get("placed")
-        else trial | {"offered": sorted(trial["offered"], key=lambda arm: its_places[arm - 1])}
-        for trial, its_places in zip(trials, places.tolist(), strict=True)
+        row if row.placed else row._replace(offered=sorted(row.offered, key=lambda arm: own[arm - 1]))
+        for row, own in zip(rows, places.tolist(), strict=True)
     ]
 
 
-def with_rewards(block: list[Draws], rules: Block, rng: Generator) -> list[Draws]:
-    """A schedule's trials with the draws that it leaves to each run, and net of any losses."""
-    means = np.array([trial["means"] for trial in block], dtype=float)
-    if "chances" in block[0]:
-        wins = rng.random(means.shape) < np.array([trial["chances"] for trial in block], dtype=float)
-        paid = np.where(wins, [trial["amounts"] for trial in block], 0.0)
+def with_rewards(block: list[Row], rules: Block, rng: Generator) -> list[Row]:
+    """Return a schedule's rows with the draws that it leaves to each run, and net of any losses."""
+    means = np.array([row.means for row in block], dtype=float)
+    if block[0].chances:
+        wins = rng.random(means.shape) < np.array([row.chances for row in block], dtype=float)
+        paid = np.where(wins, [row.amounts for row in block], 0.0)
     else:
-        paid = rules.draw(means, rng)
+        paid = draw(rules, means, rng)
     drawn = np.where(np.isnan(means), None, paid)  # type: ignore[call-overload]
-    trials = [{"rewards": rewards} | trial for rewards, trial in zip(drawn.tolist(), block, strict=True)]
-    return [trial | {key: net(trial, key) for key in ("means", "rewards")} for trial in trials]
+    return [
+        row._replace(means=net(row.means, row), rewards=net(row.rewards or rewards, row))
+        for rewards, row in zip(drawn.tolist(), block, strict=True)
+    ]
 
 
-def net(trial: Draws, key: str) -> list[Any]:
-    if "losses" not in trial:
-        return trial[key]
-    pairs = zip(trial[key], trial["losses"], strict=True)
+def net(amounts: OfEachArm, row: Row) -> OfEachArm:
+    if not row.losses:
+        return amounts
+    pairs = zip(amounts, row.losses, strict=True)
     return [each if each is None else round(each - loss, 6) for each, loss in pairs]
 
 
-def scrambled(blocks: list[list[Draws]], source: list[list[Draws]], rng: Generator) -> list[list[Draws]]:
-    """The same trials, in which each arm pays as some arm does on some trial of that type in the source."""
-    pools: dict[str, list[tuple[Draws, int]]] = defaultdict(list)
-    for trial in (trial for block in source for trial in block):
-        pools[trial["block_type"]] += [(trial, arm - 1) for arm in trial["offered"]]
+def scrambled(blocks: list[list[Row]], source: list[list[Row]], rng: Generator) -> list[list[Row]]:
+    """Return the same rows, with each arm paying as some arm does on some row of that type in the source."""
+    pools: dict[str, list[tuple[Row, int]]] = defaultdict(list)
+    for row in (row for block in source for row in block):
+        pools[row.block_type] += [(row, arm - 1) for arm in row.offered]
 
-    def scramble(trial: Draws) -> Draws:
-        pool = pools[trial["block_type"]]
-        picked = [pool[index] for index in rng.integers(len(pool), size=len(trial["means"]))]
-        return trial | {
-            key: [other[key][arm] for other, arm in picked] for key in OF_EACH_ARM if key in trial
-        }
+    def scramble(row: Row) -> Row:
+        pool = pools[row.block_type]
+        picked = [pool[index] for index in rng.integers(len(pool), size=len(row.means))]
+        paying = {key: [getattr(other, key)[arm] for other, arm in picked] for key in row.of_each_arm()}
+        return row.with_fields({**paying, "deck": 0})
 
     return [list(map(scramble, block)) for block in blocks]

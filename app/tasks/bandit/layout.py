@@ -1,29 +1,32 @@
 """The settings of a whole task: its blocks, their types, its pictures and its schedule file."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
 from itertools import chain
-from math import floor, inf
-from statistics import fmean
+from math import floor
 from typing import Annotated, Any, Literal, Self
 
+from numpy.random import Generator, default_rng
 from pydantic import Field, PrivateAttr, TypeAdapter, ValidationInfo, field_validator, model_validator
 
-from ..record import MAX_ARMS
 from ..settings import Points
 from ..sheet import Understanding, sheet_named
-from ..task import Draws, Task
+from ..task import EXAMPLE_SEED, Task
+from .block_rows import rows_of
 from .blocks import OF_A_CONTEXT, Block
-from .dealing import net
+from .contexts import interleaved, renumbered
+from .dealing import latin_square, place_on_screen
+from .ending import with_goals
+from .mistakes import idle_settings, mistakes_in_contexts, mistakes_in_cues, mistakes_in_endings
 from .pictures import SHAPES, ArmPicture, pictures_needed
+from .row import Row
 from .schedule_columns import SHOWN
 from .schedule_file import ScheduleFile, Schedules, read_schedule_file
 from .understanding import misreadings, understand
+from .uses import uses_of
 
 TypeName = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,39}$")]
 BLOCKS = TypeAdapter(dict[str, Block])
-PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".gif")
 
 
 class Layout(Block, Task):
@@ -61,6 +64,8 @@ class Layout(Block, Task):
     """A cue or a label that names one of these files shows the picture."""
     schedule: str = Field("", title="Schedule file", json_schema_extra={"file": "table"})
     """A CSV or Excel file of the study. It then decides the blocks, trials and arms."""
+    decks: bool = Field(False, title="The schedule's arms are decks")
+    """Whether the n-th choice of an arm pays the n-th row of the schedule's block, as cards from a deck."""
     show_columns: bool = Field(True, title="Use the schedule's amounts, labels, cues and losses")
     """If not, its `amount_`, `label_`, `loss_` and `cue` columns are exported, and never shown."""
 
@@ -71,10 +76,10 @@ class Layout(Block, Task):
     _file: ScheduleFile | None = PrivateAttr(None)
     _schedules: Schedules = PrivateAttr({})
     """The file's, or for a preview the same with scrambled rewards."""
-    _worst_scheduled: dict[str, float] = PrivateAttr({})
-    """For each block type of the file, what the worst arm on offer pays on average."""
+    _examples: list[list[Row]] = PrivateAttr([])
+    """Blocks that show all that the task can do: the file's, or else one of each type."""
     _uses: set[str] = PrivateAttr(set())
-    """Which of the FLAGS, and of the labels that are columns, any block has."""
+    """What those use, which decides the columns and the instructions."""
 
     # Checking the settings.
 
@@ -103,6 +108,8 @@ class Layout(Block, Task):
         self._problems = {name: self._contexts_of(rules) for name, rules in self.types.items()}
         if self.schedule:
             self._read_schedule(info)
+        elif self.decks:
+            raise ValueError("has decks; give their cards in a schedule file, or remove it")
         elif self.blocks % len(self.types):
             raise ValueError(
                 f"has {self.blocks} blocks; give a multiple of its {len(self.types)} block types"
@@ -115,74 +122,45 @@ class Layout(Block, Task):
                 raise ValueError(
                     f'gives {setting}, which only rewards = "{kind}" uses; add that, or remove them'
                 )
-        if mistake := next(chain(self._mistakes_in_contexts(), self._mistakes_in_cues()), ""):
+        if mistake := next(chain(mistakes_in_contexts(self), mistakes_in_cues(self)), ""):
+            raise ValueError(mistake)
+        self._examples = self._example_blocks()
+        self._uses = self._uses_of_examples()
+        if mistake := next(mistakes_in_endings(self), ""):
             raise ValueError(mistake)
         if (needed := self._pictures_needed) > len(self._picture_names):
             raise ValueError(f"shows {needed} arms in a block; give at least that many different pictures")
-        used = [self._file.uses] if self._file else [each.uses() for each in self.played]
-        uses = {
-            "block_type": self.block_types,
-            "context": any(len(contexts) > 1 or "" not in contexts for contexts in self._problems.values()),
-            "turns": len(self.contexts) > 1,
-            "carry_on": self.blocks > 1 and any(each.carry_on for each in self.types.values()),
-            "cue": any(each.cue for each in self.played),
-            "go": self.go_no_go,
-        }
-        self._uses = set().union(*used, (name for name, is_used in uses.items() if is_used))
-        if not self._uses & {"go", "set_size"}:
-            self._uses.add("pictures")
-        if not (self._file or self._uses & {"reversal", "drift"}):
-            self._uses.add("steady")
-        if "losses" in self._uses or self._lowest_reward() < 0:
-            self._uses.add("loss")
         return self
+
+    def _example_blocks(self) -> list[list[Row]]:
+        if self.schedule:
+            return self.labelled(self._file_blocks)
+        rng, blocks = default_rng(EXAMPLE_SEED), []
+        for name, rules in self.types.items():
+            # Long enough for each context to come, which in a shorter block any of them may.
+            whole = rules.model_copy(update={"trials": max(rules.trials, len(self._problems[name]))})
+            blocks.append(self.rows_from(whole, rng, name))
+        return self.labelled(blocks)
+
+    def _uses_of_examples(self) -> set[str]:
+        uses = uses_of(self._examples)
+        if self._file:
+            uses |= self._file.uses
+        else:
+            uses |= set().union(*(each.changes for each in self.played)) or {"steady"}
+        further = {
+            "carry_on": self.blocks > 1 and any(each.carry_on for each in self.types.values()),
+            "go": self.go_no_go,
+            "set_size": not self.schedule and any(each.set_size for each in self.played),
+            "pictures": "cued" not in uses,
+            "loss": "losses" in uses or self._lowest_reward() < 0,
+        }
+        return uses | {name for name, is_used in further.items() if is_used}
 
     def _contexts_of(self, rules: Block) -> dict[str, Block]:
         if rules.set_size and not self.schedule:
             return {f"picture {number}": rules for number in range(1, rules.set_size + 1)}
         return _block_rules(dict(rules), self.contexts) or {"": rules}
-
-    def _mistakes_in_contexts(self) -> Iterator[str]:
-        types = list(self.types.values())
-        has_sets = any(each.set_size for each in types)
-        if self.schedule and (self.contexts or has_sets):
-            yield "has a schedule file; give contexts and set sizes in its columns, and not as settings"
-        if has_sets and (self.contexts or not all(each.set_size and not each.cue for each in types)):
-            yield "has a set_size, which makes its own contexts and cues; give every block one, and no others"
-        if (has_sets or self.go_no_go) and any(
-            each.test_trials or each.groups or each.on_offer for each in self.played
-        ):
-            yield "has arms that are responses and not pictures; remove test_trials, groups and on_offer"
-        if self.go_no_go and not self.time_limit_s:
-            yield "has go_no_go, in which waiting is a choice; give a time_limit_s"
-        if self.go_no_go and (
-            self.n_arms != 2
-            or any(each.forced_trials or each.amounts or each.feedback == "all" for each in self.played)
-            or (self._file and self._file.uses & {"forced", "amounts", "labels", "full_feedback"})
-            or (self._file and self._file.offer_sizes != {2})
-        ):
-            yield "has go_no_go; give two arms, no-go first, and no forcing, amounts, labels or full feedback"
-        if any(
-            len({bool(each.amounts) for each in contexts.values()}) > 1
-            for contexts in self._problems.values()
-        ):
-            yield "has amounts in only some contexts; give them in all or in none"
-        if self.n_arms > MAX_ARMS:
-            yield f"has {self.n_arms} arms in its contexts; give at most {MAX_ARMS}"
-        sizes = [[len(each.levels) for each in contexts.values()] for contexts in self._problems.values()]
-        for place, rules in enumerate(() if self.schedule else types):
-            is_only_first = place == 0 and self.blocks == len(types)
-            before = ([] if is_only_first else [sizes[place - 1]]) if self.block_order == "fixed" else sizes
-            if rules.carry_on and any(each != sizes[place] for each in before):
-                yield "has carry_on after a block with other arms; give both the same number of arms"
-
-    def _mistakes_in_cues(self) -> Iterator[str]:
-        texts = {each.cue for each in self.played}
-        for trial in chain(*self._file_blocks) if self._file and self._file.further.shown else ():
-            texts.update([trial.get("cue_shown", ""), *trial.get("labels", ())])
-        for text in sorted(texts - {picture.file for picture in self.cue_pictures}):
-            if text.lower().endswith(PICTURE_SUFFIXES):
-                yield f"shows {text} as a cue or a label; list it in cue_pictures, with its description"
 
     def _lowest_reward(self) -> float:
         if not (file := self._file):
@@ -202,54 +180,94 @@ class Layout(Block, Task):
         }
 
     def understanding(self) -> Understanding | None:
-        return understand(self._file, self._file_rules) if self._file else None
+        return (
+            understand(self._file, self._file_rules, self.block_order == "shuffled") if self._file else None
+        )
 
     def rules_in_play(self) -> dict[str, Any]:
         matters = self._file and any(map(SHOWN.fullmatch, self._file.columns))
         return self.model_dump(exclude=None if matters else {"show_columns"})
 
-    def paid_for_missing(self, block_type: str, context: str = "") -> float:
+    def paid_for_missing(self, row: Row) -> float:
         """Never more than the worst choice, or waiting would be the best play among losses.
 
         A trial of no context may offer the arms of any.
         """
-        contexts = self._problems.get(block_type) or {"": self._rules[""]}
-        paid, worst_mean = float(self.timeout_reward), self._worst_scheduled.get(block_type, inf)
-        for rules in [contexts[context]] if context in contexts else contexts.values():
+        contexts = self._problems.get(row.block_type) or {"": self._rules[""]}
+        paid, worst = float(self.timeout_reward), min(row.offered_means)
+        if self._file and (row.means_are_draws or row.losses):  # this row's means are only its luck
+            worst = self._file.worst_averages[row.block_type, row.context]
+        for rules in [contexts[row.context]] if row.context in contexts else contexts.values():
             if rules.rewards == "binary":
                 paid = min(paid, rules.lose, *rules.amounts)
             elif not self.schedule:
-                worst_mean = min(worst_mean, *rules.means)
-        return paid if paid <= worst_mean + 1e-9 else floor(worst_mean)
+                worst = min(worst, *rules.means)
+        return paid if paid <= worst + 1e-9 else floor(worst)
 
     def flaws(self) -> Iterator[str]:
         yield from super().flaws()
-        for key in ("probabilities", "means") if self.block_types and not self.schedule else ():
-            is_given = getattr(self, key) != Block.model_fields[key].default
-            if is_given and all(getattr(each, key) != getattr(self, key) for each in self.types.values()):
-                yield f"gives {key} that no block uses, as each block type has its own; change those"
+        yield from idle_settings(self)
         if self._file:
             yield from dict.fromkeys(misreadings(self._file, self._file_rules))
 
     def _read_schedule(self, info: ValidationInfo) -> None:
-        if self.block_order != "fixed":
+        if self.block_order == "counterbalanced":
             raise ValueError(
                 "has a schedule file, which decides the order; remove block_order, "
                 "and put a schedule for each order in the file"
             )
         types = {name: self._rules[name] for name in self.block_types}
         sheet = sheet_named(self.schedule, info)
-        self._file = read_schedule_file(sheet, self._rules[""], types, self.show_columns)
+        self._file = read_schedule_file(sheet, self._rules[""], types, self.show_columns, self.decks)
         self._schedules = self._file.schedules
         # The texts and the analysis quote these two.
         vars(self).update(
             blocks=max(map(len, self._schedules.values())), trials=max(map(len, self._file_blocks))
         )
-        worst = defaultdict(list)
-        for trial in chain(*self._file_blocks):
-            means = net(trial, "means")
-            worst[trial["block_type"]].append(min(means[arm - 1] for arm in trial["offered"]))
-        self._worst_scheduled = {name: fmean(means) for name, means in worst.items()}
+        if self.block_order == "shuffled" and any(
+            block[0].phase or block[0].carries_on for block in self.labelled(self._file_blocks)
+        ):
+            raise ValueError("has blocks that go on from the one before, and so cannot be shuffled")
+
+    # Its rows.
+
+    def rules_of(self, block_type: str) -> Block:
+        return self._rules.get(block_type, self._rules[""])
+
+    def rows_from(self, rules: Block, rng: Generator, block_type: str = "") -> list[Row]:
+        """Return one block that is made from settings."""
+        contexts = self._contexts_of(rules)
+        rows = rows_of(rules, rng) if "" in contexts else interleaved(rules, contexts, self.is_cued, rng)
+        if not self.is_cued:
+            rows = place_on_screen(rows, self.shuffle_positions, rng)
+            return [row._replace(block_type=block_type) for row in rows] if block_type else rows
+        variables = {"set_size": rules.set_size} if rules.set_size else {}
+        rows = [
+            row._replace(cued=True, placed=True, block_type=block_type, variables=variables) for row in rows
+        ]
+        return [renumbered(row, [1, 2]) for row in rows] if self.go_no_go else rows
+
+    def labelled(self, blocks: list[list[Row]]) -> list[list[Row]]:
+        """Return a run's blocks in their order, with what that order and the settings add to each row."""
+        # Unless all carry on or none does, a block's arms depend on which block came before.
+        is_movable = (
+            self.block_order == "shuffled" and len({each.carry_on for each in self.types.values()}) == 1
+        )
+        labelled = []
+        for number, block in enumerate(blocks):
+            rules = self.rules_of(block[0].block_type)
+            added = {"carries_on": bool(number and rules.carry_on), "movable": is_movable}
+            added |= {"cued": True, "placed": True} if self.is_cued else {}
+            if any(getattr(block[0], name) != value for name, value in added.items()):
+                block = [row.with_fields(added) for row in block]
+            if self._file and rules.cue and "cue" not in self._file.further.shown:
+                block = [row._replace(cue_shown=rules.cue) for row in block]
+            labelled.append(with_goals(block, rules))
+        return labelled
+
+    def type_orders(self) -> list[list[str]]:
+        """Return the orders of the block types that are dealt out evenly."""
+        return latin_square(list(self.types)) if self.block_order == "counterbalanced" else [list(self.types)]
 
     # Its size.
 
@@ -263,6 +281,14 @@ class Layout(Block, Task):
         return self._problems
 
     @property
+    def file(self) -> ScheduleFile | None:
+        return self._file
+
+    @property
+    def uses(self) -> set[str]:
+        return self._uses
+
+    @property
     def played(self) -> list[Block]:
         """The rules of each context of each block type."""
         return [rules for contexts in self._problems.values() for rules in contexts.values()]
@@ -272,18 +298,8 @@ class Layout(Block, Task):
         """Whether the arms are responses, and the picture is what they answer."""
         return self.go_no_go or any(each.set_size for each in self.types.values())
 
-    def labelled(self, blocks: list[list[Draws]]) -> list[list[Draws]]:
-        """A run's blocks in their order, with what that order and the kind of task add to each trial."""
-        shared, labelled = {"cued": True, "placed": True} if self.is_cued else {}, []
-        for number, block in enumerate(blocks):
-            rules = self._rules.get(block[0]["block_type"], self._rules[""])
-            of_block = shared | ({"carries_on": True} if number and rules.carry_on else {})
-            cue = {"cue_shown": rules.cue} if self.schedule and rules.cue else {}
-            labelled.append([cue | trial | of_block for trial in block] if of_block or cue else block)
-        return labelled
-
     @property
-    def _file_blocks(self) -> list[list[Draws]]:
+    def _file_blocks(self) -> list[list[Row]]:
         return [block for blocks in self._schedules.values() for block in blocks]
 
     @property
@@ -299,7 +315,7 @@ class Layout(Block, Task):
     @property
     def n_arms(self) -> int:
         if self.schedule:
-            return len(self._file_blocks[0][0]["means"])
+            return len(self._file_blocks[0][0].means)
         together = max if self.is_cued else sum
         return max(
             together([len(each.levels) for each in contexts.values()]) for contexts in self._problems.values()

@@ -1,7 +1,7 @@
 """Which picture stands for which arm."""
 
 from collections import Counter
-from itertools import cycle, groupby
+from itertools import chain, cycle
 from string import ascii_uppercase
 
 from numpy.random import Generator
@@ -9,7 +9,7 @@ from pydantic import Field
 
 from ..record import TEST
 from ..settings import Settings
-from ..task import PRACTICE_BLOCK, Draws, ScheduledTrial
+from .row import Row
 
 # The two of each colour, as script.js draws them.
 OF_ONE_COLOUR = (
@@ -30,59 +30,57 @@ class ArmPicture(Settings):
     """What a screen reader says for it, as in "a red fox"."""
 
 
-def stretches(blocks: list[list[Draws]]) -> list[list[Draws]]:
-    """The trials that share their pictures: a block, with any that carry on or open with a test."""
-    joined: list[list[Draws]] = []
+def games(blocks: list[list[Row]]) -> list[list[list[Row]]]:
+    """Group the blocks that share their pictures: a block, with any that carry on or open with a test."""
+    joined: list[list[list[Row]]] = []
     for block in blocks:
-        if joined and (block[0].get("phase") == TEST or block[0].get("carries_on")):
-            joined[-1] += block
+        if joined and (block[0].phase == TEST or block[0].carries_on):
+            joined[-1].append(block)
         else:
-            joined.append(list(block))
+            joined.append([block])
     return joined
 
 
-def stimuli(stretch: list[Draws]) -> list[list[Stimulus]]:
-    """What each trial shows. An arm that is learned in several contexts is another thing in each."""
-    learned = {
-        (each.get("context", ""), arm) for each in stretch if "phase" not in each for arm in each["offered"]
-    }
+def stimuli(game: list[list[Row]]) -> list[list[Stimulus]]:
+    """Return what each trial shows. An arm that is learned in several contexts is another thing in each."""
+    learned = {(row.context, arm) for row in chain(*game) if not row.phase for arm in row.offered}
     contexts = Counter(arm for _, arm in learned)
 
-    def shown(trial: Draws) -> list[Stimulus]:
-        context = trial.get("context", "")
-        if trial.get("cued"):  # the arms are responses, and the picture is the context's
-            return [] if trial.get("cue_shown") else [(context, 0)]
-        return [(context if contexts[arm] > 1 else "", arm) for arm in trial["offered"]]
+    def shown(row: Row) -> list[Stimulus]:
+        if row.cued:  # the arms are responses, and the picture is the context's
+            return [] if row.cue_shown else [(row.context, 0)]
+        return [(row.context if contexts[arm] > 1 else "", arm) for arm in row.offered]
 
-    return list(map(shown, stretch))
-
-
-def pictures_needed(blocks: list[list[Draws]]) -> int:
-    return max(len(set().union(*stimuli(stretch))) for stretch in stretches(blocks))
+    return list(map(shown, chain(*game)))
 
 
-def with_pictures(dealt: list[ScheduledTrial], pictures: list[str], rng: Generator) -> list[ScheduledTrial]:
-    """Each block gets those that were seen longest ago. The practice has letters, to give nothing away."""
-    blocks = {
-        block: [each.draws for each in trials] for block, trials in groupby(dealt, lambda each: each.block)
-    }
-    practice = stimuli(blocks.pop(PRACTICE_BLOCK, []))
-    letter_of = dict(zip(sorted(set().union(*practice)), cycle(ascii_uppercase), strict=False))
-    shown: list[Draws] = [{"pictures": [letter_of[each] for each in trial]} for trial in practice]
-    waiting, used = _in_random_order(pictures, rng), 0
-    for trials in map(stimuli, stretches(list(blocks.values()))):
-        needed = sorted(set().union(*trials))
-        taken, waiting = waiting[: len(needed)], waiting[len(needed) :] + waiting[: len(needed)]
-        picture_of = _assigned(needed, taken, {tuple(trial) for trial in trials}, rng)
-        shown += [{"pictures": [picture_of[each] for each in trial]} for trial in trials]
-        if (used := used + len(needed)) > len(pictures) and needed:
-            shown[-len(trials)]["pictures_again"] = True
+def pictures_needed(blocks: list[list[Row]]) -> int:
+    return max(len(set().union(*stimuli(game))) for game in games(blocks))
+
+
+def with_letters(practice: list[Row]) -> list[Row]:
+    """The practice has letters in place of pictures, to give nothing away."""
+    shown = stimuli([practice])
+    letter_of = dict(zip(sorted(set().union(*shown)), cycle(ascii_uppercase), strict=False))
     return [
-        each._replace(
-            draws={key: value for key, value in each.draws.items() if key != "pictures_again"} | new
-        )
-        for each, new in zip(dealt, shown, strict=True)
+        row._replace(pictures=[letter_of[each] for each in own])
+        for row, own in zip(practice, shown, strict=True)
     ]
+
+
+def with_pictures(blocks: list[list[Row]], pictures: list[str], rng: Generator) -> list[list[Row]]:
+    """Give each game the pictures that were seen longest ago."""
+    waiting, used, pictured = _in_random_order(pictures, rng), 0, []
+    for game in games(blocks):
+        needed = sorted(set().union(*(shown := stimuli(game))))
+        taken, waiting = waiting[: len(needed)], waiting[len(needed) :] + waiting[: len(needed)]
+        picture_of = _assigned(needed, taken, set(map(tuple, shown)), rng)
+        names = ([picture_of[each] for each in own] for own in shown)
+        own = [[row._replace(pictures=next(names), pictures_again=False) for row in block] for block in game]
+        if (used := used + len(needed)) > len(pictures) and needed:
+            own[0][0] = own[0][0]._replace(pictures_again=True)
+        pictured += own
+    return pictured
 
 
 def _in_random_order(pictures: list[str], rng: Generator) -> list[str]:

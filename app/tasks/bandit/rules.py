@@ -1,20 +1,24 @@
 """The general bandit: pick one of the pictures on offer."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
+from itertools import groupby
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.random import Generator
 
-from ..record import NOTHING, TEST, Action, Cells, Column, Offer
+from ..record import NOTHING, Action, Cells, Column, Offer
 from ..task import EXAMPLE_SEED, PRACTICE_BLOCK, BlockState, Draws, Payout, ScheduledTrial
-from . import criterion
-from .blocks import Block
+from . import criterion, decks, ending
 from .columns import NO_GO, own_cells, own_columns
-from .contexts import carried_on, interleaved, renumbered, tell_apart
-from .dealing import latin_square, place_on_screen, scrambled, with_rewards
+from .contexts import carried_on, told_apart
+from .dealing import place_on_screen, scrambled, with_rewards
 from .layout import Layout
-from .pictures import stretches, with_pictures
+from .pictures import games, with_letters, with_pictures
+from .places import in_their_places
+from .row import Row
+from .schedule_file import most_in_a_block
 
 FLAGS = {
     **{
@@ -22,21 +26,19 @@ FLAGS = {
         for use in ("reversal", "drift", "forced", "full_feedback", "unseen", "loss", "turns")
     },
     "any_amounts": "amounts",
+    "any_early_end": "early_end",
     "picks_pictures": "pictures",
     "no_change": "steady",
 }
 """What `only_if` can ask, and the use by which blocks and schedule files say so."""
-OF_SOME_BLOCKS = ("test_trials", "forced_trials", "reverse_every", "reverse_probability", "drift_sd")
-PASSED_ON = ("starts_test", "carries_on", "pictures_again")
-"""What a trial's draws tell the script as it is."""
+OF_SOME_BLOCKS = ("reverse_every", "reverse_probability", "drift_sd")
+TOLD_AS_THEY_ARE = ("rounds", "round", "game", "starts_test", "carries_on", "pictures_again", "cued")
 
 
 class Bandit(Layout):
     """Pick one of the arms on offer, and be paid its draw, whether or not it is shown.
 
-    A trial's draws hold the arms' `means` and `rewards`, those `offered` in their order on the screen,
-    their `pictures`, the `feedback`, and whichever of the record's labels apply. A `cued` trial's arms are
-    responses to its one picture. `cue_shown` is on the screen, and `cue` only numbers the context.
+    A trial's draws are a `Row`, as it is stored.
     """
 
     default_preset: ClassVar[str] = "reversal"
@@ -48,82 +50,71 @@ class Bandit(Layout):
     @property
     def versions(self) -> list[str]:
         if self.block_order == "counterbalanced":
-            return [" ".join(order) for order in latin_square(list(self.types))]
+            return [" ".join(order) for order in self.type_orders()]
         return list(self._schedules) or [""]
 
     def deal(self, rng: Generator, version: int = 0) -> list[ScheduledTrial]:
-        blocks = (
-            self._blocks_from_file(rng, version)
-            if self.schedule
-            else self._blocks_from_settings(rng, version)
-        )
-        practice = self.deal_practice(rng) if self.practice_trials else []
-        for stretch in [practice, *stretches(blocks)] if "context" in self._uses else ():
-            tell_apart(stretch)
-        dealt, type_before = [], None
-        for block, trials in enumerate([practice, *blocks], PRACTICE_BLOCK):
-            if trials and block != PRACTICE_BLOCK and trials[0]["block_type"] != type_before:
-                type_before, trials[0]["introduces"] = trials[0]["block_type"], True
-            for trial, draws in enumerate(trials, 1):
-                starts_test = draws.get("phase") == TEST and (trial == 1 or "phase" not in trials[trial - 2])
-                of_trial = {
-                    name: value for name, value in (draws | {"starts_test": starts_test}).items() if value
-                }
-                of_trial.pop("numbers", None)
-                of_trial |= {"round": trial} if self.show_horizon else {}
-                dealt.append(ScheduledTrial(block, trial, of_trial | {"rounds": len(trials)}))
-        return self.for_one_run(self.with_timeline(dealt, rng), rng)
+        blocks = (self._blocks_from_file if self.schedule else self._blocks_from_settings)(rng, version)
+        practice = self._practice(self.practice_trials, rng) if self.practice_trials else []
+        blocks = [block for game in [[practice], *games(blocks)] for block in told_apart(game)]
+        return self.for_one_run(self.with_timeline(_scheduled(blocks), rng), rng)
 
     def for_one_run(self, dealt: list[ScheduledTrial], rng: Generator) -> list[ScheduledTrial]:
-        return with_pictures(dealt, self._picture_names, rng)
-
-    def deal_block(self, rng: Generator, rules: Block | None = None) -> list[Draws]:
-        rules = rules or self._rules[""]
-        contexts = self._contexts_of(rules)
-        trials = rules.make_trials(rng) if "" in contexts else interleaved(rules, contexts, self.is_cued, rng)
-        if not self.is_cued:
-            return place_on_screen(trials, self.shuffle_positions, rng)
-        added: Draws = {"cued": True, "placed": True}
-        if rules.set_size:
-            added["variables"] = {"set_size": rules.set_size}
-        return [renumbered(each | added, [1, 2]) if self.go_no_go else each | added for each in trials]
-
-    def deal_practice(self, rng: Generator) -> list[Draws]:
-        """Like the start of a first block, with other rewards."""
-        if self.schedule:
-            (first,) = self.labelled(self._file_blocks[:1])
-            alike = next(iter(self._schedules.values()))
-            return self._with_rewards(scrambled([first[: self.practice_trials]], alike, rng)[0], rng)
-        rules = next(iter(self.types.values()))
-        forced = min(rules.forced_trials, self.practice_trials // 2)
-        shortened = {"trials": self.practice_trials, "forced_trials": forced, "test_trials": 0}
-        return self.deal_block(rng, rules.model_copy(update=shortened))
-
-    def _blocks_from_settings(self, rng: Generator, version: int) -> list[list[Draws]]:
-        # All are made before they are put in order, so that yoked runs get the same blocks in any order.
-        each = self.blocks // len(self.types)
-        made = {
-            name: [
-                [trial | {"block_type": name} for trial in self.deal_block(rng, rules)] for _ in range(each)
-            ]
-            for name, rules in self.types.items()
+        """Each run has its own pictures and, if the blocks are shuffled, its own order."""
+        rows = {
+            block: [Row(**each.draws) for each in own]
+            for block, own in groupby(dealt, lambda each: each.block)
         }
-        order = latin_square(list(made))[version] if self.block_order == "counterbalanced" else list(made)
-        blocks = [made[name][turn] for turn in range(each) for name in order]
+        practice, blocks = with_letters(rows.pop(PRACTICE_BLOCK, [])), list(rows.values())
+        if blocks[0][0].movable:
+            blocks = [blocks[index] for index in rng.permutation(len(blocks))]
+            carry_on = self.rules_of(blocks[0][0].block_type).carry_on
+            blocks = [
+                [row._replace(carries_on=carry_on and number > 0) for row in block]
+                for number, block in enumerate(blocks)
+            ]
+        blocks = with_pictures(blocks, self._picture_names, rng)
+        return _scheduled(in_their_places(practice, blocks, self.show_horizon))
+
+    def deal_block(self, rng: Generator) -> list[Draws]:
+        return [row.stored() for row in self.rows_from(self._rules[""], rng)]
+
+    def _practice(self, trials: int, rng: Generator) -> list[Row]:
+        """Return rows like those that open a first block, with other rewards."""
+        if self.schedule:
+            first, alike = self._examples[0], next(iter(self._schedules.values()))
+            opening = [row._replace(goal=()) for row in (first * trials)[:trials]]
+            return self._with_rewards(scrambled([opening], alike, rng)[0], rng)
+        rules = next(iter(self.types.values()))
+        shortened = {
+            "trials": trials,
+            "forced_trials": min(rules.forced_trials, trials // 2),
+            "test_trials": 0,
+        }
+        return self.rows_from(rules.model_copy(update=shortened), rng)
+
+    def _blocks_from_settings(self, rng: Generator, version: int) -> list[list[Row]]:
+        # All are made before they are put in order, so that yoked runs get the same blocks in any order.
+        each = range(self.blocks // len(self.types))
+        made = {name: [self.rows_from(rules, rng, name) for _ in each] for name, rules in self.types.items()}
+        blocks = [made[name][turn] for turn in each for name in self.type_orders()[version]]
         if self.block_order == "shuffled":
             blocks = [blocks[index] for index in rng.permutation(len(blocks))]
         blocks = self.labelled(blocks)
-        for place in (place for place, block in enumerate(blocks) if block[0].get("carries_on")):
+        for place in (place for place, block in enumerate(blocks) if block[0].carries_on):
             blocks[place] = carried_on(blocks[place], blocks[place - 1])
         return blocks
 
-    def _blocks_from_file(self, rng: Generator, version: int) -> list[list[Draws]]:
-        blocks = self.labelled(self._schedules[self.versions[version]])
-        return [self._with_rewards(block, rng) for block in blocks]
+    def _blocks_from_file(self, rng: Generator, version: int) -> list[list[Row]]:
+        return self.labelled(
+            [self._with_rewards(block, rng) for block in self._schedules[self.versions[version]]]
+        )
 
-    def _with_rewards(self, block: list[Draws], rng: Generator) -> list[Draws]:
-        rules = self._rules.get(block[0]["block_type"], self._rules[""])
-        return place_on_screen(with_rewards(block, rules, rng), self.shuffle_positions, rng)
+    def _with_rewards(self, block: list[Row], rng: Generator) -> list[Row]:
+        rows = with_rewards(block, self.rules_of(block[0].block_type), rng)
+        if self.is_cued:
+            rows = [row._replace(placed=True) for row in rows]
+        return place_on_screen(rows, self.shuffle_positions, rng)
 
     def for_preview(self) -> Self:
         task = super().for_preview()
@@ -135,95 +126,104 @@ class Bandit(Layout):
 
     @property
     def follows_choices(self) -> bool:
-        return "criterion" in self._uses
+        return bool(self._uses & {"criterion", "deck", "early_end"})
 
     @property
     def withheld(self) -> Action:
         return [NO_GO] if self.go_no_go else None
 
     def carries_on(self, draws: Draws) -> bool:
-        return "carries_on" in draws
+        return Row(**draws).carries_on
 
     def current(self, draws: Draws, state: BlockState) -> Draws:
-        return criterion.after_reversals(draws, state)
+        if (row := Row(**draws)).deck:
+            return draws | decks.top_cards(row, state, self._schedules[row.schedule][row.deck - 1])
+        return draws | criterion.after_reversals(row, state)
 
     def offer(self, draws: Draws, state: BlockState) -> Offer:
-        display = {"pictures": draws["pictures"], "rounds": draws["rounds"]}
-        display |= {key: True for key in (*PASSED_ON, "cued") if key in draws}
-        for key in "amounts", "labels":
-            if key in draws:
-                display[key] = [draws[key][arm - 1] for arm in draws["offered"]]
-        if "round" in draws:
-            display["round"] = draws["round"]
-        if draws.get("cue_shown"):
-            display["cue"] = draws["cue_shown"]
-        if self.history and "cued" not in draws:
-            display["history"] = [state.get(picture, []) for picture in draws["pictures"]]
-        if draws.get("introduces") and (name := self._introduction_name(draws.get("block_type", ""))):
-            display["introduction"] = name
-        variables, context = draws.get("variables", NOTHING), draws.get("context", "")
-        if "amounts" in draws:
-            variables = {**variables, "amount": draws["amounts"]}
-        if "learned_together" in draws:
+        row = Row(**draws)
+        display = {
+            **{name: getattr(row, name) for name in TOLD_AS_THEY_ARE},
+            "amounts": row.amounts and [row.amounts[arm - 1] for arm in row.offered],
+            "labels": row.labels and [row.labels[arm - 1] for arm in row.offered],
+            "cue": row.cue_shown,
+            "history": self.history and not row.cued and [state.get(picture, []) for picture in row.pictures],
+            "introduction": row.introduces and self._introduction_name(row.block_type),
+        }
+        variables, context = row.variables, row.context
+        if row.amounts:
+            variables = {**variables, "amount": row.amounts}
+        if row.learned_together:
             variables, context = {**variables, "context": context}, ""
         if context:  # the browser gets a number in place of a name that may tell too much
-            display["context"] = draws.get("cue", "1")
+            display["context"] = row.cue or "1"
         return Offer(
-            len(draws["means"]),
-            offered=draws["offered"],
-            forced_arm=draws.get("forced_arm"),
+            len(row.means),
+            offered=row.offered,
+            forced_arm=row.forced_arm,
             context=context,
-            phase=draws.get("phase", ""),
-            display=display,
+            phase=row.phase,
+            display={"pictures": row.pictures} | {name: value for name, value in display.items() if value},
             variables=variables,
         )
 
     def pay(self, draws: Draws, state: BlockState, action: Sequence[int]) -> Payout:
-        reward, mean, shown = (
-            draws["rewards"][action[0] - 1],
-            draws["means"][action[0] - 1],
-            self.shown(draws, action),
-        )
-        state = criterion.counted(draws, state, action[0])
-        for arm, picture in zip(draws["offered"], draws["pictures"], strict=False):
-            if self.history and arm in shown and "cued" not in draws:
+        row, (chosen,), shown = Row(**draws), action, self.shown(draws, action)
+        state = decks.after_drawing(row, criterion.counted(row, state, chosen), chosen)
+        for arm, picture in zip(row.offered, row.pictures, strict=False):
+            if self.history and arm in shown and not row.cued:
                 state = state | {picture: [*state.get(picture, []), shown[arm]][-self.history :]}
-        return Payout(reward, mean, state) if shown else Payout(None, mean, state, unseen=reward)
+        reward, mean = row.rewards[chosen - 1], row.means[chosen - 1]
+        paid = Payout(reward, mean, state) if shown else Payout(None, mean, state, unseen=reward)
+        return ending.judged(row, action, paid)
 
     def time_out(self, draws: Draws, state: BlockState) -> Payout:
-        paid = self.paid_for_missing(self.block_type(draws), draws.get("context", ""))
-        return Payout(None if draws["feedback"] == "none" else paid, paid, state)
+        paid = self.paid_for_missing(row := Row(**draws))
+        return ending.judged(row, None, Payout(None if row.feedback == "none" else paid, paid, state))
 
     def shown(self, draws: Draws, action: Action) -> Mapping[int, float]:
-        if not action or draws["feedback"] == "none":
+        if not action or (row := Row(**draws)).feedback == "none":
             return NOTHING
-        return {
-            arm: draws["rewards"][arm - 1]
-            for arm in (draws["offered"] if draws["feedback"] == "all" else action)
-        }
+        return {arm: row.rewards[arm - 1] for arm in (row.offered if row.feedback == "all" else action)}
 
     def loss(self, draws: Draws, action: Action) -> float | None:
-        is_shown = action and "losses" in draws and draws["feedback"] != "none"
-        return draws["losses"][action[0] - 1] if action and is_shown else None
+        row = Row(**draws)
+        return row.losses[action[0] - 1] if action and row.losses and row.feedback != "none" else None
 
     def block_type(self, draws: Draws) -> str:
-        return draws.get("block_type", "")
+        return Row(**draws).block_type
 
     def starting_value(self, block_type: str) -> float | None:
-        return self._rules.get(block_type, self._rules[""]).q0
+        return self.rules_of(block_type).q0
 
     # What it tells the texts, the script, the bots and the trial table.
 
     def numbers(self) -> dict[str, float]:
         """With flags for `only_if`, so that one set of instructions is true of any settings."""
-        if self._file:
-            played = dict.fromkeys(OF_SOME_BLOCKS, 0) | self._file.longest
-        else:
-            played = {name: max(getattr(each, name) for each in self.played) for name in OF_SOME_BLOCKS}
+        played = {
+            name: 0 if self.schedule else max(getattr(each, name) for each in self.played)
+            for name in OF_SOME_BLOCKS
+        }
         flags = {flag: int(use in self._uses) for flag, use in FLAGS.items()}
         flags["can_be_missed"] = int(bool(self.time_limit_s) and not self.go_no_go)
-        fresh = {"fresh_games": 1 if "carry_on" in self._uses else self.blocks}
-        return super().numbers() | played | flags | fresh
+        return super().numbers() | played | flags | self._counts
+
+    @cached_property
+    def _counts(self) -> dict[str, int]:
+        """For participants, `blocks` counts games: a block that goes on from the one before is no new one."""
+        if self.schedule:
+            runs = [self.labelled(blocks) for blocks in self._schedules.values()]
+        else:
+            example = {block[0].block_type: block[:1] for block in self._examples}
+            orders = (order * (self.blocks // len(order)) for order in self.type_orders())
+            runs = [self.labelled([example[name] for name in order]) for order in orders]
+        counts, lengths = {len(games(run)) for run in runs}, {sum(map(len, run)) for run in runs}
+        return most_in_a_block(self._examples) | {
+            "blocks": max(counts),
+            "fresh_games": max(counts),
+            "games_vary": int(len(counts) > 1),
+            "rounds_vary": int(len(lengths) > 1 or "early_end" in self._uses),
+        }
 
     def passages(self) -> dict[str, str]:
         named = {self._introduction_name(name): rules.introduction for name, rules in self._rules.items()}
@@ -235,18 +235,24 @@ class Bandit(Layout):
         return f"introduction_{list(self._rules).index(name)}" if self._rules[name].introduction else ""
 
     def example(self) -> Offer:
-        return self._example_in(PRACTICE_BLOCK)
+        return self._offer_of(with_letters(self._practice(1, np.random.default_rng(EXAMPLE_SEED))))
 
     def previewed(self) -> Offer:
-        return self._example_in(block=1)
-
-    def _example_in(self, block: int) -> Offer:
         rng = np.random.default_rng(EXAMPLE_SEED)
-        draws = self.model_copy(update={"practice_trials": 1}).deal_practice(rng)[0] | {"rounds": self.trials}
-        return self.offer(self.for_one_run([ScheduledTrial(block, 1, draws)], rng)[0].draws, {})
+        return self._offer_of(*with_pictures([self._practice(1, rng)], self._picture_names, rng))
+
+    def _offer_of(self, rows: list[Row]) -> Offer:
+        return self.offer(rows[0]._replace(rounds=self.trials).stored(), {})
+
+    def pictured(self, reward: float) -> float | None:
+        """Return the nearest that the task can show."""
+        rows = (Row(**each.draws) for each in self.deal(np.random.default_rng(EXAMPLE_SEED)))
+        paid = {row.rewards[arm - 1] for row in rows if row.feedback != "none" for arm in row.offered}
+        return min(paid, key=lambda each: abs(each - reward), default=None)
 
     def for_script(self) -> dict[str, Any]:
         return super().for_script() | {
+            "blocks": self._counts["blocks"],
             "rest_every": self.rest_every,
             "pictures": {picture.file: picture.alt for picture in (*self.pictures, *self.cue_pictures)},
             "show_horizon": self.show_horizon,
@@ -257,15 +263,15 @@ class Bandit(Layout):
         """In place of a schedule file, which stays on the server, settings with rewards of the same size."""
         if not self.schedule:
             return super().for_bots()
-        dealt = self.deal(np.random.default_rng(0))
-        rewards = [each.draws["rewards"][arm - 1] for each in dealt for arm in each.draws["offered"]]
+        rows = [Row(**each.draws) for each in self.deal(np.random.default_rng(0))]
+        rewards = [row.rewards[arm - 1] for row in rows for arm in row.offered]
         types = {name: {"q0": self.starting_value(name)} for name in self.block_types}
         alike = {
             "rewards": "normal",
             "means": [float(np.mean(rewards))] * 2,
             "reward_sd": float(np.std(rewards)),
         }
-        if amounts := [round(amount) for each in dealt for amount in each.draws.get("amounts", ())]:
+        if amounts := [round(amount) for row in rows for amount in row.amounts]:
             alike = {"amounts": [min(amounts), max(amounts)]}
         elif len(set(rewards)) == 2:
             alike = {"win": max(rewards), "lose": min(rewards)}
@@ -277,8 +283,17 @@ class Bandit(Layout):
         return [*super().columns(), *own_columns(self._uses, self.n_arms, self.most_on_offer), *variables]
 
     def cells(self, draws: Draws, state: BlockState, action: Action, clicks: int) -> Cells:
-        cells = own_cells(draws) | {"loss": self.loss(draws, action)}
+        cells = own_cells(Row(**draws)) | {"loss": self.loss(draws, action)}
         return cells | {"go": int(action[0] != NO_GO)} if self.go_no_go and action else cells
+
+
+def _scheduled(blocks: list[list[Row]]) -> list[ScheduledTrial]:
+    """The first block is the practice."""
+    return [
+        ScheduledTrial(block, trial, row.stored())
+        for block, rows in enumerate(blocks, PRACTICE_BLOCK)
+        for trial, row in enumerate(rows, 1)
+    ]
 
 
 TASK = Bandit

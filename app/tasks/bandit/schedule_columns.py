@@ -6,13 +6,14 @@ from typing import Any, NamedTuple, Self
 
 from ..record import Column
 from ..sheet import NUMBER, SheetRow, TaskSheet
-from ..task import Draws
+from .row import Row
 
 SHOWN = re.compile(r"(amount|label|loss)_\d+|cue")
 MAX_TEXT = 80
 TAKEN = re.compile(
     r"participant|condition|excluded|overruled|simulated|timed_out|reloads|reward|expected_reward|choice"
-    r"|forced|clicks|go|loss|carry_on|picture|default_value|x1_horizontal|(features|initial)_shown"
+    r"|forced|clicks|go|loss|early_end_credit|outcome_seen|carry_on|picture"
+    r"|default_value|x1_horizontal|(features|initial)_shown"
     r"|(rt|onset|outcome_onset|fixation|outcome_delay|interval)_ms"
     r"|(shown|chosen|picture|chance|initial|x1|x2|x1_horizontal)_\d+"
 )
@@ -54,8 +55,9 @@ class FurtherColumns(NamedTuple):
             for name, is_number in self.variables.items()
         ]
 
-    def read(self, row: SheetRow, offered: list[int]) -> Draws:
-        trial: Draws = {}
+    def read(self, row: SheetRow, offered: list[int]) -> dict[str, Any]:
+        """Return the fields of a `Row` that these columns give."""
+        trial: dict[str, Any] = {}
         if "amount_1" in self.shown:
             columns = enumerate(_numbered("amount", self.arms), 1)
             trial["amounts"] = [row.number(name, required=arm in offered) or 0 for arm, name in columns]
@@ -74,21 +76,20 @@ class FurtherColumns(NamedTuple):
         return trial | {"variables": variables} if variables else trial
 
 
-def paying_amounts(row: SheetRow, trial: Draws) -> Draws:
+def paying_amounts(row: SheetRow, trial: Row) -> Row:
     """Beside amounts, the file's means are chances to win, and its draws say whether each arm does."""
-    amounts, paid = trial["amounts"], {}
-    if "rewards" in trial:
-        for arm, (draw, amount) in enumerate(zip(trial["rewards"], amounts, strict=True), 1):
-            if draw not in (None, 0, 1, amount):
-                row.refuse(f"draw_{arm}", "give 1 if the arm wins its amount, and 0 if not")
-        paid["rewards"] = [draw and amount for draw, amount in zip(trial["rewards"], amounts, strict=True)]
-    if trial.get("means_are_draws"):
-        return trial | paid | {"means": paid["rewards"]}
-    for arm, chance in enumerate(trial["means"], 1):
+    for arm, (draw, amount) in enumerate(zip(trial.rewards, trial.amounts, strict=False), 1):
+        if draw not in (None, 0, 1, amount):
+            row.refuse(f"draw_{arm}", "give 1 if the arm wins its amount, and 0 if not")
+    rewards = [draw and amount for draw, amount in zip(trial.rewards, trial.amounts, strict=False)]
+    if trial.means_are_draws:
+        return trial._replace(rewards=rewards, means=rewards)
+    for arm, chance in enumerate(trial.means, 1):
         if not 0 <= (chance or 0) <= 1:
             row.refuse(f"mean_{arm}", "give the arm's chance to win its amount, from 0 to 1")
-    means = [chance and round(chance * each, 6) for chance, each in zip(trial["means"], amounts, strict=True)]
-    return trial | paid | {"means": means, "chances": trial["means"]}
+    pairs = zip(trial.means, trial.amounts, strict=True)
+    means = [chance and round(chance * amount, 6) for chance, amount in pairs]
+    return trial._replace(rewards=rewards, means=means, chances=trial.means)
 
 
 def _numbered(prefix: str, arms: int) -> list[str]:

@@ -1,4 +1,4 @@
-"""A schedule file: from its rows to trials, or to a mistake named by its row and column."""
+"""A schedule file: from its lines to the task's rows, or to a mistake named by its row and column."""
 
 import re
 from collections import defaultdict
@@ -7,15 +7,20 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
 from itertools import chain, combinations
+from statistics import fmean
 from typing import Any, get_args
 from unicodedata import normalize
 from weakref import WeakValueDictionary
 
 from ..record import MAX_ARMS, TEST, TRAINING
 from ..sheet import SheetRow, TaskSheet
-from ..task import MAX_TRIALS, Draws
-from .blocks import MAX_BLOCK_TRIALS, MAX_BLOCKS, MAX_ON_SCREEN, Block, Feedback
+from ..task import MAX_TRIALS
+from .blocks import MAX_BLOCK_TRIALS, MAX_BLOCKS, MAX_ON_SCREEN, Block
+from .dealing import net
+from .decks import as_decks
+from .row import Feedback, Row
 from .schedule_columns import FurtherColumns, paying_amounts
+from .uses import changes_in, uses_of
 
 MAX_SCHEDULES = 200
 LABELS = ("schedule", "block_type", "context")
@@ -23,8 +28,8 @@ COLUMNS = ("block", "trial", "forced_arm", "feedback", "phase", *LABELS)
 NUMBERED = ("mean", "draw", "offered")
 KNOWN = [*COLUMNS, *(f"{prefix}_{number}" for prefix in NUMBERED for number in range(1, MAX_ARMS + 1))]
 
-Schedules = dict[str, list[list[Draws]]]
-"""Each schedule's blocks, by its name. A trial lacks `rewards` if each run draws its own."""
+Schedules = dict[str, list[list[Row]]]
+"""Each schedule's blocks, by its name. A row lacks `rewards` if each run draws its own."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,79 +42,81 @@ class ScheduleFile:
     further: FurtherColumns
 
     @property
-    def blocks(self) -> list[list[Draws]]:
+    def blocks(self) -> list[list[Row]]:
         return [block for blocks in self.schedules.values() for block in blocks]
 
     @cached_property
     def ranges(self) -> dict[str, tuple[float, float]]:
         """By block type, the least and the most that an arm on offer has as its draw, or else as its mean."""
         amounts = defaultdict[str, list[float]](list)
-        for trial in chain(*self.blocks):
-            of_arms = trial["rewards" if "rewards" in trial else "means"]
-            amounts[trial["block_type"]] += [of_arms[arm - 1] for arm in trial["offered"]]
+        for row in chain(*self.blocks):
+            amounts[row.block_type] += [(row.rewards or row.means)[arm - 1] for arm in row.offered]
         return {name: (min(paid), max(paid)) for name, paid in amounts.items()}
 
     @cached_property
-    def offer_sizes(self) -> set[int]:
-        return {len(trial["offered"]) for trial in chain(*self.blocks)}
+    def worst_averages(self) -> dict[tuple[str, str], float]:
+        """By block type and context, the least that any arm pays on average over a block."""
+        paid = defaultdict[tuple[str, str, int, int], list[float]](list)
+        for number, block in enumerate(self.blocks):
+            for row in block:
+                means = net(row.means, row)
+                for arm in row.offered:
+                    paid[row.block_type, row.context, number, arm].append(means[arm - 1])
+        averages = sorted(((fmean(means), key[:2]) for key, means in paid.items()), reverse=True)
+        return {key: average for average, key in averages}
 
     @cached_property
-    def longest(self) -> dict[str, int]:
-        """The most forced and transfer trials of any block, by the names of those settings."""
-        return {
-            setting: max(sum(key in trial for trial in block) for block in self.blocks)
-            for setting, key in (("forced_trials", "forced_arm"), ("test_trials", "phase"))
-        }
+    def offer_sizes(self) -> set[int]:
+        return {len(row.offered) for row in chain(*self.blocks)}
 
     @cached_property
     def uses(self) -> set[str]:
-        """As `Block.uses`, with the labels that the file gives."""
-        trials = list(chain(*self.blocks))
-        keys = (*LABELS, "phase", "forced_arm", "amounts", "chances", "losses", "labels", "cue_shown")
-        found = {name for trial in trials for name in keys if trial.get(name)}
-        found |= {trial["feedback"] for trial in trials}
-        if min(self.offer_sizes) < len(trials[0]["means"]) or "context" in found:
-            found.add("turns")
-        if "mean_1" in self.columns:
-            found |= {_change(block) for block in self.blocks} - {""}
-            found |= set() if found & {"drift", "reversal"} else {"steady"}
-        renamed = {"forced_arm": "forced", "all": "full_feedback", "none": "unseen", "cue_shown": "cue"}
-        return {renamed.get(name, name) for name in found}
+        """What its rows use, and how the means change if it gives them."""
+        uses = uses_of(self.blocks)
+        if "mean_1" in self.columns and "deck" not in uses:
+            return uses | (set().union(*map(changes_in, self.blocks)) or {"steady"})
+        return uses
 
 
-def _change(block: list[Draws]) -> str:
-    """Means that change on most trials drift, and those that change on some reverse."""
-    latest: dict[tuple[str, int], float] = {}
-    changes = []
-    for trial in (each for each in block if "phase" not in each):
-        for arm in trial["offered"]:
-            key, mean = (trial["context"], arm), trial["chances" if "chances" in trial else "means"][arm - 1]
-            if key in latest:
-                changes.append(latest[key] != mean)
-            latest[key] = mean
-    if not any(changes):
-        return ""
-    return "drift" if sum(changes) > len(changes) / 2 else "reversal"
+def most_in_a_block(blocks: list[list[Row]]) -> dict[str, int]:
+    """Return the most forced and transfer trials of any block, by the names of those settings."""
+    return {
+        "forced_trials": max(sum(bool(row.forced_arm) for row in block) for block in blocks),
+        "test_trials": max(sum(bool(row.phase) for row in block) for block in blocks),
+    }
 
 
 _in_use = WeakValueDictionary[str, ScheduleFile]()
 
 
 def read_schedule_file(
-    sheet: TaskSheet, usual: Block, types: Mapping[str, Block], shows_columns: bool
+    sheet: TaskSheet, usual: Block, types: Mapping[str, Block], shows_columns: bool, has_decks: bool
 ) -> ScheduleFile:
     """All conditions and revisions that read a file alike share the result, which can take 26 MB."""
     rules = [
         (name, each.rewards, each.win, each.lose, each.feedback)
         for name, each in (("", usual), *types.items())
     ]
-    if not (file := _in_use.get(key := repr((sheet.file, sheet.digest, rules, shows_columns)))):
+    if not (file := _in_use.get(key := repr((sheet.file, sheet.digest, rules, shows_columns, has_decks)))):
         arms, places = _check_columns(sheet)
         further = FurtherColumns.of(sheet, KNOWN, arms, shows_columns)
         schedules = _schedules(sheet, further, places, usual, types)
+        schedules = _with_decks(sheet, schedules) if has_decks else schedules
         offers = [] if places else _unread_offers(sheet, further)
         file = _in_use[key] = ScheduleFile(sheet.file, sheet.columns, schedules, offers, further)
     return file
+
+
+def _with_decks(sheet: TaskSheet, schedules: Schedules) -> Schedules:
+    rows = [row for blocks in schedules.values() for row in chain(*blocks)]
+    if any(not row.rewards or None in row.rewards or row.amounts or row.context for row in rows):
+        sheet.refuse(
+            "its arms are decks, so give every card in draw_1, draw_2 and so on, and no amounts or contexts"
+        )
+    return {
+        name: [as_decks(block, number) for number, block in enumerate(blocks, 1)]
+        for name, blocks in schedules.items()
+    }
 
 
 def _unread_offers(sheet: TaskSheet, further: FurtherColumns) -> list[str]:
@@ -138,7 +145,6 @@ def _schedules(
         sheet.refuse(f"give from 1 to {MAX_SCHEDULES} schedules, each of at most {MAX_TRIALS:,} trials")
 
     schedules: Schedules = {}
-    cues: dict[str, str] = {"": ""}
     for name, its_rows in rows.items():
         blocks = schedules[name] = []
         for block, trial, row in sorted(its_rows, key=lambda each: each[:2]):
@@ -152,7 +158,7 @@ def _schedules(
                     f"number a block's trials from 1 without a gap, so this is {len(blocks[-1]) + 1}",
                 )
             kind = row.text("block_type")
-            if (types and kind not in types) or (blocks[-1] and kind != blocks[-1][0]["block_type"]):
+            if (types and kind not in types) or (blocks[-1] and kind != blocks[-1][0].block_type):
                 row.refuse(
                     "block_type", f"give a whole block one type{', of ' if types else ''}{', '.join(types)}"
                 )
@@ -160,8 +166,7 @@ def _schedules(
                 row.refuse(
                     "trial", f"give at most {MAX_BLOCKS:,} blocks of at most {MAX_BLOCK_TRIALS:,} trials"
                 )
-            cue = cues.setdefault(row.text("context"), str(len(cues) + 1))
-            blocks[-1].append(_trial(row, further, places, types.get(kind, usual)) | {"cue": cue})
+            blocks[-1].append(_trial(row, further, places, types.get(kind, usual)))
     return schedules
 
 
@@ -200,35 +205,31 @@ def _check_labels(sheet: TaskSheet) -> None:
                 )
 
 
-def _trial(row: SheetRow, further: FurtherColumns, places: int, rules: Block) -> Draws:
-    offered = _offered(row, arms := further.arms, places)
-    trial: Draws = {name: row.text(name) for name in LABELS} | further.read(row, offered)
-    trial |= {"offered": offered, "placed": places > 0}
-    for key, prefix in ("means", "mean"), ("rewards", "draw"):
-        if f"{prefix}_1" in row.cells:
-            trial[key] = [
-                row.number(f"{prefix}_{arm}", required=arm in offered) for arm in range(1, arms + 1)
-            ]
-    if "means" not in trial:
-        trial |= {"means": trial["rewards"], "means_are_draws": True}
-    if "amounts" in trial:
+def _trial(row: SheetRow, further: FurtherColumns, places: int, rules: Block) -> Row:
+    offered, arms = _offered(row, further.arms, places), range(1, further.arms + 1)
+    fields = {name: row.text(name) for name in LABELS} | further.read(row, offered)
+    means, rewards = (
+        [row.number(f"{prefix}_{arm}", required=arm in offered) for arm in arms if f"{prefix}_1" in row.cells]
+        for prefix in ("mean", "draw")
+    )
+    trial = Row(means or rewards, rewards, means_are_draws=not means, offered=offered, placed=places > 0)
+    if (trial := trial.with_fields(fields)).amounts:
         trial = paying_amounts(row, trial)
-    elif "rewards" not in trial and rules.rewards == "binary":
+    elif not rewards and rules.rewards == "binary":
         for arm in offered:
-            if not rules.lose <= trial["means"][arm - 1] <= rules.win:
+            if not rules.lose <= trial.means[arm - 1] <= rules.win:
                 row.refuse(
                     f"mean_{arm}",
                     f'give one from lose to win ({rules.lose:g} to {rules.win:g}), or set rewards = "normal"',
                 )
-    if row.text("forced_arm"):
-        trial["forced_arm"] = row.whole("forced_arm")
-        if trial["forced_arm"] not in offered:
-            row.refuse("forced_arm", "give an arm that is on offer, or leave it empty for a free choice")
+    forced_arm = row.whole("forced_arm") if row.text("forced_arm") else None
+    if forced_arm not in (None, *offered):
+        row.refuse("forced_arm", "give an arm that is on offer, or leave it empty for a free choice")
     is_test = _one_of(row, "phase", (TRAINING, TEST), TRAINING) == TEST
-    trial["feedback"] = _one_of(
+    feedback = _one_of(
         row, "feedback", ("none",) if is_test else get_args(Feedback), "none" if is_test else rules.feedback
     )
-    return trial | {"phase": TEST} if is_test else trial
+    return trial._replace(forced_arm=forced_arm, feedback=feedback, phase=TEST if is_test else "")
 
 
 def _offered(row: SheetRow, arms: int, places: int) -> list[int]:
@@ -243,7 +244,7 @@ def _offered(row: SheetRow, arms: int, places: int) -> list[int]:
     return offered
 
 
-def _one_of(row: SheetRow, column: str, options: tuple[Any, ...], default: str) -> str:
+def _one_of(row: SheetRow, column: str, options: tuple[Any, ...], default: str) -> Any:
     if (value := row.text(column).lower() or default) not in options:
         row.refuse(column, f"give {' or '.join(options)}")
     return value

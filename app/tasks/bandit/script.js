@@ -45,6 +45,8 @@ function drawGoNoGo(offer, trial) {
   const { board, squares } = drawBoard(1, 1, go);
   squares[0].setAttribute("aria-label", drawStimulus(squares[0], offer, trial.settings.pictures));
   const press = (event) => go(1, event);
+  // The press counts, as with a key. A touch that is held, slips or ends late makes no click in time.
+  squares[0].addEventListener("pointerdown", (event) => event.button === 0 && press(event));
   return {
     board,
     control: element("span", { class: "muted" }, say("go_or_wait")),

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from ..sheet import Understanding
 from .blocks import Block
 from .schedule_columns import exported_name
-from .schedule_file import KNOWN, ScheduleFile
+from .schedule_file import KNOWN, ScheduleFile, most_in_a_block
 
 MEANINGS = {
     "block": "The game that the row belongs to.",
@@ -27,13 +27,13 @@ MEANINGS = {
 }
 
 
-def understand(file: ScheduleFile, rules: Mapping[str, Block]) -> Understanding:
+def understand(file: ScheduleFile, rules: Mapping[str, Block], is_shuffled: bool) -> Understanding:
     """`rules` has those of each block type in the file."""
-    schedules, arms = file.schedules.values(), len(file.blocks[0][0]["means"])
+    schedules, arms = file.schedules.values(), len(file.blocks[0][0].means)
     order = "in the file's order" if "offered_1" in file.columns else "in shuffled places"
     facts = [
         ("Schedules", f"{len(schedules):,}"),
-        ("Blocks", _span(map(len, schedules))),
+        ("Blocks", _span(map(len, schedules)) + ", in a random order for each run" * is_shuffled),
         ("Trials in a block", _span(map(len, file.blocks))),
         ("Arms", f"{arms}, of which {_span(file.offer_sizes)} are on the screen, {order}"),
         *(
@@ -44,10 +44,10 @@ def understand(file: ScheduleFile, rules: Mapping[str, Block]) -> Understanding:
     changes = [
         word for use, word in (("reversal", "now and then"), ("drift", "on most trials")) if use in file.uses
     ]
-    if "mean_1" in file.columns:
+    if changes or "steady" in file.uses:
         facts.append(("Means change", " and ".join(changes) or "never within a block"))
     for setting, label in ("forced_trials", "Forced trials"), ("test_trials", "Test trials"):
-        if count := file.longest[setting]:
+        if count := most_in_a_block(file.blocks)[setting]:
             facts.append((label, f"up to {count:,} in a block"))
     for name, of_type in rules.items():
         if of_type.q0 is not None:
@@ -83,7 +83,9 @@ def _rewards(file: ScheduleFile, block_type: str, rules: Block) -> str:
     if "amounts" in file.uses:
         return "the amount on the arm if it wins, and else 0"
     if "draw_1" in file.columns:
-        return f"as the file gives them, {_span(amounts)}"
+        cards = "; the n-th choice of an arm pays its n-th row" * ("deck" in file.uses)
+        losses = ", before the losses" * ("losses" in file.uses)
+        return f"as the file gives them, {_span(amounts)}{losses}{cards}"
     if rules.rewards == "normal":
         return f"drawn around means of {_span(amounts)}, with an SD of {rules.reward_sd:g}"
     chances = (round(100 * (mean - rules.lose) / (rules.win - rules.lose), 1) for mean in amounts)

@@ -45,7 +45,7 @@ class Combinatorial(Task):
     """What choosing no arm pays at first, and at most."""
     default_min: Points = Field(10, title="Fewest points for no square")
     """What it pays at least."""
-    default_step: int = Field(10, ge=0, le=1_000_000, title="Step of those points")
+    default_step: Points = Field(10, ge=0, title="Step of those points")
     """How far it falls when taken, and rises when left alone."""
     default_recovery_trials: int = Field(3, ge=1, le=2000, title="Trials until they rise")
     """Trials in a row without it before it rises."""

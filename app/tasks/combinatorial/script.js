@@ -1,5 +1,6 @@
 // A panel of squares to switch ON and OFF, and a button that confirms them.
 
+import { written } from "../participant/amounts.js";
 import { element, say } from "../participant/dom.js";
 import { drawBoard, light, numberKeys } from "../participant/parts.js";
 
@@ -28,6 +29,6 @@ export function draw(offer, trial) {
   const confirm = (event) => trial.choose(on, event);
   control.addEventListener("click", confirm);
   show(on);
-  const hint = "default" in offer ? say("default", offer) : undefined;
+  const hint = "default" in offer ? say("default", { default: written(offer.default) }) : undefined;
   return { board, control, hint, show, keys: { ...numberKeys(squares, toggle), Enter: confirm } };
 }

@@ -1,6 +1,7 @@
 // Many squares, each with two lines that form an L. The reward stays until the participant goes on.
 
 import { element, say } from "../participant/dom.js";
+import { pressOf } from "../participant/input.js";
 import { drawBoard, light } from "../participant/parts.js";
 
 // Where the keyboard was on the last trial, so that staying with a square takes no arrow keys.
@@ -55,5 +56,5 @@ function dismissed(outcome) {
     element("button", { class: "primary", type: "button" }, say("next_round")),
   );
   button.focus();
-  return new Promise((resolve) => button.addEventListener("click", resolve));
+  return pressOf(button);
 }

@@ -24,7 +24,7 @@ def analysis() -> ResponseReturnValue:
     return render_template(
         "admin/analysis.html",
         jobs=jobs,
-        menus=model_menus(provided_by(g.design), g.design.analysis.models),
+        menus=model_menus(g.design.provided, g.design.analysis.models),
         effects=effects_in(g.design),
         within={usual: words(usual) or "nothing: they are the same throughout"} | within,
         entered=earlier_form([job for job in jobs if "sessions" not in job.options]),
@@ -35,10 +35,6 @@ def analysis() -> ResponseReturnValue:
 def fit_study() -> ResponseReturnValue:
     start("report", declared(Fitting), inputs=["export/trials.csv"])
     return redirect(url_for(".analysis", _anchor="jobs"), 303)
-
-
-def provided_by(design: Design) -> set[str]:
-    return set().union(*(task.provides() for task in design.tasks.values()))
 
 
 def effects_in(design: Design) -> dict[str, str]:

@@ -3,6 +3,7 @@
 import tomllib
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import PurePath
 from typing import NamedTuple
 from urllib.parse import quote
@@ -22,7 +23,9 @@ from ...study.managing.continuity import has_runs
 from ...study.managing.questionnaires import copy_questionnaire, questionnaires_elsewhere
 from ...study.managing.revisions import current_revision, revision_design
 from ...study.managing.studies import all_studies
+from ...threads import in_a_thread
 from .blueprints import done, study_pages, takes_upload
+from .example_run import Drawing, example_run
 from .saving import SAVED, Unsaved, edited_revision
 from .stale import confirms
 
@@ -70,6 +73,17 @@ def _page_facts() -> object:
     return values, [g.design.assets[file].digest for file in named_files(values) if file in g.design.assets]
 
 
+def _is_used_elsewhere(file: str, page: DesignPage, condition: str) -> bool:
+    """Return whether replacing that file would change more than the one setting that is being edited."""
+    values = g.design.model_dump()
+    edited = values["conditions"][condition] if condition else values
+    everywhere, here = (
+        [PurePath(name).name for name in named_files(each)].count(file)
+        for each in (values, {name: edited.get(name) for name in page.settings})
+    )
+    return everywhere > min(here, 1)
+
+
 def _entries(design: Design, condition: str) -> editing.Entries:
     shown = design.under(condition if condition in design.conditions else "")
     return editing.entries_of(editing.settings_of(shown), shown.model_dump())
@@ -95,11 +109,13 @@ def design() -> ResponseReturnValue:
             change for key, change in changes.items() if key in typed or key.split(".")[0] in page.settings
         )
         entries |= typed
-        entries = _with_uploads(root, entries, unsaved.take_files())
+        entries = _with_uploads(
+            root, entries, unsaved.take_files(lambda name: _is_used_elsewhere(name, page, condition))
+        )
         if "rearrange" in request.form:
             entries = editing.rearranged(root, entries, request.form["rearrange"])
         elif unsaved.save(lambda: editing.edited(source, g.design, root, entries, condition), number):
-            return done(SAVED, ".design", page=name, condition=condition or None)
+            return done(" ".join([SAVED, *unsaved.notes]), ".design", page=name, condition=condition or None)
     files = {**files, **unsaved.files}
     worded = [editing.in_words(mistake, root, entries) for mistake in unsaved.mistakes]
     overrides = g.design.conditions.get(condition, {})
@@ -132,8 +148,15 @@ def design() -> ResponseReturnValue:
         is_fixed=name in ("task", "conditions") and has_runs(g.study, rehearsal=False),
         wording=WORDING,
         reusable=list(questionnaires_elsewhere(g.study)) if name == "questions" else [],
+        drawing=_drawing(revision.id, condition) if name == "task" else None,
         understandings=g.design.under(condition).understandings if name == "task" else [],
     ), unsaved.status
+
+
+@lru_cache(maxsize=32)
+def _drawing(revision_id: str, condition: str) -> Drawing:
+    task = revision_design(revision_id).under(condition).task
+    return in_a_thread(lambda: example_run(task))
 
 
 @study_pages.post("/design/questionnaires")
@@ -175,11 +198,18 @@ def _elsewhere(
 
 
 @study_pages.app_template_global()
-def mendable(mistake: str) -> tuple[str, str]:
+def mendable(mistake: str, root: editing.Setting | None = None) -> tuple[str, str]:
     """A mistake in words, and the address of the form that has its setting."""
-    key, text, condition = editing.in_words(mistake, editing.settings_of(g.design), {})
+    key, text, condition = editing.in_words(mistake, root or editing.settings_of(g.design), {})
     page = next((name for name, page in PAGES.items() if key.partition(".")[0] in page.settings), None)
     return text, url_for("study.design", page=page, condition=condition or None, _anchor=key or None)
+
+
+@study_pages.app_template_global()
+def places_of(keys: list[str]) -> list[tuple[str, str]]:
+    """Return each setting's label, and the address of its form."""
+    root = editing.settings_of(g.design)
+    return [mendable(key, root) for key in keys]
 
 
 @study_pages.app_template_global()
@@ -198,7 +228,9 @@ def differs(condition: str, key: str, entries: editing.Entries) -> bool:
 @study_pages.app_template_global()
 def blanks() -> str:
     return ", ".join(
-        f"{{{name}}}" for name in Wording(g.design).facts if not name.startswith(("any_", "no_"))
+        f"{{{name}}}"
+        for name in Wording(g.design).facts
+        if not name.startswith(("any_", "no_")) and not name.endswith("_vary")
     )
 
 

@@ -8,7 +8,6 @@ from ...design.editing import numbers_to_vary
 from ...errors import PolyarmError
 from ...jobs.queue import recent_jobs
 from ...jobs.results import pilots
-from .analysis import provided_by
 from .blueprints import study_pages
 from .forms import text, whole_number
 from .model_forms import declared, model_menus
@@ -25,7 +24,7 @@ def plan() -> ResponseReturnValue:
         "admin/plan.html",
         question=question,
         jobs=jobs,
-        menus=model_menus(provided_by(g.design), g.design.analysis.models),
+        menus=model_menus(g.design.provided, g.design.analysis.models),
         settings=numbers_to_vary(g.design),
         pilots={"": "no pilot: plausible values"} | pilots(),
         entered=earlier_form([job for job in jobs if job.kind == question]),

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from hashlib import sha256
+from itertools import chain, count
+from pathlib import PurePath
 
 from flask import g, request
 
@@ -39,6 +41,8 @@ class Unsaved:
     meanwhile: list[str] = field(default_factory=list)
     changes: list[Difference] = field(default_factory=list)
     """What someone else has changed on this page since it was opened."""
+    notes: list[str] = field(default_factory=list)
+    """What else the save has changed."""
     needs_clearing: bool = False
     """Whether saving would first have to delete the rehearsals."""
 
@@ -50,8 +54,11 @@ class Unsaved:
     def status(self) -> int:
         return 409 if self.meanwhile else 400 if self.mistakes else 200
 
-    def take_files(self) -> dict[str, list[str]]:
-        """Those of earlier tries, and those that came now. Gives the names of the latter, by their field."""
+    def take_files(self, is_taken: Callable[[str], bool] = lambda name: False) -> dict[str, list[str]]:
+        """Take those of earlier tries and those that came now. Return the latter's names, by their field.
+
+        A file whose name `is_taken` by other content gets another name, and so replaces nothing.
+        """
         for digest, _, name in (each.partition(" ") for each in request.form.getlist("held-file")):
             if re.fullmatch("[0-9a-f]{64}", digest) and (asset := held_upload(g.study.id, digest)):
                 self.files[name] = asset
@@ -65,7 +72,10 @@ class Unsaved:
                 for name, content in uploads(control).items():
                     check_room(self.files)
                     with self._noting_mistakes():
-                        self.files[name] = hold_upload(g.study.id, name, content)
+                        asset = hold_upload(g.study.id, name, content)
+                        if is_taken(name):
+                            name = _free_name(name, asset)
+                        self.files[name] = asset
                         given.setdefault(control, []).append(name)
         return given
 
@@ -95,7 +105,8 @@ class Unsaved:
         with self._noting_mistakes():
             if current_revision(g.study).number != based_on:
                 raise studies.StalePageError
-            proposal = studies.propose(g.study, source(), self.files, without)
+            proposal = studies.propose(g.study, source(), self.files, without, adapts_analysis=True)
+            self.notes = proposal.notes
             self.needs_clearing = outdates_rehearsals(g.study, proposal.design, proposal.series_id)
             if self._awaits_review(proposal):
                 self.mistakes = studies.obstacles_to_saving(g.study, proposal)
@@ -114,6 +125,14 @@ class Unsaved:
 
     def _note_conflict(self) -> None:
         self.meanwhile = meanwhile() or ["Someone else has saved the design."]
+
+
+def _free_name(name: str, asset: Asset) -> str:
+    """Return the first of fox.png, fox-2.png and so on that the study has for nothing else."""
+    path, digests = PurePath(name), current_revision(g.study).assets
+    taken = {PurePath(other).name for other, digest in digests.items() if digest != asset.digest}
+    names = chain([name], (f"{path.stem}-{number}{path.suffix}" for number in count(2)))
+    return next(each for each in names if each not in taken)
 
 
 def edited_revision() -> Revision:

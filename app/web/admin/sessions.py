@@ -10,7 +10,7 @@ from ...study.managing.revisions import current_design
 from ...study.managing.series import sessions_of
 from ...study.managing.sessions import add_session, people_of
 from ...study.taking_part.places import status
-from .analysis import effects_in, provided_by
+from .analysis import effects_in
 from .blueprints import done, study_pages
 from .forms import decimal, text
 from .model_forms import declared, model_menus
@@ -32,7 +32,7 @@ def sessions() -> ResponseReturnValue:
         crosses_over=_crosses_over(people),
         effects={name: words for design in designs.values() for name, words in effects_in(design).items()},
         entered=earlier_form(),
-        menus=model_menus(provided_by(g.design), g.design.analysis.models),
+        menus=model_menus(g.design.provided, g.design.analysis.models),
     )
 
 

@@ -10,7 +10,6 @@ from ...study.managing.links import live_links, rehearsal_link
 from ...study.managing.overview import RUNS_IN_CURVE, overview
 from ...study.paying.payments import total_owed
 from ..address import address
-from .analysis import provided_by
 from .blueprints import done, study_pages
 from .curve import plot
 from .forms import text, whole_number
@@ -22,7 +21,7 @@ MAX_BOTS = 500
 @study_pages.get("/")
 def watch() -> ResponseReturnValue:
     seen = overview(g.study, g.rehearsal, g.design)
-    menus = model_menus(provided_by(g.design), g.design.analysis.models)
+    menus = model_menus(g.design.provided, g.design.analysis.models)
     minutes = seen.median_duration_s and seen.median_duration_s / 60
     return render_template(
         "admin/watch.html",

@@ -27,7 +27,7 @@ def asset(digest: str) -> Response:
     found = (digest.isalnum() and asset_for_browsers(digest)) or abort(404)
     headers = {"Cache-Control": "private, max-age=31536000, immutable"}
     if found.media_type == PDF:  # which can hold script, and so is never opened as a page of this site
-        headers["Content-Disposition"] = "attachment; filename=study-information.pdf"
+        headers["Content-Disposition"] = "attachment"  # its link gives the name
     return Response(found.content, headers=headers, mimetype=found.media_type)
 
 

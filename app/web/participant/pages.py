@@ -12,7 +12,7 @@ from ...sources.source import WayBack
 from ...store.runs import Hold, Run, Stage
 from ...study.managing.links import MOVING_PARAMETER
 from ...study.managing.revisions import revision_design, run_design
-from ...study.taking_part.trials import due_trial
+from ...study.taking_part.trials import due_trial, unconfirmed_trial
 from ...tasks import task_folders
 from .files import TASK_FILES, addresses
 
@@ -21,7 +21,7 @@ REHEARSAL_CODE = "REHEARSAL"
 SCRIPT_TEXTS = (
     "practice_intro", "task_intro", "rest", "resume", "paused", "other_tab", "problem", "start", "continue",
     "practice", "block", "round", "total", "time_left", "too_slow", "square", "answer_needed", "tick_needed",
-    "loading", "scanner", "own_keys", "page_closed", "run_ended",
+    "loading", "scanner", "own_keys", "page_closed", "run_ended", "round_alone", "last_outcome", "any_button",
 )  # fmt: skip
 TEMPLATES = {
     **{page: page for page in ("ask_id", "consent", "instructions", "check", "questions")},
@@ -76,6 +76,8 @@ def run_view(run: Run) -> View:
         view = page_view(design, run.stage, run) | {"run": run.id}
     if run.stage in (Stage.PRACTICE, Stage.TASK):
         view |= {"next": due_trial(run.id), "total": design.pay.starting_points + run.shown_reward}
+    if unconfirmed := unconfirmed_trial(run):
+        view |= {"unconfirmed": unconfirmed, "total": design.pay.starting_points + run.shown_reward}
     if run.rehearsal:
         view["rehearsal"] = {"participant": run.pseudonym, "design": f"{run.revision_id} {run.condition}"}
     return view
@@ -105,7 +107,7 @@ def page_view(design: Design, page: str, run: Run, blanks: Mapping[str, float] |
 
 
 def _money(design: Design) -> dict[str, Any]:
-    return {"currency": design.pay.currency, "per_point": design.pay.bonus_step / design.pay.points_per_step}
+    return {"currency": design.pay.currency, "per_point": design.pay.per_point, "most": design.pay.bonus_max}
 
 
 def advice(design: Design, mistakes: dict[str, str]) -> dict[str, str]:

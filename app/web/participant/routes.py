@@ -143,7 +143,7 @@ def design(run_id: int) -> ResponseReturnValue:
     told["comprehension"]["questions"] = [
         each.model_dump(exclude={"only_if"}) for each in design.check_questions
     ]
-    return told | {"provides": sorted(design.task.provides())}
+    return told | {"provides": sorted(design.provided)}
 
 
 @blueprint.post(f"{RUN}/bot")

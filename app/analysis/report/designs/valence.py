@@ -6,10 +6,10 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from ....analysis.behaviour import chose_best, offered_means
-from ....analysis.presentation.parts import Part
-from ....analysis.report.results import Results
 from ....tables import facts
+from ...behaviour import chose_best, offered_means
+from ...presentation.parts import Part
+from ..results import Results
 from .contrasts import Contrast, cell_means, draw_cells, tested, trials_of
 
 CELLS = [f"{valence} {shown}" for shown, valence in product(("partial", "full"), ("gain", "loss"))]

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from ....analysis.behaviour import chose_best, over_participants
-from ....analysis.presentation.drawing import add_legend, draw_curve, line_style, new_panels
-from ....analysis.presentation.parts import Part, Plot
-from ....analysis.report.results import Results
 from ....tables import facts
+from ...behaviour import chose_best, over_participants
+from ...presentation.drawing import add_legend, draw_curve, line_style, new_panels
+from ...presentation.parts import Part, Plot
+from ..results import Results
 from .contrasts import Contrast, cell_means, draw_cells, tested, trials_of
 
 CELLS = ["go to win", "go to avoid losing", "no-go to win", "no-go to avoid losing"]

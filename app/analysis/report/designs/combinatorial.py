@@ -5,31 +5,15 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from ...analysis.behaviour import binned, chose_best, over_participants
-from ...analysis.presentation.drawing import add_legend, draw_conditions, new_panels
-from ...analysis.presentation.parts import Part, Plot, Table, in_condition, listing, p_value
-from ...analysis.report.learning import BANDS
-from ...analysis.report.results import Results, Topic
-from ...analysis.statistics import logistic_trend
-from ...tables.facts import arm_values, is_answered
-from .baselines import baselines
-from .readings import of_rw
-from .rules import Combinatorial
-
-__all__ = ["TOPICS", "baselines", "method"]
+from ....tables.facts import arm_values, is_answered
+from ...behaviour import binned, chose_best, over_participants
+from ...presentation.drawing import add_legend, draw_conditions, new_panels
+from ...presentation.parts import Part, Plot, Table, in_condition, p_value
+from ...statistics import logistic_trend
+from ..learning import BANDS
+from ..results import Results
 
 EARLY_TRIALS = 10
-
-
-def method(task: Combinatorial) -> str:
-    which = "each pair of means" if task.pairs_swap_independently else "one pair of means"
-    return (
-        "As in Deng et al. (2024), a trial paid the sum of the chosen arms' draws, which were normal with "
-        f"an SD of {task.reward_sd:g} around means of {listing(task.means).replace('-', '−')}. Before each "
-        f"trial, {which} traded places with a probability of {task.swap_probability:g}. Choosing no arm "
-        f"paid a default of {task.default_max}, which fell by {task.default_step} when taken, to no less "
-        f"than {task.default_min}, and rose as much after {task.default_recovery_trials} trials without it."
-    )
 
 
 def use_of_default(results: Results) -> Iterator[Part]:
@@ -80,10 +64,3 @@ def regression(results: Results) -> Iterator[Part]:
             "SE, of its logarithm, and p allow for the same people giving many trials. It also rises if "
             "people merely choose more arms, so it does not show learning.",
         )
-
-
-TOPICS = [
-    Topic("The first trials of a block", regression, ["chosen_1", "mean_1"]),
-    Topic("Use of the default", use_of_default, ["chosen_1", "default_value"]),
-    Topic("Other readings of RW", of_rw, ["chosen_1"], is_of_models=True),
-]

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from ....analysis.presentation.parts import counted, listing
-from ..blocks import Block
-from ..rules import Bandit
+from ....tasks.bandit.blocks import Block
+from ....tasks.bandit.rules import Bandit
+from ....tasks.bandit.uses import BY_FEEDBACK
+from ...presentation.parts import counted, listing
 
 ORDERS = {"fixed": "a fixed", "shuffled": "a random", "counterbalanced": "a counterbalanced"}
 FEEDBACK = {
@@ -14,8 +15,9 @@ FEEDBACK = {
 }
 
 
-def method(task: Bandit) -> str:
-    return " ".join([*_screen(task), *(_schedule(task) if task.schedule else _blocks(task))])
+def bandit_in_words(task: Bandit) -> str:
+    rules = _schedule(task) if task.schedule else _blocks(task)
+    return " ".join([*_screen(task), *rules, *_endings(task), *_missing(task)])
 
 
 def _screen(task: Bandit) -> Iterator[str]:
@@ -40,27 +42,34 @@ def _schedule(task: Bandit) -> Iterator[str]:
     yield f"The trials followed the file {task.schedule}{several}."
     if understanding := task.understanding():
         facts = dict(understanding.facts)
-        told = (label for label in facts if label.startswith(("Arms", "Rewards", "Means", "Forced", "Test")))
-        yield from (f"{label}: {facts[label]}." for label in told)
-    yield f"Unless the file said otherwise, {FEEDBACK[task.feedback]}."
+        told = ("Blocks", "Arms", "Rewards", "Means", "Forced", "Test")
+        yield from (f"{label}: {fact}." for label, fact in facts.items() if label.startswith(told))
+    kinds = [FEEDBACK[kind] for kind, use in BY_FEEDBACK.items() if use in task.uses]
+    yield f"On each trial, {listing(kinds, 'or')}."
 
 
 def _blocks(task: Bandit) -> Iterator[str]:
     if task.block_types:
         yield f"The types of block came in {ORDERS[task.block_order]} order."
     for name, block in task.types.items():
-        where = f"In a {name} block" if name else "In a block"
-        where += f" of {counted(block.trials, 'trial')}"
+        where, problems = f"In a {name} block" if name else "In a block", task.problems[name]
+        where += f" of {'up to ' * _can_end_early(block)}{counted(block.trials, 'trial')}"
+        # A context that has fewer trials than another can have one fewer.
+        own_trials, is_even = -(-block.trials // len(problems)), not block.trials % len(problems)
+        turns = f"took turns at random{', equally often' * is_even}, and each counted only its own trials"
         if task.contexts:
-            yield f"{where}, {counted(len(task.contexts), 'context')} took turns at random, equally often."
+            yield f"{where}, {counted(len(problems), 'context')} {turns}."
             yield from (
-                f"In {context}, {_problem(rules, task)}." for context, rules in task.problems[name].items()
+                f"In {each}, {_problem(rules, task, own_trials)}." for each, rules in problems.items()
             )
         elif block.set_size:
-            turns = f"{counted(block.set_size, 'picture')} took turns at random"
-            yield f"{where}, {turns}; for each, in an order of its own, {_problem(block, task)}."
+            yield f"{where}, {counted(block.set_size, 'picture')} {turns}."
+            yield f"For each picture, in an order of its own, {_problem(block, task, own_trials)}."
         else:
-            yield f"{where}, {_problem(block, task)}."
+            yield f"{where}, {_problem(block, task, own_trials)}."
+        forced = [min(rules.forced_trials, own_trials) for rules in problems.values()]
+        if len(problems) > 1 and any(forced) and (is_even or max(forced) < own_trials):
+            yield f"So {sum(forced):,} of the block's trials were forced."
         if block.test_trials:
             yield (
                 f"A transfer test of {counted(block.test_trials, 'choice')} followed {name or 'each'} block"
@@ -71,7 +80,30 @@ def _blocks(task: Bandit) -> Iterator[str]:
         yield f"{which} kept the pictures of the one before, in the order of the values above."
 
 
-def _problem(block: Block, task: Bandit) -> str:
+def _can_end_early(block: Block) -> bool:
+    return bool(block.end_at_accuracy) and block.end_every < block.trials
+
+
+def _endings(task: Bandit) -> Iterator[str]:
+    for name, block in task.types.items():
+        if block.end_at_accuracy and (task.schedule or _can_end_early(block)):
+            shares = listing([f"{100 * share:g}%" for share in block.end_at_accuracy])
+            problem = "group" if block.groups and not task.schedule else "context" * ("context" in task.uses)
+            yield (
+                f"The training of {f'a {name}' if name else 'a'} block ended once at least {shares} of the "
+                f"last {counted(block.end_window, 'free trial')}{f' of each {problem}' * bool(problem)} "
+                f"were choices of the best arm, which was checked every {counted(block.end_every, 'trial')}. "
+                "The trials that this left out earned the best arm's mean, if that was a gain."
+            )
+
+
+def _missing(task: Bandit) -> Iterator[str]:
+    if task.time_limit_s and not task.go_no_go:
+        paid = str(task.timeout_reward).replace("-", "−")
+        yield f"A missed trial paid {paid}, or less where the worst choice did."
+
+
+def _problem(block: Block, task: Bandit, trials: int) -> str:
     def numbers(values: list[float]) -> str:
         return listing([f"{value:g}".replace("-", "−") for value in values])
 
@@ -86,6 +118,7 @@ def _problem(block: Block, task: Bandit) -> str:
     groups = ", ".join(
         " against ".join(f"{block.levels[arm - 1]:g}" for arm in arms) for arms in block.groups
     )
+    listed = numbers([*sorted(set(block.reverse_at))] or [0])
     counting = f"among the last {block.criterion_window}" if block.criterion_window else "in a row"
     clauses = {
         rewards[block.rewards]: True,
@@ -94,14 +127,15 @@ def _problem(block: Block, task: Bandit) -> str:
         f"each block drew its own values around these, with an SD of {block.start_sd:g}": block.start_sd,
         f"they drifted on each trial, with an SD of {block.drift_sd:g}": block.drift_sd,
         f"they turned back at {limits}": block.limits and (block.drift_sd or block.start_sd),
-        f"their order reversed every {block.reverse_every} trials": block.reverse_every,
+        f"their order reversed every {block.reverse_every} trials": 0 < block.reverse_every < trials,
+        f"their order reversed after trial{'s' * (len(block.reverse_at) > 1)} {listed}": block.reverse_at,
         f"a trial's chance of a reversal was {block.reverse_probability:g}": block.reverse_probability,
         f"their order reversed after {block.reverse_after_correct} choices of the best arm {counting}": (
             block.reverse_after_correct
         ),
         f"the arms were offered in {len(block.groups)} interleaved groups ({groups})": block.groups,
         f"each trial offered {block.on_offer} of the arms": block.on_offer,
-        f"the first {block.forced_trials} trials were forced": block.forced_trials,
+        f"the first {min(block.forced_trials, trials)} trials were forced": block.forced_trials,
         f"the cue was “{block.cue}”": block.cue,
         FEEDBACK[block.feedback]: True,
     }

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from ....analysis.behaviour import by_participant
-from ....analysis.presentation.drawing import BLUE, add_legend, draw_level, draw_people_by, new_panels
-from ....analysis.presentation.parts import Finding, Part, Plot, Table, in_condition
-from ....analysis.report.kinds_of_trial import DOTS
-from ....analysis.report.results import Results
-from ....analysis.statistics import LEVEL, t_test
+from ...behaviour import by_participant
+from ...presentation.drawing import BLUE, add_legend, draw_level, draw_people_by, new_panels
+from ...presentation.parts import Finding, Part, Plot, Table, in_condition
+from ...statistics import LEVEL, t_test
+from ..kinds_of_trial import DOTS
+from ..results import Results
 
 
 class Contrast(NamedTuple):
@@ -21,6 +21,8 @@ class Contrast(NamedTuple):
     """With {} for "higher" or "lower"."""
     is_main: bool = False
     """Whether it is the paper's question, and so heads the report."""
+    caveat: str = ""
+    """Said with a clear result that a plain delta rule gives too."""
 
 
 def trials_of(results: Results) -> pd.DataFrame:
@@ -64,6 +66,8 @@ def tested(name: str, means: pd.DataFrame, contrasts: Sequence[Contrast]) -> Ite
                 f"{contrast.sentence.format(verdict)}{in_condition(str(condition))} "
                 f"({difference} percentage points; {test.in_words()})."
             )
+            if contrast.caveat and test.p < LEVEL:
+                sentence += f" {contrast.caveat}"
             yield Finding(sentence) if contrast.is_main and pd.notna(test.p) else sentence
             rows.append({"condition": condition, "contrast": contrast.name, **test._asdict()})
     if rows:

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from ....analysis.behaviour import over_participants
-from ....analysis.presentation.drawing import add_legend, draw_curve, line_style, new_panels
-from ....analysis.presentation.parts import Part, Plot, Table
-from ....analysis.report.results import Results
 from ....tables import facts
+from ...behaviour import over_participants
+from ...presentation.drawing import add_legend, draw_curve, line_style, new_panels
+from ...presentation.parts import Part, Plot, Table
+from ..results import Results
 from .contrasts import Contrast, cell_means, tested, trials_of
 
 BINS = 6

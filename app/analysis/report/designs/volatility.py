@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from ....analysis.presentation.drawing import BLUE, draw_people_by, new_panels
-from ....analysis.presentation.parts import Part, Plot
-from ....analysis.report.kinds_of_trial import DOTS
-from ....analysis.report.results import Results
 from ....tables import facts
+from ...presentation.drawing import BLUE, draw_people_by, new_panels
+from ...presentation.parts import Part, Plot
+from ..kinds_of_trial import DOTS
+from ..results import Results
 from .contrasts import Contrast, tested
 
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from ....analysis.behaviour import chose_best, over_participants
-from ....analysis.presentation.drawing import add_legend, draw_curve, line_style, new_panels
-from ....analysis.presentation.parts import Part, Plot, Table
-from ....analysis.report.results import Results
 from ....tables import facts
+from ...behaviour import chose_best, over_participants
+from ...presentation.drawing import add_legend, draw_curve, line_style, new_panels
+from ...presentation.parts import Part, Plot, Table
+from ..results import Results
 from .contrasts import Contrast, cell_means, tested, trials_of
 
 MOST_SIZES = 16

@@ -5,32 +5,16 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from ...analysis.behaviour import by_participant, chosen_rank
-from ...analysis.presentation.drawing import MUTED, add_legend, colour, draw_level, draw_people_by, new_panels
-from ...analysis.presentation.parts import Part, Plot, Table, in_condition, listing, p_value
-from ...analysis.report.results import Results, Topic, by_fit
-from ...analysis.statistics import correlation, t_test
-from ...tables.facts import arm_values, is_answered, is_test
-from .rules import Contextual
+from ....tables.facts import arm_values, is_answered, is_test
+from ...behaviour import by_participant, chosen_rank
+from ...presentation.drawing import MUTED, add_legend, colour, draw_level, draw_people_by, new_panels
+from ...presentation.parts import Part, Plot, Table, in_condition, listing, p_value
+from ...statistics import correlation, t_test
+from ..results import Results, by_fit
 
 KINDS = ["dominating", "neutral", "dominated"]
 """The three arms of a test, from the highest mean to the lowest."""
 CHANCE = 1 / len(KINDS)
-
-
-def method(task: Contextual) -> str:
-    first, second = task.weights
-    seen = (
-        "The features were drawn as the two lines of an L."
-        if task.show_features
-        else "The features were not shown."
-    )
-    test = f" Each block ended with {task.test_trials} choices among three new arms, without feedback."
-    return (
-        f"As in Stojic et al. (2015), each arm had two features, drawn evenly from {task.feature_min:g} to "
-        f"{task.feature_max:g}, and paid {first:g} times the first plus {second:g} times the second, with "
-        f"normal noise of SD {task.noise_sd:g}. {seen}{test * (task.trials_per_block > task.trials)}"
-    )
 
 
 def choices_in_test(results: Results) -> Iterator[Part]:
@@ -115,9 +99,3 @@ def advantage(results: Results) -> Iterator[Part]:
         f"{listing(featured)}. Right of the line, feature learning fits better; higher up, they earned more.",
     )
     yield Table("feature-advantage", people)
-
-
-TOPICS = [
-    Topic("Test choices", choices_in_test, ["choice", "mean_1", "phase"]),
-    Topic("Feature learning and earnings", advantage, ["x1_1"], is_of_models=True),
-]

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from ....analysis.behaviour import chose_best, offered_means
-from ....analysis.presentation.parts import Part
-from ....analysis.report.results import Results
 from ....tables import facts
+from ...behaviour import chose_best, offered_means
+from ...presentation.parts import Part
+from ..results import Results
 from .contrasts import Contrast, cell_means, draw_cells, tested, trials_of
 
 CHOOSE, AVOID = "choose A", "avoid B"
@@ -17,6 +17,7 @@ BIAS = Contrast(
     {CHOOSE: 1, AVOID: -1},
     "In new pairs, accuracy at choosing the best picture was {} than at avoiding the worst",
     is_main=True,
+    caveat="A plain delta rule favours A too, so only a difference between groups speaks of two rates.",
 )
 
 
@@ -40,6 +41,6 @@ def choose_and_avoid(results: Results) -> Iterator[Part]:
         [CHOOSE, AVOID],
         "Share of better choices",
         "Transfer trials that pair the best picture, A, or the worst, B, with any of the others. Frank et "
-        "al. (2004) read these as learning from wins and from losses. A plain delta rule also favours A, "
-        "as it seldom tries the worse pictures, so compare groups with each other and not with 0.",
+        "al. (2004) read these as learning from wins and from losses. Any learner knows the worse "
+        "pictures less well, as it seldom tries them.",
     )

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from ...analysis.fitting import compare, fit
-from ...analysis.fitting.comparison import lead
-from ...analysis.presentation.drawing import add_legend, count_along_x, new_panels
-from ...analysis.presentation.parts import Part, Plot, Table, in_condition
-from ...analysis.report.results import Results, by_fit
-from ...learners import find_learner
+from ....learners import find_learner
+from ...fitting import compare, fit
+from ...fitting.comparison import lead
+from ...presentation.drawing import add_legend, count_along_x, new_panels
+from ...presentation.parts import Part, Plot, Table, in_condition
+from ..results import Results, by_fit
 
 
 def of_rw(results: Results) -> Iterator[Part]:

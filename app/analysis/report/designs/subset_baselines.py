@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from ...tables.facts import arm_values, chosen_arms
-from ..task import BlockState, Draws, Task
-from .rules import Combinatorial
+from ....tables.facts import arm_values, chosen_arms
+from ....tasks.combinatorial.rules import Combinatorial
+from ....tasks.task import BlockState, Draws, Task
 
 CHECKED_TRIALS = 3000
 LONGEST_CYCLE = 10
@@ -15,6 +15,8 @@ LONGEST_CYCLE = 10
 
 def baselines(trials: pd.DataFrame, task: Task | None) -> Iterator[tuple[str, str, float]]:
     """Without a study file the preset's rules are tried. They count only if they give its defaults."""
+    if "default_value" not in trials or "chosen_1" not in trials:
+        return
     means = pd.DataFrame(arm_values(trials, "mean")).dropna(axis="columns", how="all")
     task = task or Combinatorial(kind="combinatorial")
     draws = {"means": [0] * task.n_arms, "rewards": [0] * task.n_arms}
@@ -53,8 +55,6 @@ def _default_earnings(task: Task, draws: Draws, chances: Sequence[float]) -> flo
 
 
 def _gives_the_defaults(task: Task, draws: Draws, trials: pd.DataFrame) -> bool:
-    if "default_value" not in trials:
-        return False
     state: BlockState = {}
     took_it = ~chosen_arms(trials, task.n_arms).any(axis=1) & (trials["timed_out"] == 0)
     begins = trials.groupby(["participant", "block"]).cumcount() == 0

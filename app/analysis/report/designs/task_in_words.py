@@ -1,0 +1,91 @@
+"""A task in the sentences of a Methods section."""
+
+from collections.abc import Callable, Iterator
+
+from ....tasks.bandit.rules import Bandit
+from ....tasks.combinatorial.rules import Combinatorial
+from ....tasks.contextual.rules import Contextual
+from ....tasks.restless.rules import Restless
+from ....tasks.task import Task
+from ...presentation.parts import listing
+from .bandit_in_words import bandit_in_words
+
+HIDDEN = {"total": "their running total", "count": "the count of trials", "timer": "a timer"}
+
+
+def task_in_words(task: Task, describe: Callable[[Task], str] | None = None) -> str:
+    """Return its source, its rules and its procedure. A plugin gives its rules by `describe`."""
+    source = f"The task was adapted from {task.adapted_from.removesuffix('.')}." if task.adapted_from else ""
+    return " ".join(filter(None, [source, (describe or _rules)(task), *_procedure(task)]))
+
+
+def _rules(task: Task) -> str:
+    match task:
+        case Bandit():
+            return bandit_in_words(task)
+        case Combinatorial():
+            return _combinatorial(task)
+        case Contextual():
+            return _contextual(task)
+        case Restless():
+            return _restless(task)
+    return ""
+
+
+def _combinatorial(task: Combinatorial) -> str:
+    which = "each pair of means" if task.pairs_swap_independently else "one pair of means"
+    return (
+        "As in Deng et al. (2024), a trial paid the sum of the chosen arms' draws, which were normal with "
+        f"an SD of {task.reward_sd:g} around means of {listing(task.means).replace('-', '−')}. Before each "
+        f"trial, {which} traded places with a probability of {task.swap_probability:g}. Choosing no arm "
+        f"paid a default of {task.default_max}, which fell by {task.default_step} when taken, to no less "
+        f"than {task.default_min}, and rose as much after {task.default_recovery_trials} trials without it."
+    )
+
+
+def _contextual(task: Contextual) -> str:
+    first, second = task.weights
+    seen = "drawn as the two lines of an L" if task.show_features else "not shown"
+    test = f" Each block ended with {task.test_trials} choices among three new arms, without feedback."
+    return (
+        f"As in Stojic et al. (2015), each arm had two features, drawn evenly from {task.feature_min:g} to "
+        f"{task.feature_max:g}, and paid {first:g} times the first plus {second:g} times the second, with "
+        f"normal noise of SD {task.noise_sd:g}. The features were {seen}."
+        f"{test * (task.trials_per_block > task.trials)}"
+    )
+
+
+def _restless(task: Restless) -> str:
+    return (
+        f"As in Daw et al. (2006), each arm's mean drifted: on every trial it kept {task.persistence:.2%} "
+        f"of its distance from {task.centre} and took a normal step with an SD of {task.step_sd:g}. Rewards "
+        f"were normal around it with an SD of {task.reward_sd:g}, rounded and held within {task.reward_min} "
+        f"to {task.reward_max}."
+    )
+
+
+def _procedure(task: Task) -> Iterator[str]:
+    """Yield what any task can set."""
+
+    def lasting(wait: list[int]) -> str:
+        return f"{wait[0]:,} ms" if wait[0] == wait[-1] else f"{wait[0]:,} to {wait[-1]:,} ms, drawn evenly"
+
+    if task.fixation_ms:
+        yield f"A trial opened with a fixation cross for {lasting(task.fixation_ms)}."
+    if task.time_limit_s:
+        yield f"A choice had to be made within {task.time_limit_s:g} s."
+    if task.outcome_delay_ms:
+        end = "that time" if task.withheld else "the choice"
+        yield f"The outcome followed {end} by {lasting(task.outcome_delay_ms)}."
+    yield f"The outcome was shown for {task.feedback_ms:,} ms{', as money' if task.show_money else ''}."
+    if task.outcome_pictures:
+        pictures = [f"{each.alt} stood for {each.reward:g}" for each in task.outcome_pictures]
+        yield f"Among the outcomes, {listing(pictures)}."
+    if task.interval_ms:
+        yield f"The screen was then empty for {lasting(task.interval_ms)}."
+    if hidden := [HIDDEN[each] for each in task.hide if each in HIDDEN]:
+        yield f"Participants did not see {listing(hidden, 'or')}."
+    if task.start_key:
+        yield "Each block whose start was marked began at the scanner's signal."
+    if task.yoked:
+        yield "All runs shared one schedule of rewards."

@@ -1,0 +1,40 @@
+"""What a task's trials provide, of all that a learner can need."""
+
+from collections import defaultdict
+from collections.abc import Hashable
+
+from numpy.random import default_rng
+
+from .record import needs_variable
+from .task import PRACTICE_BLOCK, Task
+
+
+def provided_by(task: Task) -> set[str]:
+    """Return the needs that an example run meets; see `possible_needs`."""
+    played = [each for each in task.deal(default_rng(0)) if each.block != PRACTICE_BLOCK]
+    offers = [task.offer(each.draws, {}) for each in played]
+    amounts: dict[Hashable, set[float]] = defaultdict(set)
+    on_offer, shows_more = defaultdict(set), False
+    for (block, _, draws), offer in zip(played, offers, strict=True):
+        paid = (task.pay(draws, {}, [arm]).reward for arm in offer.on_offer[:2])
+        amounts[block, offer.context].update(each for each in paid if each is not None)
+        on_offer[block, offer.context].add(frozenset(offer.on_offer))
+        shows_more |= len(task.shown(draws, offer.on_offer[:1])) > 1
+    paid_ever = set().union(*amounts.values()) or {0}
+    has = {
+        "two": all(len(offer.on_offer) == 2 for offer in offers),
+        "same": all(len(offered) == 1 for offered in on_offer.values()),
+        "binary": all(len(paid) <= 2 for paid in amounts.values()),
+        "losses": min(paid_ever) < 0 < max(paid_ever) or "loss" in (each.name for each in task.columns()),
+        "go": task.withheld is not None,
+        "pressed": task.withheld is None,
+        "pairs": len({(offer.context, frozenset(offer.on_offer)) for offer in offers}) > 1,
+        "unchosen": shows_more,
+    }
+    variables = (
+        needs_variable(name, isinstance(values, list))
+        for name, values in offers[-1].variables.items()
+        if all(name in offer.variables for offer in offers)
+    )
+    usual = task.choice_rule, "fixed", "times", *offers[-1].inputs
+    return {*usual, *variables, *(name for name, is_so in has.items() if is_so)}
