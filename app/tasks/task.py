@@ -125,7 +125,7 @@ class Task(Settings, ABC):
     seed: int | None = Field(None, ge=0, lt=2**63, title="Seed of the yoked schedule")
     """Makes a yoked schedule the same in simulations, in rehearsals and live, and in a copy of the study."""
 
-    adapted_from: str = Field("", max_length=600, title="Adapted from")
+    adapted_from: str = Field("", max_length=600, title="Paper that it is adapted from")
     """For the report's Methods: the paper, and what its task had that this one lacks."""
 
     @model_validator(mode="after")

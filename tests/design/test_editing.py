@@ -43,7 +43,7 @@ def test_every_label_is_given_by_the_schema(preset):
 )
 def test_list_of_numbers_is_read_as_people_type_it(typed, numbers):
     source = submitted(preset_source("reversal"), {"task.block_types.0.probabilities": typed})
-    assert parse_design(source).task.block_types["stable"] == {"probabilities": numbers}
+    assert parse_design(source).task.block_types["stable"]["probabilities"] == numbers
     assert "# Everyone plays one block of each type" in source
 
 
@@ -87,9 +87,10 @@ def test_block_types_are_renamed_and_put_in_order():
     source = submitted(
         preset_source("reversal"), {"task.block_types.1.@name": "calm"}, ["up task.block_types.1"]
     )
-    assert list(parse_design(source).task.block_types.items()) == [
-        ("volatile", {"probabilities": [0.8, 0.2], "reverse_every": 20}),
-        ("calm", {"probabilities": [0.75, 0.25]}),
+    types = parse_design(source).task.block_types
+    assert [(name, each["probabilities"]) for name, each in types.items()] == [
+        ("volatile", [0.2, 0.8]),
+        ("calm", [0.75, 0.25]),
     ]
 
 

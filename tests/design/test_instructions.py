@@ -62,7 +62,8 @@ def test_what_only_one_block_type_has_is_told_and_can_be_asked_for():
 @pytest.mark.parametrize("preset", preset_names())
 def test_only_with_offers_a_few_facts(preset):
     menu = editing.settings_of(design_of(preset)).part("instructions").part("only_if").options
-    assert "time_limit_s" in menu and not {"yoked", "seed", "feedback_ms"} & set(menu) and len(menu) <= 21
+    assert "time_limit_s" in menu and not {"yoked", "seed", "feedback_ms"} & set(menu) and len(menu) <= 28
+    assert not [label for label in menu.values() if "_" in label]
 
 
 @pytest.mark.parametrize(

@@ -49,6 +49,7 @@ QUESTIONS = [
 
 def study_file(preset="combinatorial", **changes):
     values = tomllib.loads(preset_source(preset))
+    values["task"].pop("reverse_at", None)
     for settings in values["task"].get("block_types", {}).values():
         if "reverse_at" in settings:  # its blocks are then as short as the test asks, and each a game
             settings |= {"reverse_every": 20}

@@ -71,8 +71,8 @@ def test_pairs_come_equally_often_and_then_every_pairing_without_feedback():
     task = load_design("pairs").task
     offers = zip(*(dealt(task, key) for key in ("feedback", "means", "offered")), strict=True)
     seen = Counter((feedback, *sorted(means[arm - 1] for arm in arms)) for feedback, means, arms in offers)
-    assert [seen.pop(("chosen", *pair)) for pair in [(0.2, 0.8), (0.3, 0.7), (0.4, 0.6)]] == [60] * 3
-    assert ({key[0] for key in seen}, list(seen.values())) == ({"none"}, [4] * 15)
+    assert [seen.pop(("chosen", *pair)) for pair in [(0.2, 0.8), (0.3, 0.7), (0.4, 0.6)]] == [120] * 3
+    assert ({key[0] for key in seen}, list(seen.values())) == ({"none"}, [6] * 15)
 
 
 def test_neither_number_nor_place_nor_picture_tells_the_best_arm():

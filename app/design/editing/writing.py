@@ -41,7 +41,7 @@ def edited(
             for each in (overrides, _differences(overrides, shared, before, after))
         )
     values = tomllib.loads(source)
-    if not condition:
+    if not (condition or after["task"].get("schedule")):  # a schedule decides such numbers
         before["task"] = _as_written(before["task"], values["task"], type(design.task), entered)
     _patch(values, before, after, lambda value: value)
     try:

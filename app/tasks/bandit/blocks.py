@@ -153,6 +153,10 @@ class Block(Settings):
         changes = {"reversal": reverses or self.reverse_after_correct, "drift": self.drift_sd}
         return {name for name, is_so in changes.items() if is_so}
 
+    @property
+    def can_end_early(self) -> bool:
+        return bool(self.end_at_accuracy) and max(self.end_every, self.end_window) < self.trials
+
     def offers(self) -> list[list[int]]:
         """Each set of arms that a trial may offer."""
         arms = range(1, len(self.levels) + 1)

@@ -11,9 +11,9 @@ LATEST = "latest choices of each problem"
 
 def with_goals(rows: list[Row], rules: Block) -> list[Row]:
     """Give each trial of a block's training its part in the criterion, if there is one."""
-    if not rules.end_at_accuracy:
+    if not rules.can_end_early:
         return rows
-    length = next((place for place, row in enumerate(rows) if row.phase), len(rows))
+    length = sum(not row.phase for row in rows)
     training, accuracies = rows[:length], rules.end_at_accuracy
     problems = list(dict.fromkeys((row.context, row.group) for row in training))
     # Learning fast must not cost a bonus, so the trials that are left out count as played at their best.

@@ -227,7 +227,9 @@ class Layout(Block, Task):
         if self.block_order == "shuffled" and any(
             block[0].phase or block[0].carries_on for block in self.labelled(self._file_blocks)
         ):
-            raise ValueError("has blocks that go on from the one before, and so cannot be shuffled")
+            raise ValueError(
+                "has blocks that go on from the one before, and so cannot be shuffled; fix their order"
+            )
 
     # Its rows.
 
@@ -262,7 +264,7 @@ class Layout(Block, Task):
                 block = [row.with_fields(added) for row in block]
             if self._file and rules.cue and "cue" not in self._file.further.shown:
                 block = [row._replace(cue_shown=rules.cue) for row in block]
-            labelled.append(with_goals(block, rules))
+            labelled.append(block if self.schedule else with_goals(block, rules))
         return labelled
 
     def type_orders(self) -> list[list[str]]:

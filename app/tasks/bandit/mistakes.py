@@ -66,8 +66,6 @@ def mistakes_in_endings(task: "Layout") -> Iterator[str]:
         return
     if task.show_horizon:
         yield "has end_at_accuracy, so the rounds that are left are not known; remove show_horizon"
-    if task.file and any(row.means_are_draws or (row.losses and not row.deck) for row in task.file.blocks[0]):
-        yield "has end_at_accuracy; say which arm is best, in mean_1, mean_2 and so on, without losses"
     if "phase" in task.uses and task.uses & {"reversal", "drift"}:
         yield "has end_at_accuracy and a test, whose arms must not change; remove reversals and drift"
 

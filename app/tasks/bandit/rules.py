@@ -83,8 +83,7 @@ class Bandit(Layout):
         """Return rows like those that open a first block, with other rewards."""
         if self.schedule:
             first, alike = self._examples[0], next(iter(self._schedules.values()))
-            opening = [row._replace(goal=()) for row in (first * trials)[:trials]]
-            return self._with_rewards(scrambled([opening], alike, rng)[0], rng)
+            return self._with_rewards(scrambled([(first * trials)[:trials]], alike, rng)[0], rng)
         rules = next(iter(self.types.values()))
         shortened = {
             "trials": trials,

@@ -50,7 +50,9 @@ class ScheduleFile:
         """By block type, the least and the most that an arm on offer has as its draw, or else as its mean."""
         amounts = defaultdict[str, list[float]](list)
         for row in chain(*self.blocks):
-            amounts[row.block_type] += [(row.rewards or row.means)[arm - 1] for arm in row.offered]
+            amounts[row.block_type] += (
+                row.rewards if row.deck else [(row.rewards or row.means)[arm - 1] for arm in row.offered]
+            )
         return {name: (min(paid), max(paid)) for name, paid in amounts.items()}
 
     @cached_property
@@ -111,7 +113,7 @@ def _with_decks(sheet: TaskSheet, schedules: Schedules) -> Schedules:
     rows = [row for blocks in schedules.values() for row in chain(*blocks)]
     if any(not row.rewards or None in row.rewards or row.amounts or row.context for row in rows):
         sheet.refuse(
-            "its arms are decks, so give every card in draw_1, draw_2 and so on, and no amounts or contexts"
+            "its arms are decks; give every card in draw_1, draw_2 and so on, and no amounts or contexts"
         )
     return {
         name: [as_decks(block, number) for number, block in enumerate(blocks, 1)]

@@ -16,8 +16,8 @@ FEEDBACK = {
 
 
 def bandit_in_words(task: Bandit) -> str:
-    rules = _schedule(task) if task.schedule else _blocks(task)
-    return " ".join([*_screen(task), *rules, *_endings(task), *_missing(task)])
+    rules = _schedule(task) if task.schedule else [*_blocks(task), *_endings(task)]
+    return " ".join([*_screen(task), *rules, *_missing(task)])
 
 
 def _screen(task: Bandit) -> Iterator[str]:
@@ -53,7 +53,7 @@ def _blocks(task: Bandit) -> Iterator[str]:
         yield f"The types of block came in {ORDERS[task.block_order]} order."
     for name, block in task.types.items():
         where, problems = f"In a {name} block" if name else "In a block", task.problems[name]
-        where += f" of {'up to ' * _can_end_early(block)}{counted(block.trials, 'trial')}"
+        where += f" of {'up to ' * block.can_end_early}{counted(block.trials, 'trial')}"
         # A context that has fewer trials than another can have one fewer.
         own_trials, is_even = -(-block.trials // len(problems)), not block.trials % len(problems)
         turns = f"took turns at random{', equally often' * is_even}, and each counted only its own trials"
@@ -80,15 +80,15 @@ def _blocks(task: Bandit) -> Iterator[str]:
         yield f"{which} kept the pictures of the one before, in the order of the values above."
 
 
-def _can_end_early(block: Block) -> bool:
-    return bool(block.end_at_accuracy) and block.end_every < block.trials
-
-
 def _endings(task: Bandit) -> Iterator[str]:
     for name, block in task.types.items():
-        if block.end_at_accuracy and (task.schedule or _can_end_early(block)):
+        if block.can_end_early:
             shares = listing([f"{100 * share:g}%" for share in block.end_at_accuracy])
-            problem = "group" if block.groups and not task.schedule else "context" * ("context" in task.uses)
+            problem = (
+                "group"
+                if any(each.groups for each in task.problems[name].values())
+                else "context" * ("context" in task.uses)
+            )
             yield (
                 f"The training of {f'a {name}' if name else 'a'} block ended once at least {shares} of the "
                 f"last {counted(block.end_window, 'free trial')}{f' of each {problem}' * bool(problem)} "
