@@ -1,4 +1,4 @@
-"""Whether each general preset answers its paper's question: python -m benchmarks.presets
+"""Whether each preset answers its paper's question: python -m benchmarks.presets
 
 Bots of the paper's model play the preset, and so do plain `rw` bots. Each group is fitted as the preset says.
 """
@@ -20,12 +20,18 @@ class Paper(NamedTuple):
     model: str
     parameters: dict[str, float]
     """Those that make the effect. The others are drawn for each bot."""
-    tables: tuple[str, ...]
-    """Of the report's tests."""
+    tables: tuple[str, ...] = ()
+    """Of the report's tests. Without any, the paper's effect is that its model wins."""
     other_group: dict[str, float] | None = None
     """Its parameters, where the paper's effect is a difference between groups."""
 
 
+BY_HORIZON = {
+    "information_bonus[short]": 0,
+    "information_bonus[long]": 10,
+    "beta[short]": 0.25,
+    "beta[long]": 0.1,
+}
 PAPERS = {
     "reversal": Paper("rw", {"alpha[stable]": 0.15, "alpha[volatile]": 0.4}, ("volatility",)),
     "pairs": Paper(
@@ -34,20 +40,21 @@ PAPERS = {
         ("choose-avoid",),
         {"alpha_positive": 0.05, "alpha_negative": 0.3},
     ),
-    "scheduled": Paper(
-        "horizon",
-        {
-            "information_bonus[short]": 0,
-            "information_bonus[long]": 10,
-            "beta[short]": 0.25,
-            "beta[long]": 0.1,
-        },
-        ("horizon",),
-    ),
+    "horizon": Paper("horizon", BY_HORIZON, ("horizon",)),
+    "scheduled": Paper("horizon", BY_HORIZON, ("horizon",)),
     "valence": Paper("rw-relative", {}, ("valence", "valence-transfer")),
     "volatility": Paper("rw-amounts", {"alpha[stable]": 0.15, "alpha[volatile]": 0.4}, ("volatility",)),
     "go-nogo": Paper("pavlovian", {}, ("go-no-go",)),
     "working-memory": Paper("rlwm", {}, ("set-size",)),
+    "iowa": Paper("orl", {}, ("decks", "loss-frequency")),
+    "combinatorial": Paper("pg", {}),
+    "contextual-low-noise": Paper("lms", {}),
+    "contextual-high-noise": Paper("lms", {}),
+    "restless": Paper("kalman", {}),
+    "one-reversal": Paper("ewa", {}),
+    "criterion-reversal": Paper("rw-fictive", {}),
+    "both-outcomes": Paper("rw-confirm", {"alpha_confirm": 0.35, "alpha_disconfirm": 0.1}),
+    "short-games": Paper("kalman-ucb", {}),
 }
 
 
@@ -60,8 +67,10 @@ def answer(preset: str, model: str, parameters: dict[str, float], bots: int, see
     behind = ", ".join(f"{name} {aic - aics.iloc[0]:.0f}" for name, aic in aics.items())
     print(f"{preset}, {bots} {model} bots {parameters or ''}")
     print(f"  wins {winners}; summed AIC behind the best: {behind}")
-    topics = (topic for topic in TOPICS if set(topic.needs) <= set(results.trials))
+    topics = (topic for topic in TOPICS if PAPERS[preset].tables and set(topic.needs) <= set(results.trials))
     for part in (part for topic in topics for part in topic.parts(results)):
+        if isinstance(part, str) and "plain delta rule" in part:
+            print(f"  The report says: {part}")
         for row in (
             part.rows.itertuples() if isinstance(part, Table) and part.name in PAPERS[preset].tables else ()
         ):

@@ -54,7 +54,7 @@ class Picture(Settings):
     chosen: list[int] = Field([], max_length=30, title="Arms drawn as chosen")
     """The arms drawn as chosen."""
     reward: float | None = Field(None, title="Reward drawn")
-    """A reward to draw beneath them."""
+    """A reward to draw beneath them. The general bandit draws the nearest that it pays."""
     timer: bool = Field(False, title="Timer drawn")
     """Whether to draw the timer."""
     arms: int = Field(0, ge=0, le=30, title="Arms drawn")

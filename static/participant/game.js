@@ -58,10 +58,8 @@ export class Game {
   /** Show the outcome, and remember how far that came, in case of a reload. */
   async reveal(trial, due, feedback, firstPainted = null) {
     let outcome = firstPainted;
-    const keep = (isWhole) => {
-      if (Number.isFinite(trial.paintedAt))
-        this.recollection.keep("offer", trial.paintedAt, { position: due.position, outcome, isWhole });
-    };
+    const keep = (isWhole) =>
+      this.recollection.keep("outcome", performance.now(), { position: due.position, outcome, isWhole });
     await trial.reveal(feedback, {
       alongside: () => document.querySelector(".status").replaceWith(this.status(due)),
       painted: (told) => {
@@ -76,15 +74,17 @@ export class Game {
 
   /** The server has stored a trial and heard nothing of its outcome. Unless that was seen whole, show it now. */
   async confirm(last) {
-    const recalled = this.recollection.recall("offer");
-    const known = recalled?.position === last.position ? recalled : {};
+    const [offer, known] = ["offer", "outcome"].map((name) => {
+      const recalled = this.recollection.recall(name);
+      return recalled?.position === last.position ? recalled : {};
+    });
     if (known.isWhole) return known.outcome;
     await interlude(element("div", {}, say("resume"), element("p", {}, say("last_outcome"))), "continue");
     this.attention.regain();
-    if (known.outcome || !known.at) this.attention.note("shown_again");
+    if (known.outcome || !offer.at) this.attention.note("shown_again");
     this.isResuming = false;
     const trial = new Trial(this.task, this.settings, last.offer);
-    showGame(this.status(last), trial.resumed(known.at));
+    showGame(this.status(last), trial.resumed(offer.at));
     return this.reveal(trial, last, last.outcome, known.outcome);
   }
 

@@ -1,10 +1,12 @@
 """What participants are told is true of the design, and never empty."""
 
+import re
+
 import pytest
 
 from polyarm.design import editing
 from polyarm.design.assets import read_asset
-from polyarm.design.loading import DesignError, files_of, parse_design
+from polyarm.design.loading import DesignError, files_of, load_design, parse_design
 from polyarm.design.presets import preset_names
 from polyarm.design.wording import Wording
 from tests.support.studies import study_file
@@ -107,3 +109,34 @@ def test_condition_cannot_change_a_page_that_is_not_there():
 def test_schedule_that_would_be_misread_is_not_saved(preset, schedule, task, message):
     with pytest.raises(DesignError, match=message):
         design_of(preset, schedule, task=task)
+
+
+@pytest.mark.parametrize("preset", preset_names())
+def test_with_money_no_text_speaks_of_points_and_no_total_passes_the_cap(preset):
+    design = design_of(preset, task={"show_money": True}, pay={"starting_points": 60, "bonus_max": 1})
+    wording = Wording(design)
+    asked = [text for each in design.check_questions for text in (each.text, *each.options)]
+    text = " ".join([told(design), *map(wording.fill, [*asked, design.texts["task_intro"]])])
+    assert not re.search(r"\b(points?|gems|many money|\d money|money count\b)\b", text)
+    assert "You start with **£0.06**, which counts" in text
+    assert "You collected £1.00." in wording.say("finished", total=5000, bonus="£1.00")
+
+
+@pytest.mark.parametrize(
+    ("task", "shown"), [({"win": 100}, 100), ({"win": 0, "lose": -1}, 0), ({"feedback": "none"}, None)]
+)
+def test_picture_shows_a_reward_that_the_task_pays(task, shown):
+    design = design_of("two-pictures", task=task | {"lose": task.get("lose", -200), "trials": 20})
+    assert design.instruction_pages[0].picture.drawn_in(design.task)["reward"] == shown
+
+
+@pytest.mark.parametrize(
+    ("preset", "announced"),
+    [
+        ("volatility", "play 1 game, with 180 rounds in all.\n"),
+        ("valence", "play 2 games, with 304 rounds in all. Each game starts afresh."),
+        ("pairs", "play 1 game, with up to 450 rounds"),
+    ],
+)
+def test_games_are_counted_as_participants_meet_them(preset, announced):
+    assert announced in told(load_design(preset))

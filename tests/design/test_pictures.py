@@ -107,3 +107,11 @@ def test_file_is_found_by_its_name_in_any_script_and_however_it_is_composed(name
     (tmp_path / on_disk).write_bytes(picture())
     asset = read_asset(on_disk, picture())
     assert in_folder(tmp_path)(name) == among({on_disk: asset})(name) == asset
+
+
+@pytest.mark.parametrize("is_lossless", [True, False])
+def test_webp_keeps_its_coding_and_does_not_grow(is_lossless):
+    noise = np.random.default_rng(0).integers(0, 256, (150, 150, 3), dtype=np.uint8)
+    content = saved(Image.fromarray(noise).resize((1200, 1200)), "WEBP", lossless=is_lossless, method=0)
+    stored = read_asset("a.webp", content).content
+    assert (b"VP8L" in stored[:40]) == is_lossless and len(stored) < 1.2 * len(content)

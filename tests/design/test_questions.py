@@ -75,4 +75,6 @@ def test_word_agrees_with_its_number(language, blocks, text, read):
 @pytest.mark.parametrize("preset", ["combinatorial", "restless"])
 def test_presets_speak_of_one_game(preset):
     design = parse_design(study_file(preset))
-    assert "play 1 game of 3 rounds.</p>" in Wording(design).passage(design.instructions[-1].text)
+    assert "play 1 game of 3 rounds.</p>" in "".join(
+        Wording(design).passage(page.text) for page in design.instructions
+    )

@@ -235,6 +235,30 @@ def test_people_of_0010_who_were_lost_spelt_twice_or_previewed_keep_their_standi
         ]
 
 
+@pytest.mark.parametrize("revision", ["0001-yoked", "0006-yoked", "0010-yoked"])
+def test_runs_in_mid_game_and_new_arrivals_in_yoked_studies_keep_their_schedule(config, revision):
+    def schedules(trials):
+        dealt = trials.filter(regex="^(participant|condition|block_type|(mean|draw|offered|amount)_)")
+        return {
+            rows.drop(columns="participant").to_csv(index=False) for _, rows in dealt.groupby("participant")
+        }
+
+    install_database(config, revision)
+    with connected(config):
+        site = create_app(config)
+        for path in (HERE / revision).glob("*.csv"):
+            study, then = find_study(path.stem), pd.read_csv(path)
+            check_goes_on(site, study.name)
+            pd.testing.assert_frame_equal(exported(study)[then.columns], then)
+            study.yoke_seed = "ab"  # so that a schedule which is dealt again is another
+            db.session.commit()
+            for _ in range(3):
+                Person(site, study).go_to("finished")
+            now = exported(study)[then.columns]
+            assert now["participant"].nunique() == then["participant"].nunique() + 3
+            assert schedules(now) == schedules(then)
+
+
 def test_upgrade_first_keeps_a_copy(config):
     install_database(config, "0001")
     with (

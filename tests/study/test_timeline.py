@@ -62,7 +62,9 @@ def test_bids_events_are_in_seconds_with_the_latents_beside_them(timed_study):
     assert events["onset"].tolist() == [1.2, 3.2, 4.9, 7.2, 8.9, 10.901]
     assert events["duration"].tolist() == [1.5, 1] * 3
     assert events["rw_side_prediction_error"].fillna(0).tolist() == [0, 0, -0.25, -0.25, 0, 0]
-    assert list(json.loads(files[f"task-{task}_events.json"])) == list(events)
+    sidecar = json.loads(files[f"task-{task}_events.json"])
+    assert (sidecar.pop("TaskName"), list(sidecar)) == (task, list(events))
+    assert [sidecar[name]["Units"] for name in ("onset", "duration", "fixation_ms")] == ["s", "s", "ms"]
     with pytest.raises(PolyarmError, match=r"fits\.csv is not a latents"):
         read_latents("participant,model,alpha\np0001,rw,0.3\n", "fits.csv")
 
@@ -90,3 +92,30 @@ def test_loss_is_told_only_with_the_outcome_and_variables_never_reach_a_particip
     reply = person.play([1])
     assert (reply["reward"], reply["loss"], "merry" in str(reply)) == (-150, 250, False)
     assert exported(study)[["reward", "loss", "mood"]].to_numpy().tolist() == [[-150, 250, "gloomy"]]
+
+
+@pytest.mark.sqlite_suffices
+@pytest.mark.parametrize(
+    ("actions", "was_away", "excluded"),
+    [
+        ([None] * 3, False, "low_effort"),
+        ([None, None, [2]], True, "timeouts"),
+        ([None, None, [2]], False, ""),
+    ],
+)
+def test_go_no_go_run_that_never_pressed_or_was_mostly_away_is_excluded(site, actions, was_away, excluded):
+    person = Person(site, opened("go-nogo")).go_to("task")
+    for action in actions:
+        send(person, action, was_away=was_away)
+    assert exported(person.study, "participants")["excluded"].fillna("").tolist() == [excluded]
+
+
+def test_outcome_is_offered_again_until_a_browser_confirms_it_and_is_only_then_exported_as_seen(site):
+    person = Person(site, opened("two-pictures", task={"trials": 2})).go_to("task")
+    assert "unconfirmed" not in person.view
+    for outcome in None, [900, False]:
+        reward = send(person, [1], onset_ms=10, outcome_before=outcome)["reward"]
+        assert person.open_tab().json()["unconfirmed"]["outcome"]["reward"] == reward
+    assert exported(person.study)["outcome_seen"].fillna(0).tolist() == [1, 0]
+    assert "unconfirmed" not in person.step("outcome", outcome=[None, True])
+    assert exported(person.study)["outcome_seen"].tolist() == [1, 1]

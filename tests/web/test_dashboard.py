@@ -79,7 +79,7 @@ def test_launch_page_prices_the_study(ada):
 @pytest.mark.sqlite_suffices
 def test_launch_page_lists_what_is_not_yet_translated(ada):
     page = words(ada.get(page_of(opened(language="de", words={"on": "AN"}), "launch")))
-    assert "are still in English" in page and "with the instructions and the comprehension check" in page
+    assert "are still in English" in page and "“Instruction pages 1, Text”" in page
     assert "still in English" not in words(ada.get(page_of(opened(), "launch")))
 
 
@@ -117,11 +117,12 @@ def test_cost_has_vat_and_the_base_pay_of_the_best_paid_condition(ada):
 
 @pytest.mark.sqlite_suffices
 def test_setting_of_another_page_that_a_change_makes_wrong_is_mended_on_the_spot(ada):
-    path, change = page_of(study := opened("reversal"), "design?page=task"), {"task.block_types#": "0"}
+    study = opened(task={"blocks": 2}, analysis={"blocks": "2"})
+    path, change = page_of(study, "design?page=task"), {"task.blocks": "1"}
     page = ada.post(path, change)
-    assert "must change too" in words(page) and 'name="analysis.by"' in page.text
-    ada.post(path, change | {"analysis.by": ""})
-    assert current_design(study).task.block_types == {}
+    assert "must change too" in words(page) and 'name="analysis.blocks"' in page.text
+    ada.post(path, change | {"analysis.blocks": ""})
+    assert current_design(study).task.blocks == 1
 
 
 @pytest.mark.parametrize("config", ["sqlite"], indirect=True)

@@ -1,16 +1,19 @@
 """Saving a design: beside a colleague, with files, and with a schedule to check first."""
 
+import re
 from datetime import timedelta
 
 import pytest
+import tomlkit
 
 from polyarm.study.managing.continuity import has_runs
+from polyarm.study.managing.erasure import withdraw
 from polyarm.study.managing.revisions import current_design, current_revision
-from polyarm.study.managing.studies import study_files
+from polyarm.study.managing.studies import add_study, revise, study_files
 from tests.support.forms import Page
 from tests.support.people import Person, page_of, words
 from tests.support.pictures import pdf, picture
-from tests.support.studies import QUESTIONS, everything_stored, opened
+from tests.support.studies import QUESTIONS, everything_stored, opened, study_file
 
 SAVE, SAVED, CLEAR = "Save the design", "The design is saved", "Delete the rehearsals, and save"
 REPLACE = "Replace their changes with mine"
@@ -178,7 +181,7 @@ def test_launch_names_english_that_is_left_in_one_condition(ada):
     study = opened(
         language="de", instructions=[{"text": "Wählen Sie."}], conditions={"plain": {}, "told": own}
     )
-    assert "In told, “Instruction pages” is in English" in words(ada.get(page_of(study, "launch")))
+    assert "In told, “Instruction pages 1, Text”" in words(ada.get(page_of(study, "launch")))
 
 
 @pytest.mark.sqlite_suffices
@@ -186,3 +189,59 @@ def test_play_it_plays_the_condition_on_view(ada):
     study = opened(conditions={"plain": {}, "told": {}})
     assert f"{page_of(study, 'try')}?condition=told" in design_page(ada, study, "instructions", "told").text
     assert ada.get(page_of(study, "try?condition=told")).url.params["condition"] == "told"
+
+
+def test_file_for_one_condition_leaves_that_of_another_with_the_same_name(ada):
+    study = opened("scheduled", {"schedule.csv": schedule(11)}, conditions={"a": {}, "b": {}, "c": {}})
+
+    def upload(condition, reward):
+        files = {"task.schedule@file": ("schedule.csv", schedule(reward))}
+        assert SAVED in words(design_page(ada, study, "task", condition).press(SAVE, files=files).press(SAVE))
+
+    upload("a", 22), upload("b", 33), upload("", 44)
+    design = current_design(study)
+    contents = [design.assets[task.schedule].content for task in design.tasks.values()]
+    assert contents == [schedule(22), schedule(33), schedule(44)]
+
+
+@pytest.mark.sqlite_suffices
+def test_removing_the_block_types_saves_the_blocks_that_were_shown_and_drops_what_named_them(ada):
+    task = {"kind": "bandit", "block_types": {"a": {}, "b": {}}}
+    analysis = {"by": "block_type", "formula": ["alpha ~ block_type", "beta ~ score_worry"]}
+    study = add_study("types", tomlkit.dumps({"task": task, "analysis": analysis}), "ada")
+    page = design_page(ada, study, "task").press("Remove Block types 1").press("Remove Block types 1")
+    assert page.fields(SAVE)["task.blocks"] == ["2"]
+    assert "no block_type now, so that is removed from “Parameters differ by”" in words(page.press(SAVE))
+    design = current_design(study)
+    assert (design.task.blocks, design.analysis.by, design.analysis.formula) == (
+        2,
+        "",
+        ["beta ~ score_worry"],
+    )
+
+
+@pytest.mark.sqlite_suffices
+def test_answers_that_are_still_in_english_are_named(ada):
+    questions = [{"text": "Was zählt?", "options": ["Das Bild", "The side of the screen"], "correct": 1}]
+    study = opened("pairs", language="de", comprehension={"questions": questions})
+    page = words(ada.get(page_of(study, "launch")))
+    assert "“Questions 1, Answers”" in page and "“Questions 1, Question”" not in page
+
+
+@pytest.mark.sqlite_suffices
+def test_pdf_is_downloaded_under_the_words_of_its_link(site):
+    study = opened(files={"placebo.pdf": pdf("text")}, consent="Lies [die **Einwilligung**](placebo.pdf).")
+    person = Person(site, study).go_to("consent")
+    address, name = re.search(r'href="(/files/\w+)" download="(.*?)"', person.view["html"]).groups()
+    assert (name, person.client.get(address).headers["Content-Disposition"]) == (
+        "die Einwilligung.pdf",
+        "attachment",
+    )
+
+
+@pytest.mark.sqlite_suffices
+def test_yoked_schedule_goes_with_its_task_though_nobody_is_left_who_played_it(site):
+    study = opened("two-pictures", task={"yoked": True})
+    withdraw(study, Person(site, study).go_to("finished").run.person, "ada")
+    revise(study, study_file("two-pictures", task={"yoked": True, "trials": 5}), "ada")
+    assert Person(site, study).go_to("finished").run.trials == 5

@@ -117,8 +117,9 @@ def unconfirmed_trial(run: Run) -> Reply | None:
     trial = db.session.scalars(
         select(Trial).filter_by(run_id=run.id).order_by(Trial.position.desc()).limit(1)
     ).one()
-    is_of_the_past = run.stage != Stage.TASK and trial.onset_ms is None  # no browser was to tell of it
-    if trial.reward is None or is_of_the_past:
+    # A bot tells of no outcome, and neither did the browser of a run that ended before revision 0010.
+    tells_of_outcomes = run.stage == Stage.TASK or trial.onset_ms is not None or trial.outcome_before
+    if trial.reward is None or not tells_of_outcomes:
         return None
     due = _dealt(run, trial.position)
     assert due
