@@ -18,13 +18,13 @@ LEARNING = Contrast(
     {LATE: 1, EARLY: -1},
     "The share of choices from the two good decks was {} in the second half of a block than in the first",
     is_main=True,
-    caveat="A plain delta rule changes its choices too, so this alone does not tell the learners apart.",
+    caveat="A plain delta rule comes to prefer the good decks too.",
 )
 FREQUENCY = Contrast(
     "rare losses − frequent",
     {"rare": 1, "frequent": -1},
     "The share of choices was {} for the decks that seldom lose than for those that often do",
-    caveat="A plain delta rule also stays with a deck until it loses.",
+    caveat="A plain delta rule tells such decks apart too, as one large loss can drive it away.",
 )
 
 

@@ -26,7 +26,12 @@ def _inversion(shown: str) -> dict[str, float]:
 
 
 LEARNING = [
-    Contrast("gain − loss", _over_cells(0.5, -0.5, 0.5, -0.5), "Accuracy was {} with gains than with losses"),
+    Contrast(
+        "gain − loss",
+        _over_cells(0.5, -0.5, 0.5, -0.5),
+        "Accuracy was {} with gains than with losses",
+        caveat="A plain delta rule that expects the same of every new picture gives such a difference too.",
+    ),
     Contrast(
         "full − partial",
         _over_cells(-0.5, -0.5, 0.5, 0.5),
