@@ -103,7 +103,8 @@ class MeanTest(NamedTuple):
 
     def in_words(self) -> str:
         if np.isnan(self.p):
-            return "too few participants, or too alike, for a test"
+            lack = "participants" if self.n < MIN_PARTICIPANTS else "trials, or participants too alike,"
+            return f"too few {lack} for a test"
         return f"t({self.n - 1}) = {self.t:.2f}, {p_value(self.p)}".replace("-", "−")
 
 

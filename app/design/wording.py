@@ -10,7 +10,8 @@ from markupsafe import Markup
 from .markdown import render
 from .schema import Design
 
-# {blocks} is the number, and {blocks:game|games} the word that goes with it.
+# {blocks} is the number, and {blocks:game|games} the word that goes with it. A yes or no, as in
+# {any_bonus:bonus|total}, takes the first word for yes.
 BLANK = re.compile(r"\{(\w+)(?::[^{}|]*\|[^{}]*)?\}")
 AMOUNT = re.compile(r"\{(\w+)\}(\**)(?:\s\{points\})?")
 """A number, with any stars that end its bold type, and the word for points if that follows."""
@@ -32,8 +33,9 @@ class Wording:
             "minutes": pay.minutes,
             "points_per_step": pay.points_per_step,
             "starting_points": pay.starting_points,
-            "any_bonus": int(pay.has_bonus),
-            "show_money": int(design.task.show_money),
+            "any_bonus": pay.has_bonus,
+            "any_practice": design.task.practice_trials > 0,
+            "show_money": design.task.show_money,
             "tries": design.comprehension.tries,
         }
         amounts = {"base_pay": pay.base, "bonus_step": pay.bonus_step, "bonus_max": pay.bonus_max}
@@ -64,24 +66,27 @@ class Wording:
             value, (_, colon, forms) = known.get(blank[1], blank[0]), blank[0][1:-1].partition(":")
             if isinstance(value, str):
                 return value
-            return self._plural(value, forms.split("|")) if colon else self.number(value)
+            return self._plural(value, forms.split("|")) if colon else self.number(+value)
 
         return BLANK.sub(filled, text)
 
     def _as_money(self, found: re.Match[str], known: Mapping[str, str | float]) -> str:
-        """Write a number of points as the bonus that it is worth. No total is worth more than the cap."""
+        """Write a number of points as the bonus that it is worth. A total stays from 0 to the cap."""
         name, pay, field = found[1], self._design.pay, type(self._design.task).model_fields.get(found[1])
         is_marked = (
             field and isinstance(field.json_schema_extra, dict) and "points" in field.json_schema_extra
         )
         if isinstance(points := known.get(name, ""), str) or not (is_marked or name in IN_POINTS):
             return found[0]
-        worth = min(points * pay.per_point, pay.bonus_max) if name == "total" else points * pay.per_point
+        worth = points * pay.per_point
+        worth = min(max(worth, 0), pay.bonus_max) if name == "total" else worth
         written = _money(round(worth, 4), pay.currency, locale=self._locale, decimal_quantization=False)
         return written + found[2]
 
     def _plural(self, number: float, forms: list[str]) -> str:
         """The last form serves every kind of number that has none of its own."""
+        if isinstance(number, bool):  # in French 0 is singular, and in Japanese 1 is not
+            return forms[0] if number else forms[-1]
         rule = self._locale.plural_form
         kinds = [kind for kind in PLURALS if kind in rule.tags]
         return dict(zip(kinds, forms[:-1], strict=False)).get(rule(number), forms[-1])

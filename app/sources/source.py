@@ -103,6 +103,7 @@ class Source:
         stock = _stock_texts()
         wording = stock["prolific"] if self.pays else stock["others"] | stock[self.enrolment.source]
         wording = wording | stock["others_with_bonus"] if has_bonus and not self.pays else wording
+        wording = wording if self.has_ids else wording | stock["anonymous"]
         return {
             name: wording.get(name, text) if any(text == each.get(name) for each in stock.values()) else text
             for name, text in texts.items()

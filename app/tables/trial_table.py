@@ -64,6 +64,7 @@ def single_names() -> list[str]:
     return [
         *(column.name for column in (*COMMON_COLUMNS, CHOICE, BLOCK_TYPE, CONTEXT, PHASE, CARRY_ON, FORCED)),
         "clicks",
+        "early_end_credit",
         *(f"{name}_shown" for name in all_inputs()),
         *(name for task in task_kinds().values() for name in task.own_columns),
     ]

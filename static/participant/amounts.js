@@ -16,9 +16,10 @@ export function written(points, options = {}) {
   return formatted(points * per_point, { style: "currency", currency, maximumFractionDigits: 4, ...options });
 }
 
-/** As money, a total is the bonus so far, which stops at its cap. */
+/** As money, a total is the bonus so far, which stays from nothing to its cap. */
 export function writtenTotal(points) {
-  return written(display.money ? Math.min(points, display.money.most / display.money.per_point) : points);
+  if (!display.money) return written(points);
+  return written(Math.min(Math.max(points, 0), display.money.most / display.money.per_point));
 }
 
 /** An outcome's `node` for the screen, and its `text` for a screen reader. */

@@ -44,6 +44,6 @@ export class Attention {
   }
 
   takeEvents(paintedAt) {
-    return this.events.splice(0).map(([kind, at]) => [kind, Math.round(at - paintedAt)]);
+    return this.events.splice(0).map(([kind, at]) => [kind, paintedAt ? Math.round(at - paintedAt) : null]);
   }
 }

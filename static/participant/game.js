@@ -25,7 +25,7 @@ export class Game {
       this.isResuming = true;
       let outcome = this.view.unconfirmed ? await this.confirm(this.view.unconfirmed) : null;
       for (let due = this.view.next; due; ) [due, outcome] = await this.playTrial(due, outcome);
-      return outcome;
+      return { outcome, events: this.attention.takeEvents(this.offerPaintedAt) };
     } finally {
       this.attention.watching.abort();
     }
@@ -41,6 +41,7 @@ export class Game {
     const trial = new Trial(this.task, this.settings, due.offer, due.timeline);
     const choice = await trial.ask((parts, state) => showGame(this.status(due), parts, state));
     this.attention.count(choice, this.settings.withheld);
+    this.offerPaintedAt = trial.paintedAt;
     this.recollection.keep("offer", trial.paintedAt, { position: due.position });
 
     const reply = await this.connection.request(this.url, {
@@ -78,6 +79,7 @@ export class Game {
       const recalled = this.recollection.recall(name);
       return recalled?.position === last.position ? recalled : {};
     });
+    this.offerPaintedAt = offer.at;
     if (known.isWhole) return known.outcome;
     await interlude(element("div", {}, say("resume"), element("p", {}, say("last_outcome"))), "continue");
     this.attention.regain();

@@ -28,7 +28,7 @@ async function takePart(task) {
       showScreen(element("div", { class: "card" }, say("loading")));
       await pictures;
       const game = new Game(view, task, connection, `${run}/trial`);
-      view = await connection.request(`${run}/outcome`, { outcome: await game.play() });
+      view = await connection.request(`${run}/outcome`, await game.play());
       game.recollection.forget();
     } else {
       const form = showPage(view, task, { sendsOn: !hadEnded });

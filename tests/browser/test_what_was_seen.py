@@ -50,6 +50,12 @@ def test_each_exported_reward_was_seen_whole_whenever_a_trial_is_interrupted(pag
         assert trials["onset_ms"][2:].isna().all()
     again = events.query("kind == 'shown_again'")["trial"] - 1  # as it is told with the next trial
     assert (6 in again.tolist()) == (kind != "drop")
+    if kind != "reload":
+        assert events.query("trial == 8")["kind"].isin(["visible", "online"]).any()
+        assert (
+            events["kind"].isin(["hidden", "offline"]).sum()
+            == events["kind"].isin(["visible", "online"]).sum()
+        )
     if kind == "reload":
         assert trials["rt_ms"][[0, 1, 2]].isna().all()
 

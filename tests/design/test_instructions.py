@@ -120,6 +120,21 @@ def test_with_money_no_text_speaks_of_points_and_no_total_passes_the_cap(preset)
     assert not re.search(r"\b(points?|gems|many money|\d money|money count\b)\b", text)
     assert "You start with **£0.06**, which counts" in text
     assert "You collected £1.00." in wording.say("finished", total=5000, bonus="£1.00")
+    assert "You collected £0.00." in wording.say("finished", total=-40, bonus="£0.00")
+
+
+@pytest.mark.parametrize("language", ["en", "fr", "ja"])
+@pytest.mark.parametrize(("practice_trials", "word"), [(0, "without"), (1, "with"), (5, "with")])
+def test_yes_or_no_picks_its_word_whatever_the_plurals_of_the_language(language, practice_trials, word):
+    design = design_of("two-pictures", language=language, task={"practice_trials": practice_trials})
+    assert Wording(design).fill("{any_practice:with|without}") == word
+    assert ("in the practice" in told(design)) == bool(practice_trials)
+
+
+@pytest.mark.parametrize(("parameter", "named"), [("", "anonymous code"), ("id", "Participant ID")])
+def test_consent_names_an_id_only_if_one_is_recorded(parameter, named):
+    design = design_of("two-pictures", enrolment={"source": "link", "id_parameter": parameter})
+    assert f"and your {named}." in Wording(design).fill(design.consent)
 
 
 @pytest.mark.parametrize(

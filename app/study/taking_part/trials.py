@@ -11,7 +11,7 @@ from operator import itemgetter
 from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import Field
-from sqlalchemy import Row, and_, bindparam, insert, select, update
+from sqlalchemy import Row, and_, bindparam, func, insert, select, update
 
 from ...design.schema import Design
 from ...store.base import db, now
@@ -32,6 +32,7 @@ MAX_EVENTS = 100
 Arm = Annotated[int, Field(ge=1, le=100)]
 Milliseconds = Annotated[float, Field(ge=0, le=1e10)]
 EventKind = Literal["hidden", "visible", "paused", "offline", "online", "shown_again"]
+Moment = Annotated[float, Field(ge=-1e10, le=1e10)]
 Reply = dict[str, Any]
 PaintedOutcome = tuple[Milliseconds | None, bool]
 """When it was painted, unless a reload lost the clock, and whether that was later than planned."""
@@ -44,9 +45,7 @@ class Choice(Settings):
     action: list[Arm] | None = Field(max_length=100)
     rt_ms: Milliseconds | None
     clicks: list[tuple[Arm, Milliseconds]] = Field(max_length=MAX_CLICKS)
-    events: list[tuple[EventKind, Annotated[float, Field(ge=-1e10, le=1e10)]]] = Field(
-        [], max_length=MAX_EVENTS
-    )
+    events: list[tuple[EventKind, Moment]] = Field([], max_length=MAX_EVENTS)
     was_away: bool = False
     onset_ms: Milliseconds | None = None
     onset_block: int | None = Field(None, ge=0, le=1_000_000)
@@ -55,7 +54,10 @@ class Choice(Settings):
 
 
 class LastOutcome(Settings):
+    """What the browser says of the time after the last choice. A reload can have lost the events' clock."""
+
     outcome: PaintedOutcome
+    events: list[tuple[EventKind, Moment | None]] = Field([], max_length=MAX_EVENTS)
 
 
 class _Answer(NamedTuple):
@@ -165,6 +167,11 @@ def note_last_outcome(run: Run, last: LastOutcome) -> None:
     """No trial follows the task's last to tell of its outcome. Safe to repeat: the first word stands."""
     if run.last_outcome is None and run.trials and run.stage != Stage.TASK:
         run.last_outcome = list(last.outcome)
+        position = db.session.scalar(select(func.max(Trial.position)).filter_by(run_id=run.id))
+        db.session.add_all(
+            Event(run_id=run.id, position=position, stage=Stage.TASK, kind=kind, ms=ms)
+            for kind, ms in last.events
+        )
         db.session.commit()
 
 

@@ -67,7 +67,10 @@ def mistakes_in_endings(task: "Layout") -> Iterator[str]:
     if task.show_horizon:
         yield "has end_at_accuracy, so the rounds that are left are not known; remove show_horizon"
     if "phase" in task.uses and task.uses & {"reversal", "drift"}:
-        yield "has end_at_accuracy and a test, whose arms must not change; remove reversals and drift"
+        yield (
+            "has end_at_accuracy and a test, whose arms must not change; "
+            "remove reversals and drift from every block type"
+        )
 
 
 def idle_settings(task: "Layout") -> Iterator[str]:

@@ -203,8 +203,8 @@ class Bandit(Layout):
             name: 0 if self.schedule else max(getattr(each, name) for each in self.played)
             for name in OF_SOME_BLOCKS
         }
-        flags = {flag: int(use in self._uses) for flag, use in FLAGS.items()}
-        flags["can_be_missed"] = int(bool(self.time_limit_s) and not self.go_no_go)
+        flags = {flag: use in self._uses for flag, use in FLAGS.items()}
+        flags["can_be_missed"] = bool(self.time_limit_s) and not self.go_no_go
         return super().numbers() | played | flags | self._counts
 
     @cached_property
@@ -220,8 +220,8 @@ class Bandit(Layout):
         return most_in_a_block(self._examples) | {
             "blocks": max(counts),
             "fresh_games": max(counts),
-            "games_vary": int(len(counts) > 1),
-            "rounds_vary": int(len(lengths) > 1 or "early_end" in self._uses),
+            "games_vary": len(counts) > 1,
+            "rounds_vary": len(lengths) > 1 or "early_end" in self._uses,
         }
 
     def passages(self) -> dict[str, str]:

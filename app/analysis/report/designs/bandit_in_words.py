@@ -84,6 +84,7 @@ def _endings(task: Bandit) -> Iterator[str]:
     for name, block in task.types.items():
         if block.can_end_early:
             shares = listing([f"{100 * share:g}%" for share in block.end_at_accuracy])
+            interval = "trial" if block.end_every == 1 else counted(block.end_every, "trial")
             problem = (
                 "group"
                 if any(each.groups for each in task.problems[name].values())
@@ -92,7 +93,7 @@ def _endings(task: Bandit) -> Iterator[str]:
             yield (
                 f"The training of {f'a {name}' if name else 'a'} block ended once at least {shares} of the "
                 f"last {counted(block.end_window, 'free trial')}{f' of each {problem}' * bool(problem)} "
-                f"were choices of the best arm, which was checked every {counted(block.end_every, 'trial')}. "
+                f"were choices of the best arm, which was checked after every {interval}. "
                 "The trials that this left out earned the best arm's mean, if that was a gain."
             )
 
