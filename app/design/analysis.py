@@ -10,7 +10,6 @@ from pydantic import BeforeValidator, Field
 from ..declaration import as_groups, read_groups
 from ..errors import PolyarmError
 from ..learners import find_learner, learner_names
-from ..tasks.provisions import provided_by
 from ..tasks.settings import Probability, Settings
 from ..tasks.task import Task
 from .formulas import parse_formula
@@ -109,9 +108,8 @@ def known_constants() -> set[str]:
     return {name for learner in learner_names() for name in find_learner(learner).constants}
 
 
-def analysis_mistakes(analysis: Analysis, tasks: Mapping[str, Task]) -> Iterator[str]:
+def analysis_mistakes(analysis: Analysis, tasks: Mapping[str, Task], provided: set[str]) -> Iterator[str]:
     """Held against the tasks of all conditions, as a learner need not apply to each."""
-    provided = set().union(*(provided_by(task) for task in tasks.values()))
     for model in analysis.models:
         try:
             find_learner(model).require(provided, "this task")

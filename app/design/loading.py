@@ -80,7 +80,7 @@ def parse_design(
     """
     design = parse_as_stored(source, origin, files)
     is_own = "analysis" in tomllib.loads(source)
-    mistakes = list(analysis_mistakes(design.analysis, design.tasks) if is_own else ())
+    mistakes = list(analysis_mistakes(design.analysis, design.tasks, design.provided) if is_own else ())
     mistakes += design.source.flaws()
     mistakes += (shared := list(empty_texts(design)))
     for name in design.conditions:

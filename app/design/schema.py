@@ -155,7 +155,9 @@ class Design(Settings):
     @cached_property
     def provided(self) -> set[str]:
         """What the task of any condition has, of all that a learner can need."""
-        return set().union(*map(provided_by, self.tasks.values()))
+        if not self.conditions:
+            return provided_by(self.task)
+        return set().union(*(self.under(name).provided for name in self.conditions))
 
     @property
     def understandings(self) -> list[Understanding]:

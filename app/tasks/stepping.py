@@ -101,9 +101,9 @@ def step(task: Task, due: ScheduledTrial, state: BlockState, response: Response)
     if action is None and not response.was_away:
         action = task.withheld
     paid = task.time_out(draws, state) if action is None else task.pay(draws, state, action)
-    told = feedback(task, due.draws, state, action, paid.reward)
-    is_practice = due.block == PRACTICE_BLOCK
-    row = {} if is_practice else cells(task, due, state, told, paid, len(response.clicks))
+    told = feedback(task, draws, action, paid.reward)
+    due, is_practice = due._replace(draws=draws), due.block == PRACTICE_BLOCK
+    row = {} if is_practice else cells(task, due, state, offer, told, paid, len(response.clicks))
     return Step(response, told, paid, row)
 
 
@@ -123,22 +123,27 @@ def _check(task: Task, draws: Draws, offer: Offer, response: Response) -> None:
         raise IllegalActionError(f"Only arm {offer.forced_arm} can be chosen on this trial.")
 
 
-def feedback(task: Task, draws: Draws, state: BlockState, action: Action, reward: float | None) -> Feedback:
-    """Return what was told of an action, from the state before it."""
-    draws = task.current(draws, state)
+def feedback(task: Task, draws: Draws, action: Action, reward: float | None) -> Feedback:
+    """Return what was told of an action. `draws` are those that were `current` before it."""
     return Feedback(action, reward, task.shown(draws, action), task.loss(draws, action))
 
 
 def cells(
-    task: Task, due: ScheduledTrial, state: BlockState, told: Feedback, paid: Payout, clicks: int
+    task: Task,
+    due: ScheduledTrial,
+    state: BlockState,
+    offer: Offer,
+    told: Feedback,
+    paid: Payout,
+    clicks: int,
 ) -> Cells:
-    """Return a trial's row of the trial table, from the state before it."""
-    draws = task.current(due.draws, state)
+    """Return a trial's row of the trial table, from the state and the `current` draws before it."""
+    draws = due.draws
     own = task.cells(draws, state, told.action, clicks) | draws.get("timeline", {})
     return TrialRecord(
         due.block,
         trial_number(due.trial, state),
-        task.offer(draws, state),
+        offer,
         told.action,
         told.reward,
         told.shown,

@@ -77,7 +77,8 @@ def run_trials(run: Run) -> Iterator[Cells]:
 
 def _worked_out(run: Run, trial: Any) -> Cells:
     """For a trial that a release before database revision 0007 stored."""
-    task, due = run_design(run).task, ScheduledTrial(trial.block, trial.trial, trial.draws)
-    told = stepping.feedback(task, trial.draws, trial.state, trial.action, trial.reward)
+    task, state = run_design(run).task, trial.state
+    due = ScheduledTrial(trial.block, trial.trial, task.current(trial.draws, state))
+    told = stepping.feedback(task, due.draws, trial.action, trial.reward)
     paid = Payout(trial.reward, trial.expected_reward, {})
-    return stepping.cells(task, due, trial.state, told, paid, len(trial.clicks))
+    return stepping.cells(task, due, state, task.offer(due.draws, state), told, paid, len(trial.clicks))

@@ -211,7 +211,8 @@ def _prompt(run: Run | Row[Any], position: int, due: ScheduledTrial, state: Bloc
 
 
 def _told(run: Run | Row[Any], due: ScheduledTrial, trial: Trial) -> Reply:
-    return stepping.feedback(_design(run).task, due.draws, trial.state, trial.action, trial.reward).as_json()
+    task = _design(run).task
+    return stepping.feedback(task, task.current(due.draws, trial.state), trial.action, trial.reward).as_json()
 
 
 def _stored_reply(run: Row[Any], position: int) -> Reply:

@@ -46,8 +46,9 @@ def understand(file: ScheduleFile, rules: Mapping[str, Block], is_shuffled: bool
     ]
     if changes or "steady" in file.uses:
         facts.append(("Means change", " and ".join(changes) or "never within a block"))
+    longest = most_in_a_block(file.blocks)
     for setting, label in ("forced_trials", "Forced trials"), ("test_trials", "Test trials"):
-        if count := most_in_a_block(file.blocks)[setting]:
+        if count := longest[setting]:
             facts.append((label, f"up to {count:,} in a block"))
     for name, of_type in rules.items():
         if of_type.q0 is not None:
