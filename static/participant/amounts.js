@@ -16,10 +16,10 @@ export function written(points, options = {}) {
   return formatted(points * per_point, { style: "currency", currency, maximumFractionDigits: 4, ...options });
 }
 
-/** As money, a total is the bonus so far, which stays from nothing to its cap. */
+/** As money, a total stops at the greatest bonus. A debt is shown, or the wins that pay it off would not be. */
 export function writtenTotal(points) {
   if (!display.money) return written(points);
-  return written(Math.min(Math.max(points, 0), display.money.most / display.money.per_point));
+  return written(Math.min(points, display.money.most / display.money.per_point));
 }
 
 /** An outcome's `node` for the screen, and its `text` for a screen reader. */
