@@ -28,7 +28,7 @@ def test_every_command_setting_and_column_is_in_the_manual():
 
 
 def test_every_variable_learner_parameter_and_result_is_in_the_manual():
-    fits = polyarm.fit(polyarm.simulate("restless", "chance", participants=1), "chance", cross_validate=True)
+    fits = polyarm.fit(polyarm.simulate("valence", "chance", participants=1), "chance", cross_validate=True)
     learners = [find_learner(name + "+repeat+lapse+panel") for name in BUILT_IN]
     expected = {
         "deployment": re.findall(r'_variable\("(\w+)"', (ROOT / "app/config.py").read_text()),
@@ -120,7 +120,7 @@ def test_recipes_and_examples_of_the_general_bandit_are_designs():
     sources += [code for language, code in blocks("bandit") if language == "toml"]
     sources.append('task = { kind = "bandit", schedule = "schedule.csv" }')
     table = next(code for language, code in blocks("bandit") if language == "csv").encode()
-    assert len(recipes) == 14
+    assert len(recipes) == 10
     for source in sources:
         parse_design(
             source, files=lambda name: read_asset(name, table if name.endswith(".csv") else picture())

@@ -17,10 +17,11 @@ def subsets():
 
 
 @pytest.fixture(scope="module")
-def picks():
-    return polyarm.simulate("restless", "rw+lapse", participants=3)[
-        ["participant", "block", "trial", "choice", "reward"]
-    ]
+def picks(tmp_path_factory):
+    design = tmp_path_factory.mktemp("picks") / "study.toml"
+    design.write_text('task = { kind = "restless", blocks = 2, trials = 150 }')
+    trials = polyarm.simulate(design, "rw+lapse", participants=3)
+    return trials[["participant", "block", "trial", "choice", "reward"]]
 
 
 def test_no_point_of_a_dense_grid_beats_the_default_search(subsets):

@@ -118,11 +118,17 @@ def test_figures_follow_from_the_columns_and_agree_with_a_direct_calculation():
     trials["best"] = (trials["choice"] == 1) == (trials["mean_1"] > trials["mean_2"])
     accuracy = trials.groupby("block_type")["best"].mean()
     assert tables["block-types"]["mean"][0] == pytest.approx(accuracy["volatile"] - accuracy["stable"])
-    just_reversed = trials.groupby(["participant", "block"])["mean_1"].diff().abs() > 0
-    assert tables["reversals"].set_index("since_reversal")["mean"][0] == pytest.approx(
-        trials["best"][just_reversed].mean()
+    # The pictures carry on, so a reversal can also open a block.
+    just_reversed = trials.groupby("participant")["mean_1"].diff().abs() > 0
+    for since in 0, 5:
+        then = trials[just_reversed.shift(since, fill_value=False)]
+        expected = then.groupby(["block_type", "participant"])["best"].mean().groupby("block_type").mean()
+        reported = tables["reversals"].query(f"since_reversal == {since}").set_index("block_type")["mean"]
+        assert reported.to_dict() == pytest.approx(expected.to_dict())
+    assert (
+        tables["response-times"]["mean"].tolist()
+        == (1000 + trials.groupby("block_type")["trial"].median()).tolist()
     )
-    assert tables["response-times"]["mean"].tolist() == [1000 + trials["trial"].median()] * 2
 
     trials = polyarm.simulate("pairs", "rw", participants=3).query("phase == 'training'")
     means = trials.filter(like="mean_").to_numpy()

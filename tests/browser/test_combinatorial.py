@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browsing import (
+    HIDE,
     LONG_FEEDBACK,
     PHONE,
     answer_check,
@@ -237,10 +238,8 @@ def test_three_time_outs_in_a_row_pause_the_game(page, server):
 def test_hidden_tab_pauses_before_the_next_trial_and_is_logged(page, server):
     study = opened(task={"time_limit_s": 60})
     reach_task(page, prolific_link(server.address, study), study)
-    page.evaluate(
-        "Object.defineProperty(document, 'hidden', {value: true}); document.dispatchEvent(new "
-        "Event('visibilitychange'))"
-    )
+    page.evaluate(HIDE, True)
+    page.evaluate(HIDE, False)
     press(page, "Confirm")
     see(page, "Paused")
     assert "hidden" in exported(study, "events")["kind"].tolist()

@@ -75,7 +75,8 @@ def design_the_study(page):
     press(page, "Save the design")
     see(page, '“Trials in a block” is "forty"')
     check_at_both_widths(page)
-    fill(page, **{"Trials in a block": "40"})
+    fill(page, **{"Trials in a block": "40", "Blocks": "1", "Reversals after these trials": "20"})
+    page.get_by_label("Trials in a block", exact=True).locator("visible=true").last.fill("")  # the type's own
     save(page)
     expect(page.locator(".item img")).to_have_count(2)
     expect(preview.locator(".pictures img")).to_have_count(2)
@@ -87,7 +88,7 @@ def design_the_study(page):
     save(page)
     page.get_by_role("link", name="Task", exact=True).click()
     follow(page, "Only in fast")
-    fill(page, **{"Trials between reversals": "10"})
+    fill(page, **{"Reversals after these trials": "10, 20, 30"})
     save(page)
 
     follow(page, "Questions")
@@ -118,9 +119,9 @@ def design_the_study(page):
 def test_two_condition_reversal_study_is_designed_rehearsed_and_an_effect_read(page):
     design_the_study(page)
     tasks = current_design(find_study("fox-and-owl")).tasks
-    assert {name: task.types["volatile"].reverse_every for name, task in tasks.items()} == {
-        "slow": 20,
-        "fast": 10,
+    assert {name: task.types["volatile"].reverse_at for name, task in tasks.items()} == {
+        "slow": [20],
+        "fast": [10, 20, 30],
     }
 
     follow(page, "Overview")

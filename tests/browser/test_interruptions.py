@@ -119,8 +119,11 @@ def test_reload_at_a_break_shows_the_break_again(page, server):
     person = Person(server.address, study).go_to("task")
     for text in "The second part", "You have finished 1 of 2 games":
         person.open_tab()
-        person.play([1])
+        had_an_outcome = person.play([1])["reward"] is not None
         page.goto(prolific_link(server.address, study, person.pid, person.submission))
+        if had_an_outcome:  # which no browser has shown yet
+            press(page, "Continue")
+            page.locator(".game button.primary").click()
         see(page, text)
 
 

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from polyarm.store.base import db
 from polyarm.study.export.bids import bids_files
-from tests.support.browsing import PHONE, open_task, press, see
+from tests.support.browsing import HIDE, PHONE, open_task, press, see
 from tests.support.programs import eventually
 from tests.support.studies import exported, opened
 
@@ -18,10 +18,6 @@ OPEN = ".game:not(.veiled) .board:not(.answered)"
 MOMENTS = ["fixation", "offer", "sending", "stored", "delay", "outcome", "interval", "stored"]
 WAITS = {"fixation_ms": 100, "outcome_delay_ms": 600, "feedback_ms": 300, "interval_ms": 100}
 NO_STORAGE = """Object.defineProperty(window, "localStorage", {get() { throw new Error("Blocked"); }});"""
-HIDE = """(hidden) => {
-  Object.defineProperty(document, "hidden", { value: hidden, configurable: true });
-  document.dispatchEvent(new Event("visibilitychange"));
-}"""
 
 
 @pytest.mark.parametrize(
@@ -50,8 +46,9 @@ def test_each_exported_reward_was_seen_whole_whenever_a_trial_is_interrupted(pag
         assert trials["onset_ms"][2:].isna().all()
     again = events.query("kind == 'shown_again'")["trial"] - 1  # as it is told with the next trial
     assert (6 in again.tolist()) == (kind != "drop")
+    if kind == "hide":  # a drop this short is no outage, and is not logged
+        assert "visible" in events.query("trial == 8")["kind"].tolist()
     if kind != "reload":
-        assert events.query("trial == 8")["kind"].isin(["visible", "online"]).any()
         assert (
             events["kind"].isin(["hidden", "offline"]).sum()
             == events["kind"].isin(["visible", "online"]).sum()

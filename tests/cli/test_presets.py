@@ -19,18 +19,20 @@ def run(tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    ("preset", "trials"), [("reversal", 240), ("pairs", 240), ("scheduled", 600), ("volatility", 180)]
+    ("preset", "lengths"),
+    [("reversal", [290]), ("pairs", range(150, 451, 60)), ("scheduled", [600]), ("volatility", [180])],
 )
 @pytest.mark.slow
 def test_preset_goes_from_its_template_through_bots_to_a_report_with_no_options(
-    run, tmp_path, preset, trials
+    run, tmp_path, preset, lengths
 ):
     run("study", "template", preset, "--out", tmp_path)
     run("study", "add", tmp_path / "study.toml", "--name", preset)
     run("bots", run("study", "link", preset, "--rehearsal").strip(), "--participants", 3)
     run("export", preset, "--rehearsal", "--out", tmp_path / "export")
     run("report", tmp_path / "export/trials.csv", "--out", tmp_path / "report")
-    assert len(pd.read_csv(tmp_path / "export/trials.csv")) == 3 * trials
+    played = pd.read_csv(tmp_path / "export/trials.csv").groupby("participant").size()
+    assert played.isin(lengths).tolist() == [True] * 3
     report = (tmp_path / "report/report.html").read_text()
     assert "3 of 3 participants kept" in report
     assert "Each arm was a picture" in report

@@ -134,7 +134,7 @@ def test_yes_or_no_picks_its_word_whatever_the_plurals_of_the_language(language,
 @pytest.mark.parametrize(("parameter", "named"), [("", "anonymous code"), ("id", "Participant ID")])
 def test_consent_names_an_id_only_if_one_is_recorded(parameter, named):
     design = design_of("two-pictures", enrolment={"source": "link", "id_parameter": parameter})
-    assert f"and your {named}." in Wording(design).fill(design.consent)
+    assert f"and your {named}." in Wording(design).fill(load_design("two-pictures").consent)
 
 
 @pytest.mark.parametrize(

@@ -140,7 +140,7 @@ def test_parts_apply_in_one_order_and_released_names_stay():
         ("rw+ddm+race", "would both have boundary"),
         ("rw+ddm+lapse", "free its outliers"),
         ("rw+jitter", r"needs \+ddm"),
-        ("rlwm+forget", "cannot be"),
+        ("rlwm+forget", r"\+forget needs a delta rule"),
     ],
 )
 def test_parts_that_cannot_go_together_are_refused(model, reason):

@@ -9,6 +9,10 @@ from polyarm.study.managing.revisions import current_design
 
 from .people import PROLIFIC_STUDY, Person, new_id
 
+HIDE = """(hidden) => {
+  Object.defineProperty(document, "hidden", { value: hidden, configurable: true });
+  document.dispatchEvent(new Event("visibilitychange"));
+}"""
 PHONE = {
     "viewport": {"width": 320, "height": 568},
     "screen": {"width": 320, "height": 568},

@@ -67,16 +67,23 @@ def from_settings(rng):
     arms = pick(rng, 2, 2, 3, 4)
     task = {"trials": pick(rng, 6, 12, 13), "blocks": pick(rng, 1, 2, 3)}
     task |= paying(rng, arms) | block_settings(rng, arms, 0.17)
+    # Mistakes that would otherwise refuse many designs before anything else is tried.
+    clashing = ["lose", "reverse_after_correct"] * ("amounts" in task) + ["on_offer"] * ("groups" in task)
+
+    def without_clashes(settings):
+        return {key: value for key, value in settings.items() if key not in clashing}
+
     if rng.random() < 0.4:
         task["block_types"] = {
-            name: block_settings(rng, arms, 0.08) | some(rng, 0.3, trials=8) for name in ("calm", "wild")
+            name: without_clashes(block_settings(rng, arms, 0.08)) | some(rng, 0.3, trials=8)
+            for name in ("calm", "wild")
         }
         task |= {"blocks": pick(rng, 2, 4), "block_order": pick(rng, "fixed", "shuffled", "counterbalanced")}
     kind = pick(rng, "plain", "plain", "contexts", "contexts", "go_no_go", "set_size")
     if kind in ("contexts", "go_no_go"):
         own = (block_settings(rng, arms, 0.1) | some(rng, 0.3, lose=-3) for _ in range(pick(rng, 2, 3)))
         task["contexts"] = {
-            name: {key: value for key, value in each.items() if key in OF_A_CONTEXT}
+            name: {key: value for key, value in without_clashes(each).items() if key in OF_A_CONTEXT}
             for name, each in zip(["red", "green", "blue"], own, strict=False)
         }
     return task | {"go_no_go": {"go_no_go": True, "time_limit_s": 2}, "set_size": {"set_size": 3}}.get(
@@ -121,6 +128,8 @@ def from_a_schedule(rng):
     writer.writeheader(), writer.writerows(rows)
     task = {"schedule": "own.csv", "rewards": "normal", "reward_sd": 3}
     task |= some(rng, 0.25, decks=True, block_order="shuffled", carry_on=True)
+    if "draw" not in kinds:
+        task.pop("decks", None)
     return task, {"own.csv": text.getvalue().encode()}
 
 

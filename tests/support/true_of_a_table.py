@@ -187,10 +187,10 @@ def _ending_claim(block):
             )
         latest = is_best.groupby(problems).tail(int(window)).groupby(problems).agg(["size", "mean"])
         is_met = (latest["size"] == int(window)).all() and (100 * latest["mean"] >= number(share)).all()
-        return not training["early_end_credit"].any() or (is_met and len(training) % int(every) == 0)
+        return not training["early_end_credit"].any() or (is_met and len(training) % int(every or 1) == 0)
 
-    pattern = rf"at least {NUMBER}% of the last (\d+) free trials?( of each \w+)? were .* every (\d+) trial"
-    return pattern, check
+    counted = rf"at least {NUMBER}% of the last (\d+) free trials?( of each \w+)?"
+    return rf"{counted} were .* every (?:(\d+) )?trial", check
 
 
 def _check_block(text, block):
