@@ -112,7 +112,7 @@ def fit(trials: Trials, models: Names = None, **options: Any) -> pd.DataFrame:
         A row for each participant and learner, with its estimates, NLL, AIC and BIC, as in `fits.csv`.
 
     Example:
-        >>> fits = polyarm.fit("trials.csv", ["pg", "rw"], blocks="2-4")
+        >>> fits = polyarm.fit("trials.csv", ["pg", "rw"], blocks="1")
     """
     selection, workers = _searched(*_selected(trials, models, options))
     if not selection.histories:
