@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from typing import Any, ClassVar
 
 from flask_sqlalchemy import SQLAlchemy
+from pydantic_core import to_json
 from sqlalchemy import JSON, Connection, DateTime, Dialect, Double, MetaData, Text, TypeDecorator
 from sqlalchemy.orm import DeclarativeBase
 
@@ -16,6 +17,10 @@ def now() -> datetime:
 def new_mark() -> str:
     """Return a name for a record in the list of deletions, which says nothing of the record."""
     return secrets.token_hex(32)
+
+
+def as_json(value: object) -> str:
+    return to_json(value, ensure_ascii=True).decode()
 
 
 class UtcTime(TypeDecorator[datetime]):

@@ -1,21 +1,20 @@
 """Opening the database, with the settings on which durability rests."""
 
-import json
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from flask import Flask, current_app
+from pydantic_core import from_json
 from sqlalchemy import URL, Engine, create_engine, event, make_url, text
 from sqlalchemy.exc import ArgumentError, DatabaseError, OperationalError
 
 from ..config import DATABASE_FILE, Config
 from ..errors import PolyarmError
 from . import postgresql
-from .base import db
+from .base import as_json, db
 from .migration import migrate
 from .sqlite import connection_class
 
@@ -46,7 +45,7 @@ def sqlite_url(path: Path) -> URL:
 
 def _options(url: URL, connections: int) -> dict[str, Any]:
     # Parameters hold Prolific IDs, which must not reach a log through an error.
-    options = {"hide_parameters": True, "json_serializer": partial(json.dumps, separators=(",", ":"))}
+    options = {"hide_parameters": True, "json_serializer": as_json, "json_deserializer": from_json}
     if url.get_backend_name() == "sqlite":
         return options | {"connect_args": {"timeout": LOCK_WAIT_S, "factory": connection_class()}}
     return options | {"connect_args": {"connect_timeout": 5}, "pool_size": connections, "max_overflow": 0}

@@ -3,26 +3,38 @@
 import gc
 import mimetypes
 import secrets
+from contextlib import suppress
 from importlib.resources import files
 
-from flask import Flask, redirect, url_for
+from flask import Flask, Response, redirect, url_for
+from flask.json.provider import DefaultJSONProvider
 from flask.typing import ResponseReturnValue
 from flask_wtf import CSRFProtect
 from jinja2 import StrictUndefined
+from pydantic_core import to_json
+from sqlalchemy.orm import configure_mappers
 
 from ..config import Config
+from ..errors import PolyarmError
 from ..logs import scrub_logs
 from ..store.accounts import SentForm
 from ..store.base import db
 from ..store.engine import attach_database
+from ..tasks import task_kinds
 from . import admin, failures, participant, security
 from .address import at_public_address
 from .pacing import RequestInMemory, paced
 from .participant import station
+from .participant.trial_lane import with_trial_lane
 
 MAX_REQUEST_BYTES = 2_000_000
 MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml", ".html": "text/html"}
 """On Windows, Python takes these from the registry, where any program may have changed them."""
+
+
+class QuickJson(DefaultJSONProvider):
+    def response(self, value: object) -> Response:  # type: ignore[override]
+        return Response(to_json(value), mimetype=self.mimetype)
 
 
 def create_app(config: Config | None = None, served_at: str = "") -> Flask:
@@ -43,7 +55,7 @@ def create_app(config: Config | None = None, served_at: str = "") -> Flask:
         MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES,
         MAX_FORM_MEMORY_SIZE=MAX_REQUEST_BYTES,
     )
-    app.request_class = RequestInMemory
+    app.request_class, app.json = RequestInMemory, QuickJson(app)
     app.jinja_options = {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
     attach_database(app, config)
     security.protect(app)
@@ -57,7 +69,7 @@ def create_app(config: Config | None = None, served_at: str = "") -> Flask:
     forgery.exempt(station.blueprint)  # which needs the PIN
     app.add_url_rule("/", view_func=home)
     app.add_url_rule("/healthz", view_func=health)
-    app.wsgi_app = paced(app.wsgi_app)  # type: ignore[method-assign, assignment]
+    app.wsgi_app = paced(with_trial_lane(app))  # type: ignore[method-assign, assignment]
     if config.public_url:
         app.wsgi_app = at_public_address(app.wsgi_app, config.public_url)  # type: ignore[method-assign, assignment]
     return app
@@ -66,6 +78,12 @@ def create_app(config: Config | None = None, served_at: str = "") -> Flask:
 def create_served_app(served_at: str) -> Flask:
     """For a process that does nothing else, and so need never search what it has imported for garbage."""
     app = create_app(served_at=served_at)
+    # Else the first of a crowd would wait for these, and the rest for them.
+    configure_mappers()
+    for name in app.jinja_env.list_templates(filter_func=lambda name: name.startswith("participant/")):
+        app.jinja_env.get_template(name)
+    with suppress(PolyarmError):  # the pages that need a faulty plugin say what is wrong with it
+        task_kinds()
     gc.freeze()
     gc.set_threshold(20_000)
     return app

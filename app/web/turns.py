@@ -9,20 +9,20 @@ import secrets
 from datetime import timedelta
 from hashlib import sha256
 
-from flask import Response, after_this_request, g, request, session
+from flask import Request, Response, after_this_request, g, request, session
 
 COOKIE = "lab-turn"
 LIFE = timedelta(days=400)
 
 
-def present_turn() -> str:
+def present_turn(request: Request = request) -> str:
     """Return the name of the device's turn, or "" on a device that has never started participants."""
     return str(g.get("turn") or request.cookies.get(COOKIE, ""))
 
 
-def within_turn(token: str) -> str:
+def within_turn(token: str, request: Request = request) -> str:
     """Return the form of a browser's or a tab's token that holds only for the present turn."""
-    turn = present_turn()
+    turn = present_turn(request)
     return sha256(f"{turn} {token}".encode()).hexdigest()[:32] if turn else token
 
 

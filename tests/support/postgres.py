@@ -12,7 +12,8 @@ from .programs import free_port, program
 
 
 class Postgres:
-    def __init__(self):
+    def __init__(self, is_synced=False):
+        self.fsync = "on" if is_synced else "off"  # in a test only the server crashes, and not the machine
         self.programs, self.port = program("initdb").parent, free_port()
         self.folder = tempfile.mkdtemp(prefix="polyarm-postgres-")
         self.user = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
@@ -24,9 +25,7 @@ class Postgres:
         self.start()
 
     def start(self):
-        options = (
-            f"-p {self.port} -k {self.folder} -h 127.0.0.1 -c fsync=off"  # only it crashes, not the machine
-        )
+        options = f"-p {self.port} -k {self.folder} -h 127.0.0.1 -c fsync={self.fsync}"
         self._run("pg_ctl", "start", "--wait", "--options", options, "--log", f"{self.folder}/log")
 
     def crash(self):

@@ -3,29 +3,31 @@
 from functools import cache
 
 from numpy.random import default_rng
-from sqlalchemy import JSON, Insert, Integer, bindparam, column, func, insert, select
+from sqlalchemy import JSON, Insert, Integer, Text, bindparam, cast, column, func, insert, select
 
 from ...design.changes import conditions_alike
 from ...design.schema import Design
-from ...store.base import db
+from ...store.base import as_json, db
 from ...store.runs import Deal, Hold, Run, Schedule
 from ...store.studies import Study
 from ...tasks.steps import as_trials, in_steps
 from ...tasks.task import ScheduledTrial, Task
 from ..managing.revisions import revision_design
 
+_ADD_SCHEDULE = insert(Schedule).returning(Schedule.id)
+
 
 def deal_schedule(run: Run, design: Design, version: int) -> int:
     """Add the run's schedule to the transaction, and give its ID. If yoked, lock the study first."""
     task = design.task.for_preview() if run.hold == Hold.PREVIEW else design.task
     if not task.yoked:
-        return _store(Schedule(study_id=run.study_id), task, task.deal(default_rng(), version))
+        return _store(run.study_id, task, task.deal(default_rng(), version))
     shared = _yoked(run, design, version)
     if not task.varies_by_run:
         return shared
     deals = select(Deal.block, Deal.trial, Deal.draws).filter_by(schedule_id=shared).order_by(Deal.position)
     dealt = as_trials(ScheduledTrial(*row) for row in db.session.execute(deals))
-    return _store(Schedule(study_id=run.study_id), task, task.for_one_run(dealt, default_rng()))
+    return _store(run.study_id, task, task.for_one_run(dealt, default_rng()))
 
 
 def _yoked(run: Run, design: Design, version: int) -> int:
@@ -40,24 +42,24 @@ def _yoked(run: Run, design: Design, version: int) -> int:
         return int(dealt.get(own, min(dealt.values())))
     # Conditions start from one seed, so that their schedules are as alike as their settings allow.
     rng = default_rng([int(study.yoke_seed, 16), run.rehearsal] if task.seed is None else task.seed)
-    return _store(Schedule(study_id=study.id, yoke=own), task, task.deal(rng, version))
+    return _store(study.id, task, task.deal(rng, version), own)
 
 
-def _store(schedule: Schedule, task: Task, dealt: list[ScheduledTrial]) -> int:
-    db.session.add(schedule)
-    db.session.flush()
-    packed = [[position, *step] for position, step in in_steps(task, dealt, default_rng()).items()]
-    db.session.connection().execute(
-        _unpacking(db.engine.dialect.name), {"schedule": schedule.id, "packed": packed}
-    )
-    return schedule.id
+def _store(study_id: int, task: Task, dealt: list[ScheduledTrial], yoke: str | None = None) -> int:
+    # Packed before the first write, from which on SQLite's other writers wait.
+    packed = as_json([[position, *step] for position, step in in_steps(task, dealt, default_rng()).items()])
+    connection = db.session.connection()
+    schedule_id: int = connection.execute(_ADD_SCHEDULE, {"study_id": study_id, "yoke": yoke}).scalar_one()
+    connection.execute(_unpacking(connection.dialect.name), {"schedule": schedule_id, "packed": packed})
+    return schedule_id
 
 
 @cache
 def _unpacking(dialect: str) -> Insert:
     """The database unpacks one JSON value far faster than its driver sends hundreds of rows."""
-    unpack = func.json_each if dialect == "sqlite" else func.json_array_elements
-    row = unpack(bindparam("packed", type_=JSON)).table_valued(column("value", JSON)).c.value
+    packed = bindparam("packed", type_=Text)
+    items = func.json_each(packed) if dialect == "sqlite" else func.json_array_elements(cast(packed, JSON))
+    row = items.table_valued(column("value", JSON)).c.value
     rows = select(
         bindparam("schedule", type_=Integer), *(row[index].as_integer() for index in range(3)), row[3]
     )

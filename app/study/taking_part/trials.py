@@ -15,8 +15,8 @@ from sqlalchemy import Row, and_, bindparam, func, insert, select, update
 
 from ...design.schema import Design
 from ...store.base import db, now
-from ...store.group_commit import commit_with_others
 from ...store.runs import Deal, Event, Run, Stage, Trial
+from ...store.together import commit_with_others, read_with_others
 from ...tables.trial_table import played_columns
 from ...tasks import stepping
 from ...tasks.record import MAX_TILES
@@ -73,7 +73,7 @@ class _Answer(NamedTuple):
 
 
 _run, _due, _next = Run.__table__.c, Deal.__table__.alias("due"), Deal.__table__.alias("next")
-_READ_RUN = (
+_READ_RUNS = (
     select(
         *_run[
             "id",
@@ -94,7 +94,7 @@ _READ_RUN = (
     )
     .outerjoin(_due, and_(_due.c.schedule_id == _run.schedule_id, _due.c.position == _run.position))
     .outerjoin(_next, and_(_next.c.schedule_id == _run.schedule_id, _next.c.position == _run.position + 1))
-    .where(_run.id == bindparam("run_id"))
+    .where(_run.id.in_(bindparam("run_ids", expanding=True)))
 )
 _ADVANCE_RUN = update(Run).where(
     _run.id == bindparam("run_id"), _run.position == bindparam("due"), _run.tab == bindparam("held_by")
@@ -107,7 +107,7 @@ _STORE_TRIAL, _STORE_EVENTS = insert(Trial), insert(Event)
 
 def due_trial(run_id: int) -> Reply | None:
     """The trial that the run is to answer next, if it is in the practice or the task."""
-    run = db.session.connection().execute(_READ_RUN, {"run_id": run_id}).one()
+    run = db.session.connection().execute(_READ_RUNS, {"run_ids": [run_id]}).one()
     if run.stage not in (Stage.PRACTICE, Stage.TASK):
         return None
     return _prompt(run, run.position, ScheduledTrial(run.block, run.trial, run.draws), run.task_state)
@@ -135,8 +135,7 @@ def unconfirmed_trial(run: Run) -> Reply | None:
 def answer_trial(run_id: int, tab: str, choice: Choice) -> Reply:
     """Safe to repeat: a trial that is already stored gives its stored action and reward."""
     # The read takes no lock. The write then holds only if the run is still as it was read.
-    with db.engine.connect() as connection:
-        run = connection.execute(_READ_RUN, {"run_id": run_id}).one_or_none()
+    run = read_with_others(_read_runs, run_id)
     if run is None or not compare_digest(run.tab, tab):
         raise RefusalError("other_tab" if run else "run_ended")
     if choice.position < run.position:
@@ -177,6 +176,12 @@ def note_last_outcome(run: Run, last: LastOutcome) -> None:
             for kind, ms in last.events
         )
         db.session.commit()
+
+
+def _read_runs(run_ids: Sequence[int]) -> list[Row[Any] | None]:
+    with db.engine.connect() as connection:
+        found = {run.id: run for run in connection.execute(_READ_RUNS, {"run_ids": run_ids}).all()}
+    return [found.get(run_id) for run_id in run_ids]
 
 
 def _store(answers: Sequence[_Answer]) -> bool:

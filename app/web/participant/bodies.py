@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Literal, TypeVar
 
-from flask import request
+from flask import Request, request
 from pydantic import Field, ValidationError
 
 from ...design.questions import Question
@@ -49,7 +49,7 @@ class BotTruth(Settings):
     parameters: dict[Annotated[str, Field(pattern=r"^\w{1,40}$")], float] = Field(max_length=100)
 
 
-def body(kind: type[Body]) -> Body:
+def body(kind: type[Body], request: Request = request) -> Body:
     request.max_content_length = MAX_BODY_BYTES
     try:
         return kind.model_validate_json(request.get_data())
@@ -59,8 +59,8 @@ def body(kind: type[Body]) -> Body:
         raise RefusalError("malformed", f"{place[:100]}: {first['msg']}.") from None
 
 
-def tab() -> str:
+def tab(request: Request = request) -> str:
     """The random token by which a tab holds its run. It needs no cookie or storage."""
     if found := TAB.fullmatch(request.headers.get("Authorization", "")):
-        return within_turn(found[1])
+        return within_turn(found[1], request)
     raise RefusalError("malformed", "Send the tab's token as `Authorization: Bearer` and 32 hex digits.")

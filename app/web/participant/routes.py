@@ -21,6 +21,7 @@ from ..failures import failure
 from ..turns import within_turn
 from . import bodies, pages
 from .bodies import body, tab
+from .trial_lane import FAILURE
 
 RUN = "/runs/<int(max=2147483647):run_id>"
 COOKIE = re.compile(r"[0-9a-f]{32}")
@@ -111,7 +112,8 @@ def check(run_id: int) -> ResponseReturnValue:
 
 @blueprint.post(f"{RUN}/trial")
 def trial(run_id: int) -> ResponseReturnValue:
-    return trials.answer_trial(run_id, tab(), body(trials.Choice))
+    """Raise what went wrong with a trial. `trial_lane` has answered all others."""
+    raise request.environ.get(FAILURE) or RefusalError("run_ended")
 
 
 @blueprint.post(f"{RUN}/outcome")

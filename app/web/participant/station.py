@@ -87,7 +87,7 @@ def start(name: str) -> ResponseReturnValue:
     except PolyarmError as error:
         db.session.rollback()
         return {"problem": str(error), "may_insist": isinstance(error, UnusualStartError)}, 400
-    return resuming(jsonify(address=url_for("participant.shell", name=name)), study, False, token)
+    return resuming(jsonify({"address": url_for("participant.shell", name=name)}), study, False, token)
 
 
 def _supervised_study(name: str) -> Study:

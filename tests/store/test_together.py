@@ -4,21 +4,21 @@ from threading import Barrier
 import pytest
 from sqlalchemy import select
 
-from polyarm.store import group_commit
+from polyarm.store import together
 from polyarm.store.base import db
 from polyarm.store.studies import LogEntry
 
 NAMES = ["a", "b", "stale", "c"]
 
 
-def together(site, monkeypatch, write):
+def at_once(site, monkeypatch, write):
     """The outcome of each name, when all arrive before any is written."""
     barrier = Barrier(len(NAMES))
-    monkeypatch.setattr(group_commit, "time", type("Clock", (), {"sleep": lambda _: barrier.wait()}))
+    monkeypatch.setattr(together, "time", type("Clock", (), {"sleep": lambda _: barrier.wait()}))
 
     def request(name):
         with site.app_context():
-            return group_commit.commit_with_others(write, name)
+            return together.commit_with_others(write, name)
 
     with ThreadPoolExecutor(len(NAMES)) as pool:
         return [pool.submit(request, name) for name in NAMES]
@@ -32,7 +32,7 @@ def test_change_that_no_longer_applies_costs_the_others_nothing(site, monkeypatc
         return "stale" not in names
 
     groups = []
-    assert [each.result() for each in together(site, monkeypatch, write)] == [True, True, False, True]
+    assert [each.result() for each in at_once(site, monkeypatch, write)] == [True, True, False, True]
     assert (groups[0], sorted(db.session.scalars(select(LogEntry.who)))) == (4, ["a", "b", "c"])
 
 
@@ -41,7 +41,7 @@ def test_nobody_is_told_of_success_when_the_commit_fails(site, monkeypatch):
         db.session.add_all(LogEntry(who=name, study="", action=None if name == "c" else "") for name in names)
         return True
 
-    for outcome in together(site, monkeypatch, write):
+    for outcome in at_once(site, monkeypatch, write):
         with pytest.raises(Exception, match=r"(?i)not.null"):
             outcome.result()
     assert db.session.scalars(select(LogEntry)).all() == []
