@@ -10,8 +10,7 @@ Result = TypeVar("Result")
 
 def in_a_thread(work: Callable[[], Result]) -> Result:
     """One piece of work at a time, which bounds the memory too. Never call it in a write transaction."""
-    monkey = sys.modules.get("gevent.monkey")
-    if not (monkey and monkey.is_module_patched("threading")):
+    if not _is_gevent_worker():
         return work()
 
     def attempt() -> Result | Exception:
@@ -24,6 +23,17 @@ def in_a_thread(work: Callable[[], Result]) -> Result:
     if isinstance(outcome, Exception):
         raise outcome
     return outcome
+
+
+def give_way() -> None:
+    """Let a gevent worker answer all who are waiting, between two steps of long work."""
+    if _is_gevent_worker():
+        sys.modules["gevent"].idle()
+
+
+def _is_gevent_worker() -> bool:
+    monkey = sys.modules.get("gevent.monkey")
+    return bool(monkey and monkey.is_module_patched("threading"))
 
 
 @cache

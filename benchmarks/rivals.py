@@ -7,7 +7,7 @@ import numpy as np
 
 from polyarm.analysis.analysing import open_table
 from polyarm.analysis.options import Fitting
-from polyarm.analysis.parallel import ALL_CORES, ONE_CORE, no_progress
+from polyarm.analysis.parallel import ALL_CORES, ONE_CORE
 from polyarm.analysis.pooling import sampling
 from polyarm.analysis.pooling.effects import effect_draws, effects_of
 from polyarm.analysis.pooling.hierarchy import Hierarchy
@@ -15,6 +15,7 @@ from polyarm.analysis.pooling.members import hierarchy_of
 from polyarm.analysis.pooling.rivals import Rivals
 from polyarm.analysis.pooling.summaries import flat, typical_draws
 from polyarm.learners.contract import Floats
+from polyarm.progress import no_progress
 from tests.support.unruly_studies import STUDIES
 
 

@@ -15,16 +15,16 @@ from ..importing.covariates import parse_covariates, read_covariates
 from ..importing.files import Paths
 from ..importing.folders import is_archive
 from ..importing.reading import read_table
+from ..progress import Progress, no_progress, stage
 from . import fitting
 from .csv_file import csv_bytes
 from .fitting import FitSettings, Selection
 from .fitting.comparison import with_winners
 from .options import Fitting
-from .parallel import ALL_CORES, Progress, Workers, no_progress
+from .parallel import ALL_CORES, Workers
 from .recipe import digest_of, digest_of_design, recipe_files, repeated
 from .reliability import hierarchical_retest, reliability
 from .saving import save_files
-from .stages import stage
 from .zipped_export import IN_BIDS, PARTICIPANTS, STUDY, ZippedExport
 
 if TYPE_CHECKING:

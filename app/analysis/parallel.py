@@ -8,15 +8,10 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from ..errors import PolyarmError
+from ..progress import Progress, no_progress
 
-Progress = Callable[[int, int], None]
-"""Takes the work done and the work in all. It may raise, to cancel what is left."""
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-
-
-def no_progress(done: int, total: int) -> None:
-    pass
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from ..learners.contract import Floats
+from ..progress import Progress, equal_stages, no_progress
 from ..tables.facts import Flags
 from .fitting import Selection, fit
 from .fitting.histories import History
-from .parallel import ALL_CORES, Progress, Workers, no_progress
-from .stages import equal_stages
+from .parallel import ALL_CORES, Workers
 from .statistics import correlation, correlation_interval
 
 if TYPE_CHECKING:

@@ -12,6 +12,7 @@ from ..importing.cells import as_text, some
 from ..learners import Learner, find_learner
 from ..learners.agent import Agent, Constants
 from ..learners.plausible import constants_by_block_type, draw_parameters, in_units_of, sd_of_means
+from ..progress import Progress, no_progress
 from ..tables.trial_table import trial_columns
 from ..tasks import stepping
 from ..tasks.record import NOTHING
@@ -20,7 +21,6 @@ from ..tasks.task import PRACTICE_BLOCK, ScheduledTrial, Task
 from .fitting.comparison import ALSO_EXPLAINS
 from .fitting.fits import FLAGS, HELD_OUT, MEASURES
 from .fitting.model import parameter_of
-from .parallel import Progress, no_progress
 
 MAX_ROWS = 5_000_000
 

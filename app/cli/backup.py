@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from ..errors import PolyarmError
+from ..progress import progress_bar
 
 
 @click.command()
@@ -20,5 +21,6 @@ def backup(file: Path) -> None:
         if not (studies := len(all_studies())):
             raise PolyarmError("There is no study to back up; check POLYARM_DATA and DATABASE_URL.")
         file.parent.mkdir(parents=True, exist_ok=True)
-        back_up(db.engine, file)
+        with progress_bar("Backing up") as progress:
+            back_up(db.engine, file, progress)
     click.echo(f"Wrote {file}. Studies in it: {studies}. It holds people's IDs, so keep it private.")

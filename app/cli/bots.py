@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from .progress import progress_bar
+from ..progress import progress_bar
 
 
 @click.command()

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from ..progress import progress_bar
 from .options import out_option
 from .output import write_files
 
@@ -49,9 +50,11 @@ def export(
         if not (rehearsal or all_sessions) and not has_runs(study, rehearsal=False):
             click.echo(f"{name} has no live run. For bots and your own tries, add --rehearsal.", err=True)
         make_files = joined_files if all_sessions else export_files
-        files = (
-            bids_files(study, rehearsal, fitted) if bids else make_files(study, rehearsal, for_publication)
-        )
-        # Joined, as thousands of drafts could not all be open at once.
-        write_files(out, {path: b"".join(parts) for path, parts in files.items()} if bids else files)
+        with progress_bar("Exporting") as progress:
+            if bids:
+                files = bids_files(study, rehearsal, fitted, progress)
+            else:
+                files = make_files(study, rehearsal, for_publication, progress)
+            # Joined, as thousands of drafts could not all be open at once.
+            write_files(out, {path: b"".join(parts) for path, parts in files.items()} if bids else files)
     click.echo(f"Wrote {f'{len(files)} files' if bids else ', '.join(files)} to {out}.")

@@ -7,9 +7,9 @@ import click
 
 from ..analysis.options import Fitting
 from ..errors import PolyarmError
+from ..progress import progress_bar
 from .options import analysis_option, files_argument, given, options_of, out_option, worker_options
 from .output import write_files
-from .progress import progress_bar
 
 if TYPE_CHECKING:
     import pandas as pd

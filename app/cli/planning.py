@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 from ..analysis.options import Power, Recovery
+from ..progress import progress_bar
 from .output import write_files
-from .progress import progress_bar
 
 
 def write_plan(

@@ -7,10 +7,10 @@ import click
 
 from ..analysis.options import Fitting, Recovery
 from ..errors import Option, PolyarmError
+from ..progress import progress_bar
 from .options import analysis_option, declared, given, options_of, out_option, worker_options
 from .output import write_files
 from .planning import write_plan
-from .progress import progress_bar
 
 
 @click.command()

@@ -6,9 +6,9 @@ from typing import Any
 import click
 
 from ..analysis.options import Fitting
+from ..progress import progress_bar
 from .options import analysis_option, files_argument, given, options_of, out_option, worker_options
 from .output import write_files
-from .progress import progress_bar
 
 
 @click.command()
@@ -25,7 +25,7 @@ def report(
     from ..analysis.fitting.summary import understanding
     from ..analysis.parallel import Workers
     from ..analysis.report import make_report
-    from ..analysis.stages import stage
+    from ..progress import stage
 
     selection = open_declared(files, given(options))
     click.echo("\n".join(understanding(selection)))

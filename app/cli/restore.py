@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from ..progress import progress_bar
 from .study import WHO
 
 
@@ -32,9 +33,9 @@ def restore(file: Path, withdrawals: tuple[Path, ...], nothing_paid_since: bool)
     with connected():
         marks = listed_marks().union(*(read_marks(path.read_bytes(), str(path)) for path in withdrawals))
         has_list = bool(marks or withdrawals)
-        made_at = backup.restore(
-            file, db.engine, partial(note_restore, who=WHO, may_have_paid=not nothing_paid_since)
-        )
+        note = partial(note_restore, who=WHO, may_have_paid=not nothing_paid_since)
+        with progress_bar("Restoring") as progress:
+            made_at = backup.restore(file, db.engine, note, progress)
         note_marks(marks)  # the next restore needs them too
         for account in accounts.all_accounts():
             accounts.sign_out(account.name)

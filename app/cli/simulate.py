@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
+from ..progress import progress_bar
 from .options import as_numbers, seed_option
 from .output import write_files
-from .progress import progress_bar
 
 
 @click.command()

@@ -5,13 +5,12 @@ from tempfile import TemporaryDirectory
 
 from ..analysis import planning
 from ..analysis.fitting import FitSettings, Selection, select, summarise
-from ..analysis.parallel import Progress
 from ..analysis.presentation.page import Page
 from ..analysis.report import make_report
-from ..analysis.stages import stage
 from ..errors import PolyarmError
 from ..importing.covariates import parse_covariates
 from ..importing.reading import parse_trials
+from ..progress import Progress, stage
 from ..store.base import db
 from ..store.jobs import Job
 from ..store.studies import Study

@@ -9,7 +9,6 @@ import pandas as pd
 from ..analysis.fitting import FitSettings, Selection, select
 from ..analysis.fitting.summary import summarise_table
 from ..analysis.options import Fitting, Modelling
-from ..analysis.parallel import Progress
 from ..analysis.zipped_export import ZippedExport
 from ..design.assets import read_asset
 from ..design.loading import decode_source, parse_as_stored
@@ -23,6 +22,7 @@ from ..importing.headings import ALIASES
 from ..importing.options import Reading
 from ..importing.reading import examine, parse_trials
 from ..importing.sheets import column_key
+from ..progress import Progress
 from ..store.jobs import Job
 from ..tables.trial_table import is_ours
 from .controls import ROLES, as_control

@@ -9,9 +9,10 @@ from pathlib import Path
 from sqlalchemy import Column, Connection, Engine, MetaData, Table, func, insert, inspect, select
 
 from ..errors import PolyarmError
+from ..progress import Progress, no_progress
 from .accounts import Invitation, SentForm, SignInAttempt
 from .base import Record, UtcTime, begin_snapshot, now
-from .copying import copy_rows, nameless_database, save
+from .copying import copy_rows, copy_rows_of_file, nameless_database, save
 from .migration import migrate
 from .runs import Run
 from .studies import LogEntry
@@ -22,7 +23,7 @@ STAMP = Table("backup", MetaData(), Column("made_at", UtcTime))
 """Only a backup has this table."""
 
 
-def back_up(source: Engine, file: Path) -> None:
+def back_up(source: Engine, file: Path, progress: Progress = no_progress) -> None:
     """The database as it stood at one moment. Participants play on meanwhile."""
     if file.exists():
         raise PolyarmError(f"{file} exists, and is left as it is; give a new name.")
@@ -30,15 +31,21 @@ def back_up(source: Engine, file: Path) -> None:
     with nameless_database() as (target, draft):
         migrate(target)
         with source.connect() as reading, target.begin() as writing:
-            begin_snapshot(reading)
-            copy_rows(reading, writing, TABLES)
+            if source.dialect.name == "sqlite":
+                copy_rows_of_file(Path(str(source.url.database)), writing, TABLES, progress)
+            else:
+                begin_snapshot(reading)
+                copy_rows(reading, writing, TABLES, progress)
             STAMP.create(writing)
             writing.execute(insert(STAMP).values(made_at=made_at))
         save(draft, file)
 
 
 def restore(
-    file: Path, target: Engine, before_commit: Callable[[Connection, datetime], None] | None = None
+    file: Path,
+    target: Engine,
+    before_commit: Callable[[Connection, datetime], None] | None = None,
+    progress: Progress = no_progress,
 ) -> datetime:
     """Into an empty database. The file may be of an earlier release, and is not changed.
 
@@ -56,7 +63,7 @@ def restore(
                     "The database holds studies or accounts, and is left as it is. "
                     "Set POLYARM_DATA or DATABASE_URL to an empty one."
                 )
-            copy_rows(reading, writing, TABLES)
+            copy_rows(reading, writing, TABLES, progress)
             made_at = _made_at(reading)
             if before_commit:
                 before_commit(writing, made_at)

@@ -2,7 +2,7 @@
 
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
@@ -17,7 +17,10 @@ from sqlalchemy import (
     func,
     insert,
     select,
+    sql,
 )
+
+from ..progress import Progress, no_progress
 
 ROWS_AT_ONCE = 2000
 UNFINISHED = ".unfinished-backup"
@@ -36,16 +39,33 @@ def nameless_database() -> Iterator[tuple[Engine, sqlite3.Connection]]:
         )
 
 
-def copy_rows(reading: Connection, writing: Connection, tables: Iterable[Table]) -> None:
+def copy_rows(
+    reading: Connection, writing: Connection, tables: Sequence[Table], progress: Progress = no_progress
+) -> None:
+    done, total = 0, sum(reading.scalar(select(func.count()).select_from(table)) or 0 for table in tables)
     for table in tables:
         at_once = 1 if any(isinstance(column.type, LargeBinary) for column in table.c) else ROWS_AT_ONCE
         rows = reading.execute(select(table), execution_options={"yield_per": at_once})
-        for some in rows.mappings().partitions():
-            writing.execute(insert(table), list(map(dict, some)))
+        names = list(rows.keys())
+        for some in rows.partitions():
+            writing.execute(insert(table), [dict(zip(names, row, strict=True)) for row in some])
+            progress(done := done + len(some), total)
         if writing.dialect.name == "postgresql" and "id" in table.c and isinstance(table.c.id.type, Integer):
             writing.execute(
                 select(func.setval(func.pg_get_serial_sequence(table.name, "id"), func.max(table.c.id)))
             )
+
+
+def copy_rows_of_file(file: Path, writing: Connection, tables: Sequence[Table], progress: Progress) -> None:
+    """Copy an SQLite file's rows, as they stand at one moment, without passing them through Python.
+
+    Its pages are not copied whole, since their unused parts could hold what has been deleted.
+    """
+    writing.exec_driver_sql("ATTACH ? AS source", (str(file),))
+    for done, table in enumerate(tables):
+        progress(done, len(tables))
+        rows = select(sql.table(table.name, *map(sql.column, table.c.keys()), schema="source"))
+        writing.execute(insert(table).from_select(table.c.keys(), rows))
 
 
 def save(database: sqlite3.Connection, file: Path) -> None:

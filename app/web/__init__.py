@@ -33,7 +33,7 @@ MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+
 
 
 class QuickJson(DefaultJSONProvider):
-    def response(self, value: object) -> Response:  # type: ignore[override]
+    def response(self, value: object) -> Response:
         return Response(to_json(value), mimetype=self.mimetype)
 
 

@@ -20,15 +20,21 @@ from .. import load
 from ..serve import trials
 from .rows import RATE, Figure, Row, Trial
 
-# Each version fills its database with its own code.
+# Each version fills its database with its own code. Times vary, as people's do.
 SET_UP = """import json
 from benchmarks.filling import *
 from polyarm.store.engine import connected
-from tests.support.people import Experimenter
+from tests.support.people import Experimenter, Person
+def timed(person, action, usual=Person.choice):
+    ms = lambda most: round(random.uniform(0, most), 1)
+    times = dict(rt_ms=ms(3000), onset_ms=ms(200_000), outcome_before=[ms(3000), False])
+    choice = usual(person, action) | times
+    return choice | dict(clicks=[[arm, ms(999)] for arm, _ in choice["clicks"]])
+Person.choice = timed
 with connected():
     print(json.dumps([({study}).name, dict(Experimenter({address!r}).join().client.cookies)]))
 """
-FIFTY = {f"c{number}": {"task": {"swap_probability": number / 100}} for number in range(1, 81)}
+CONDITIONS = {f"c{number}": {"task": {"swap_probability": number / 100}} for number in range(1, 81)}
 
 
 class Site:
@@ -109,11 +115,10 @@ def play_during_export(trial: Trial) -> Iterator[Figure]:
 
 
 def large_design(trial: Trial) -> Iterator[Figure]:
-    conditions = dict(list(FIFTY.items())[: 8 * trial.scale])
+    conditions = dict(list(CONDITIONS.items())[: 8 * trial.scale])
     study = f"opened(task={{'blocks': 5, 'trials': 1000}}, conditions={conditions})"
     with site(trial, study, "--workers", "1") as served:
-        for page in "design", "data":  # a worker's first page compiles the templates
-            served.dashboard.get(f"{served.address}/admin/accounts")
+        served.dashboard.get(f"{served.address}/admin/accounts")  # a worker's first page compiles templates
         for name, page in ("Overview", ""), ("Analysis", "analysis"):
             work = f"{name}, with 8 conditions of 5,000 trials"
             yield served.figure(f"{work}: first visit", served.milliseconds(page), "ms")

@@ -95,10 +95,10 @@ def test_on_an_sqlite_with_the_wal_bug_nobody_else_commits_during_a_commit(tmp_p
 
 
 KILLED_ON_READING_TRIALS = """
-import os, signal, sqlalchemy, polyarm.cli
+import os, re, signal, sqlalchemy, polyarm.cli
 @sqlalchemy.event.listens_for(sqlalchemy.Engine, "before_cursor_execute")
 def kill(connection, cursor, statement, *_):
-    if statement.startswith("SELECT trial.run_id") and "LIMIT" not in statement:
+    if re.search("FROM (source.)?trial( |$)", statement) and not re.search("count|LIMIT|JOIN", statement):
         os.kill(os.getpid(), signal.SIGKILL)
 polyarm.cli.main()
 """

@@ -8,10 +8,11 @@ from scipy.special import expit
 
 from polyarm.analysis.analysing import open_table
 from polyarm.analysis.options import Fitting
-from polyarm.analysis.parallel import ONE_CORE, no_progress
+from polyarm.analysis.parallel import ONE_CORE
 from polyarm.analysis.pooling.draws import as_data_tree
 from polyarm.analysis.pooling.pooled import hierarchy_of
 from polyarm.analysis.pooling.sampling import sample
+from polyarm.progress import no_progress
 from tests.support.tables import delta_learners, diffusing_learners
 
 REWARD_SD = 0.5

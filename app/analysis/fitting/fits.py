@@ -9,8 +9,9 @@ import pandas as pd
 
 from ...errors import PolyarmError
 from ...learners.contract import Floats
+from ...progress import Progress, no_progress
 from ...tables.facts import Flags
-from ..parallel import ALL_CORES, Progress, Workers, no_progress
+from ..parallel import ALL_CORES, Workers
 from .comparison import ALSO_EXPLAINS
 from .histories import History
 from .latents import estimates_in, trace

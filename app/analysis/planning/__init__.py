@@ -8,8 +8,9 @@ from typing import Any
 from ...design.presets import preset_names
 from ...design.schema import Design
 from ...errors import Option, PolyarmError
+from ...progress import Progress, no_progress
 from ..options import Power, Recovery
-from ..parallel import ALL_CORES, Progress, Workers, no_progress
+from ..parallel import ALL_CORES, Workers
 from ..presentation.page import Page
 from ..recipe import digest_of_design, recipe_files
 from .recovery import recover

@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 
 from ...errors import Option, PolyarmError
+from ...progress import Progress, equal_stages, no_progress
 from .. import fitting
 from ..analysing import recipe_of, search_if_asked
 from ..fitting import Selection
 from ..fitting.comparison import contests, verdict, with_winners
 from ..options import USUAL_STUDIES
-from ..parallel import Progress, Workers, no_progress
+from ..parallel import Workers
 from ..pooling import pool
 from ..pooling.effects import effect_draws, effects_of
 from ..pooling.hierarchy import Hierarchy
@@ -25,7 +26,6 @@ from ..presentation.drawing import house_style
 from ..presentation.page import Page
 from ..presentation.parts import Part, Section, Table, counted
 from ..replaying import DEALT_ANEW, play_again, source_of_rewards
-from ..stages import equal_stages
 from .estimates import by_person, paired, parameter_parts, recovery_in_words, summary
 from .figures import SIMULATED, draw_confusion
 

@@ -9,15 +9,14 @@ import pandas as pd
 
 from ...errors import PolyarmError
 from ...learners.contract import Floats
+from ...progress import Progress, equal_stages, stage
 from ..fitting import Model
 from ..fitting.comparison import beats_chance
 from ..fitting.model import parameter_of
 from ..options import Power
-from ..parallel import Progress
 from ..pooling.effects import effects_of
 from ..pooling.members import hierarchy_of
 from ..pooling.variational import quick_fit
-from ..stages import equal_stages, stage
 from .resampling import REDRAWS, PlannedTest, picks_truth
 from .simulated_study import Plan
 from .stating import FittedPopulation, Stating

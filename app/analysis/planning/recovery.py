@@ -6,15 +6,14 @@ import numpy as np
 import pandas as pd
 
 from ...learners import Learner
+from ...progress import Progress, equal_stages, no_progress, stage
 from ..fitting import Model
 from ..fitting.comparison import lowest_aic
 from ..options import Recovery
-from ..parallel import Progress, no_progress
 from ..pooling import pool
 from ..presentation.drawing import house_style
 from ..presentation.page import Page
 from ..presentation.parts import Section
-from ..stages import equal_stages, stage
 from .estimates import PAIR_COLUMNS, paired, parameter_parts, recovery_in_words, summary
 from .figures import SIMULATED, draw_confusion
 from .simulated_study import Plan

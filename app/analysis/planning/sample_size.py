@@ -10,12 +10,11 @@ import numpy as np
 import pandas as pd
 
 from ...errors import Option, PolyarmError
+from ...progress import Progress, equal_stages, no_progress
 from ..options import Power
-from ..parallel import Progress, no_progress
 from ..presentation.drawing import house_style
 from ..presentation.page import Page
 from ..presentation.parts import Section, Table, listing
-from ..stages import equal_stages
 from .figures import SIMULATED, draw_power
 from .questions import questions
 from .resampling import REDRAWS, STUDIES, chance_of_success

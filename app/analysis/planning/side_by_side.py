@@ -4,11 +4,10 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from ..parallel import Progress, no_progress
+from ...progress import Progress, equal_stages, no_progress
 from ..presentation.drawing import house_style
 from ..presentation.page import Page
 from ..presentation.parts import Plot, Section, Table
-from ..stages import equal_stages
 from .figures import draw_designs
 from .simulated_study import Plan
 from .variants import Vary, described, variants

@@ -15,16 +15,16 @@ from ...design.schema import Design
 from ...errors import PolyarmError
 from ...learners import Learner
 from ...learners.plausible import in_units_of
+from ...progress import Progress, equal_stages, stage
 from .. import fitting
 from ..behaviour import earned
 from ..fitting import FitSettings, Model, Selection, comparison
 from ..fitting.model import make_models
 from ..fitting.units import rewards_of
 from ..options import Planning
-from ..parallel import ALL_CORES, Progress, Workers
+from ..parallel import ALL_CORES, Workers
 from ..presentation.parts import listing
 from ..simulation import draw_participants, play, playable_conditions, simulate
-from ..stages import equal_stages, stage
 from .pilot import read_pilot
 from .population import Population, usual_population
 from .variants import with_settings

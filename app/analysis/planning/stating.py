@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from scipy import stats
 
 from ...learners.contract import Floats
+from ...progress import Progress, stage
 from ..fitting import Selection
-from ..parallel import Progress, Workers
+from ..parallel import Workers
 from ..pooling.effects import Effect, effects_of
 from ..pooling.findings import measure_of
 from ..pooling.hierarchy import Hierarchy
@@ -21,7 +22,6 @@ from ..pooling.rivals import Rivals
 from ..pooling.sampling import Posterior, sample
 from ..pooling.summaries import flat
 from ..pooling.variational import QuickFit
-from ..stages import stage
 from ..statistics import LEVEL
 from .resampling import REDRAWS, Studies
 

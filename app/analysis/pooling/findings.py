@@ -12,8 +12,9 @@ import pandas as pd
 from scipy import stats
 
 from ...learners.contract import Floats
+from ...progress import Progress
 from ..fitting import Selection
-from ..parallel import Progress, Workers
+from ..parallel import Workers
 from ..presentation.parts import in_condition
 from ..statistics import LEVEL
 from .effects import Effect, effect_draws, effects_of

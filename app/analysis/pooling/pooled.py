@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 
 from ...errors import Option, PolyarmError
+from ...progress import Progress, no_progress, stage
 from ..fitting import Model, Selection
 from ..fitting.comparison import distance_se, explained, explaining_most
 from ..fitting.objective import Objective
-from ..parallel import ALL_CORES, Progress, Workers, no_progress
+from ..parallel import ALL_CORES, Workers
 from ..presentation.parts import counted, file_stem
-from ..stages import stage
 from . import draws, summaries
 from .effects import EFFECT_COLUMNS, effect_rows
 from .evidence import MAX_PARETO_K, Evidence, weigh

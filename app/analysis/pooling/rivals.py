@@ -13,8 +13,9 @@ from ...learners.assembly import parameters_of_learning
 from ...learners.contract import Floats
 from ...learners.finding import conflicts, further_parts
 from ...learners.part_names import family_of, in_order, part_named
+from ...progress import Progress
 from ..fitting import Model, Selection, fit
-from ..parallel import Progress, Workers
+from ..parallel import Workers
 from .hierarchy import Coordinate, Hierarchy
 from .members import hierarchy_of
 from .variational import QuickFit, quick_fit

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...learners.contract import Floats
-from ..parallel import Progress, Workers
-from ..stages import stage
+from ...progress import Progress, stage
+from ..parallel import Workers
 from .approximation import blank_approximation, learn_approximation
 from .hierarchy import Hierarchy
 from .moves import run_chain

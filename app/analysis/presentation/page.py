@@ -12,8 +12,8 @@ import pandas as pd
 from jinja2 import Environment, FunctionLoader, StrictUndefined
 from matplotlib.figure import Figure
 
+from ...progress import Progress, no_progress
 from ..csv_file import csv_bytes
-from ..parallel import Progress, no_progress
 from ..saving import save_files
 from .drawing import as_file
 from .parts import Part, Plot, Section, Table

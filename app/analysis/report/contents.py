@@ -5,16 +5,16 @@ from dataclasses import replace
 import pandas as pd
 
 from ...errors import Option, PolyarmError
+from ...progress import Progress, equal_stages, no_progress, stage
 from ...tables import facts
 from ..analysing import analyse
 from ..answers import findings
 from ..fitting import Selection
-from ..parallel import ALL_CORES, Progress, Workers, no_progress
+from ..parallel import ALL_CORES, Workers
 from ..planning.on_own_trials import check_can_recover, recover_on_own_trials
 from ..presentation.drawing import house_style
 from ..presentation.page import Page
 from ..presentation.parts import Finding, Part, Plot, Section, Table, file_stem, listing
-from ..stages import equal_stages, stage
 from ..winner import headline
 from . import (
     checks,

@@ -12,12 +12,13 @@ from ...design.schema import Design
 from ...importing.cells import as_text
 from ...learners import find_learner
 from ...learners.contract import Floats
+from ...progress import Progress, no_progress
 from ...tables import facts
 from ..analysing import Analysed
 from ..fitting import Model, Selection, fit
 from ..fitting.comparison import explained, explaining_most
 from ..fitting.latents import traces
-from ..parallel import ALL_CORES, Progress, Workers, no_progress
+from ..parallel import ALL_CORES, Workers
 from ..presentation.drawing import MODEL_COLOURS, MUTED, line_style
 from ..presentation.parts import Part
 

@@ -13,12 +13,12 @@ from ...errors import Option, PolyarmError
 from ...learners import Learner, find_learner
 from ...learners.finding import conflicts, further_parts
 from ...learners.part_names import family_of, part_named
+from ...progress import Progress, equal_stages, no_progress, stage
 from ..fitting import Model, Selection
 from ..fitting.comparison import explaining_most
-from ..parallel import ALL_CORES, Progress, Workers, no_progress
+from ..parallel import ALL_CORES, Workers
 from ..pooling.members import MIN_PARTICIPANTS, hierarchy_of, pooled_people
 from ..pooling.variational import FOR_EVIDENCE, QuickFit, quick_fit
-from ..stages import equal_stages, stage
 
 PRICE = 2.0
 """The gain in log evidence that a part must bring, since a dozen are tried at each step."""

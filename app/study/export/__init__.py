@@ -2,17 +2,20 @@
 
 from collections.abc import Iterable
 
+from ...progress import Progress, no_progress
 from ...store.studies import Study
 from .codebook import codebook
 from .designs import design_files
 from .events import event_table
 from .participants import participant_table
-from .snapshot import take_snapshot
+from .snapshot import take_snapshot, with_progress
 from .trials import trial_table
 
 
-def export_files(study: Study, rehearsal: bool, for_publication: bool = False) -> dict[str, Iterable[bytes]]:
-    snapshot = take_snapshot(study, rehearsal, for_publication)
+def export_files(
+    study: Study, rehearsal: bool, for_publication: bool = False, progress: Progress = no_progress
+) -> dict[str, Iterable[bytes]]:
+    (snapshot,) = with_progress([take_snapshot(study, rehearsal, for_publication)], 3, progress)
     tables = [participant_table(snapshot), trial_table(snapshot), event_table(snapshot)]
     return {
         **{f"{table.name}.csv": table.csv() for table in tables},

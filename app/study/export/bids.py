@@ -11,6 +11,7 @@ from itertools import groupby
 from operator import itemgetter
 
 from ...errors import PolyarmError
+from ...progress import Progress, no_progress
 from ...store.runs import Run
 from ...store.studies import Study
 from ...tables.spreadsheets import defused
@@ -19,7 +20,7 @@ from ...tasks.record import Cells
 from ...tasks.task import Task
 from ..managing.revisions import run_design
 from .designs import design_files
-from .snapshot import Snapshot, take_snapshot
+from .snapshot import Snapshot, take_snapshot, with_progress
 from .trials import run_cells, run_trials
 
 BIDS_VERSION = "1.9.0"
@@ -53,8 +54,11 @@ def read_latents(text: str, origin: str) -> Latents:
     return latents
 
 
-def bids_files(study: Study, rehearsal: bool, latents: Latents | None = None) -> dict[str, Iterable[bytes]]:
-    snapshot, latents = take_snapshot(study, rehearsal, for_publication=True), latents or {}
+def bids_files(
+    study: Study, rehearsal: bool, latents: Latents | None = None, progress: Progress = no_progress
+) -> dict[str, Iterable[bytes]]:
+    (snapshot,) = with_progress([take_snapshot(study, rehearsal, for_publication=True)], 1, progress)
+    latents = latents or {}
     task = re.sub(r"[^A-Za-z0-9]", "", study.name)
     meanings = EVENT_COLUMNS | {
         column.name: column.meaning
@@ -71,7 +75,7 @@ def bids_files(study: Study, rehearsal: bool, latents: Latents | None = None) ->
         "participants.tsv": _tsv(["participant_id", *NOT_OF_EVENTS[1:]], _people(snapshot)),
         **{f"code/{name}": content for name, content in design_files(snapshot).items()},
         f"task-{task}_events.json": _json({"TaskName": task} | _described(meanings)),
-        **dict(each for run in snapshot.runs for each in _blocks(run, task, list(meanings), latents)),
+        **dict(each for run in snapshot.each_run() for each in _blocks(run, task, list(meanings), latents)),
     }
 
 

@@ -1,16 +1,16 @@
 """`events.csv`: every click, reload, hidden tab, pause, lost connection and late outcome."""
 
 from collections.abc import Iterator
+from itertools import chain
 
-from sqlalchemy import and_, select
+from sqlalchemy import and_, bindparam, select
 
 from ...store.runs import Deal, Event, Run, Stage, Trial
 from ...tasks.record import Cells, Column
 from ...tasks.stepping import trial_number
-from ...tasks.task import PRACTICE_BLOCK
 from ..managing.revisions import run_design
-from .onsets import with_outcomes
 from .snapshot import Snapshot, fetch
+from .steps import steps_of_run, steps_with_outcomes
 from .table import ExportedTable
 
 COLUMNS = [
@@ -30,20 +30,34 @@ COLUMNS = [
 STEP = Column("step", "string", "The column that was being answered. `ms` counts from that step's screen")
 EXACT_TIME = Column("recorded_at", "datetime", "When the server stored it")
 
+_IS_DUE = and_(
+    Deal.schedule_id == bindparam("schedule_id"), Deal.position == Event.position, Event.stage == Stage.TASK
+)
+_EVENTS = (
+    select(Event.__table__, Deal.block, Deal.trial.label("as_dealt"), Trial.trial)
+    .outerjoin(Deal, _IS_DUE)
+    .outerjoin(Trial, and_(Trial.run_id == Event.run_id, Trial.position == Deal.position))
+    .where(Event.run_id == bindparam("run_id"), Event.position <= bindparam("due"))
+    .order_by(Event.id)
+)
+_CLICKS = steps_of_run("position", "block", "trial", "answered_at", "clicks")
+
 
 def event_table(snapshot: Snapshot) -> ExportedTable:
     columns = COLUMNS if snapshot.for_publication else [*COLUMNS, EXACT_TIME]
     if any(task.steps > 1 for task in snapshot.design.tasks.values()):
         columns = [*columns, STEP]
-    rows = (row for run in snapshot.runs for row in _rows(run))
+    rows = chain.from_iterable(map(_rows, snapshot.each_run()))
     return ExportedTable("events", "One row a click or interruption, in the order of each run", columns, rows)
 
 
-def _rows(run: Run) -> Iterator[Cells]:
+def _rows(run: Run) -> list[Cells]:
     task = run_design(run).task
     steps = ["choice", "second_choice"][: task.choices] + [rating.name for rating in task.ratings_in_order]
-    for row in sorted([*_events(run), *_of_trials(run)], key=_moment):
-        yield row | {"step": steps[row["position"] % task.steps]} if row["block"] else row
+    rows = sorted([*_events(run), *_of_trials(run)], key=_moment)
+    for row in rows:
+        row["step"] = steps[row["position"] % len(steps)] if row["block"] else None
+    return rows
 
 
 def _moment(row: Cells) -> tuple[int, float]:
@@ -51,29 +65,23 @@ def _moment(row: Cells) -> tuple[int, float]:
 
 
 def _events(run: Run) -> Iterator[Cells]:
-    due = and_(
-        Deal.schedule_id == run.schedule_id, Deal.position == Event.position, Event.stage == Stage.TASK
-    )
-    answered = and_(Trial.run_id == run.id, Trial.position == Deal.position)
-    events = (
-        select(Event.__table__, Deal.block, Deal.trial.label("as_dealt"), Trial.trial)
-        .outerjoin(Deal, due)
-        .outerjoin(Trial, answered)
-        .where(Event.run_id == run.id, Event.position <= run.position)
-        .order_by(Event.id)
-    )
-    for event in fetch(events):
+    for event in fetch(_EVENTS, run_id=run.id, schedule_id=run.schedule_id, due=run.position):
         trial = event.trial or (event.as_dealt and trial_number(event.as_dealt, run.task_state))
         yield {"participant": run.pseudonym, **event._asdict(), "trial": trial}
 
 
 def _of_trials(run: Run) -> Iterator[Cells]:
-    trials = select(
-        Trial.position, Trial.block, Trial.trial, Trial.answered_at.label("recorded_at"), Trial.clicks
-    ).where(Trial.run_id == run.id, Trial.position < run.position, Trial.block != PRACTICE_BLOCK)
-    stored = fetch(trials.add_columns(Trial.outcome_before).order_by(Trial.position))
-    for trial, outcome in with_outcomes(run, stored):
-        click = {"participant": run.pseudonym, "stage": Stage.TASK, "kind": "click", **trial._asdict()}
-        yield from (click | {"arm": arm, "ms": ms} for arm, ms in trial.clicks)
-        if outcome and outcome.is_late:
-            yield click | {"kind": "late", "ms": outcome.ms}
+    participant, stage = run.pseudonym, Stage.TASK.value
+    for (position, block, trial, answered_at, clicks, _), outcome in steps_with_outcomes(run, _CLICKS):
+        for arm, ms in [*clicks, (None, outcome[0])] if outcome and outcome[1] else clicks:
+            yield {
+                "participant": participant,
+                "stage": stage,
+                "position": position,
+                "block": block,
+                "trial": trial,
+                "kind": "click" if arm else "late",
+                "arm": arm,
+                "ms": ms,
+                "recorded_at": answered_at,
+            }

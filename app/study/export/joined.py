@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
+from ...progress import Progress, no_progress
 from ...store.studies import Study
 from ...tables.trial_table import SESSION_COLUMN
 from ...tasks.record import Cells, Column
@@ -11,7 +12,7 @@ from .codebook import codebook
 from .designs import design_files
 from .events import event_table
 from .participants import participant_table
-from .snapshot import Snapshot, take_snapshot
+from .snapshot import Snapshot, take_snapshot, with_progress
 from .table import ExportedTable
 from .trials import trial_table
 
@@ -20,9 +21,12 @@ TASKS_OWN = "task_session"
 """The name that a task's own column `session` gets, as from a schedule file."""
 
 
-def joined_files(study: Study, rehearsal: bool, for_publication: bool = False) -> dict[str, Iterable[bytes]]:
+def joined_files(
+    study: Study, rehearsal: bool, for_publication: bool = False, progress: Progress = no_progress
+) -> dict[str, Iterable[bytes]]:
     """Return the files of the export. Its `study.toml` is that of the first session."""
     snapshots = [take_snapshot(session, rehearsal, for_publication) for session in sessions_of(study)]
+    snapshots = with_progress(snapshots, 3, progress)
     tables = [joined_table(snapshots, make) for make in (participant_table, trial_table, event_table)]
     files: dict[str, Iterable[bytes]] = {f"{table.name}.csv": table.csv() for table in tables}
     files |= design_files(snapshots[0])

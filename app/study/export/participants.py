@@ -10,7 +10,7 @@ from ...tasks.record import Cells, Column
 from ..managing.exclusion import exclusion
 from ..managing.revisions import revision_design, run_design
 from ..taking_part.places import status
-from .snapshot import Snapshot, give_way
+from .snapshot import Snapshot
 from .table import ExportedTable
 
 COLUMNS = [
@@ -75,7 +75,7 @@ def participant_table(snapshot: Snapshot) -> ExportedTable:
         columns += [
             Column(f"demographic_{name}", "string", "From Prolific's demographic export") for name in names
         ]
-    rows = (_row(give_way(run), snapshot) | _scores(run, keys) | _orders_seen(run) for run in snapshot.runs)
+    rows = (_row(run, snapshot) | _scores(run, keys) | _orders_seen(run) for run in snapshot.each_run())
     return ExportedTable(
         "participants", "One row a run", columns, rows, ("participant",), holds_any_language=True
     )

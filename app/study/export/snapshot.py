@@ -1,15 +1,18 @@
 """The runs as they stood when an export began, so that its files agree even in mid-study."""
 
-import time
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import count
 from typing import Any
 
 from sqlalchemy import Row, Select, select
 
 from ...design.schema import Design
+from ...progress import Progress
 from ...store.base import db
 from ...store.runs import Run
 from ...store.studies import Revision, Study
+from ...threads import give_way
 from ..managing.revisions import revision_design
 from ..paying.payments import bonuses_owed
 
@@ -22,17 +25,30 @@ class Snapshot:
     revisions: dict[str, Revision]
     """By ID, the oldest first."""
     owed: dict[int, int]
+    on_run: Callable[[], None] = lambda: None
 
     @property
     def design(self) -> Design:
         return revision_design(next(reversed(self.revisions)))
+
+    def each_run(self) -> Iterator[Run]:
+        """Yield the runs. Between them the progress is told, and a server answers its participants."""
+        for run in _in_turn(self.runs):
+            self.on_run()
+            yield run
+
+
+def with_progress(snapshots: list[Snapshot], passes: int, progress: Progress) -> list[Snapshot]:
+    """Return the snapshots, made to tell the progress of so many passes through their runs."""
+    done, total = count(), passes * sum(len(snapshot.runs) for snapshot in snapshots)
+    return [replace(snapshot, on_run=lambda: progress(next(done), total)) for snapshot in snapshots]
 
 
 def take_snapshot(study: Study, rehearsal: bool, for_publication: bool) -> Snapshot:
     exported = select(Run).where(Run.of(study.id, rehearsal), ~Run.withheld)
     if for_publication:
         exported = exported.where(Run.consented_at.is_not(None))
-    runs = [give_way(run) for run in db.session.scalars(exported.execution_options(yield_per=100))]
+    runs = list(_in_turn(db.session.scalars(exported.execution_options(yield_per=100))))
     runs.sort(key=lambda run: run.number)
     revisions = db.session.scalars(select(Revision).filter_by(study_id=study.id).order_by(Revision.number))
     by_id = {revision.id: revision for revision in revisions}
@@ -42,16 +58,15 @@ def take_snapshot(study: Study, rehearsal: bool, for_publication: bool) -> Snaps
     return snapshot
 
 
-def give_way(run: Run) -> Run:
-    """Let the server answer participants now and then, while an export takes its time."""
-    if run.number % 50 == 0:
-        time.sleep(0.001)
-    return run
+def _in_turn(runs: Iterable[Run]) -> Iterator[Run]:
+    for run in runs:
+        give_way()
+        yield run
 
 
-def fetch(query: Select[*tuple[Any, ...]]) -> list[Row[*tuple[Any, ...]]]:
-    """The rows of one run. No connection is held while a slow download takes them."""
-    rows = list(db.session.execute(query))
-    db.session.rollback()
-    time.sleep(0.001)
-    return rows
+def fetch(query: Select[*tuple[Any, ...]], **values: object) -> Sequence[Row[*tuple[Any, ...]]]:
+    """Return all rows at once, so that no connection is held while a slow download takes them."""
+    if db.session().in_transaction():
+        db.session.rollback()
+    with db.engine.connect() as connection:
+        return connection.execute(query, values).all()

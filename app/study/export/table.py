@@ -6,12 +6,14 @@ import io
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import islice
+from types import NoneType
 from typing import Any
 
 from ...tables.spreadsheets import defused
 from ...tasks.record import Cells, Column
 
-CHUNK_CHARACTERS = 64_000
+ROWS_AT_ONCE = 250
 
 
 @dataclass(frozen=True)
@@ -28,24 +30,33 @@ class ExportedTable:
     def csv(self) -> Iterator[bytes]:
         if self.holds_any_language:
             yield codecs.BOM_UTF8
-        names, chunk = [column.name for column in self.columns], io.StringIO()
-        writer = csv.writer(chunk)
-        writer.writerow(map(defused, names))
-        for row in self.rows:
-            writer.writerow([_written(row.get(name)) for name in names])
-            if chunk.tell() > CHUNK_CHARACTERS:
-                yield chunk.getvalue().encode()
-                chunk.seek(0)
-                chunk.truncate()
-        yield chunk.getvalue().encode()
+        names, rows = [column.name for column in self.columns], iter(self.rows)
+        yield _lines([map(_written, names)])
+        while some := [list(map(row.get, names)) for row in islice(rows, ROWS_AT_ONCE)]:
+            yield _lines(zip(*map(_written_column, zip(*some, strict=True)), strict=True))
 
 
-def _written(cell: Any) -> Any:
-    match cell:
-        case float() if cell.is_integer():
-            return int(cell)
-        case str():
-            return defused(cell)
-        case datetime():
-            return f"{cell:%Y-%m-%dT%H:%M:%S}Z"
-    return cell
+def _lines(rows: Iterable[Iterable[str]]) -> bytes:
+    return "\r\n".join([*map(",".join, rows), ""]).encode()
+
+
+def _written_column(cells: tuple[Any, ...]) -> Iterable[str]:
+    """Return a column's cells as they are written. Most repeat, so each value is worked out once."""
+    if not set(map(type, cells)) <= {str, int, float, datetime, NoneType}:
+        return map(_written, cells)
+    return map({cell: _written(cell) for cell in set(cells)}.__getitem__, cells)
+
+
+def _written(cell: Any) -> str:
+    if isinstance(cell, float):
+        return str(int(cell) if cell.is_integer() else cell)
+    if isinstance(cell, int):
+        return str(cell)
+    if isinstance(cell, datetime):
+        return f"{cell.isoformat()[:19]}Z"
+    return "" if cell in (None, "") else _quoted(defused(str(cell)))
+
+
+def _quoted(text: str) -> str:
+    csv.writer(line := io.StringIO()).writerow([text])
+    return line.getvalue().removesuffix("\r\n")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from sqlalchemy import and_, select
+from sqlalchemy import and_, bindparam, select
 
 from ...store.base import db
 from ...store.runs import Deal, Run, Trial
@@ -11,12 +11,20 @@ from ...tables.trial_table import trial_columns
 from ...tasks import stepping
 from ...tasks.record import Cells, Column
 from ...tasks.steps import joined
-from ...tasks.task import PRACTICE_BLOCK, Payout, ScheduledTrial
+from ...tasks.task import Payout, ScheduledTrial, Task
 from ..managing.exclusion import exclusion
 from ..managing.revisions import run_design
-from .onsets import with_outcomes
 from .snapshot import Snapshot, fetch
+from .steps import steps_of_run, steps_with_outcomes
 from .table import ExportedTable
+
+_LACKS_CELLS = and_(
+    Trial.cells.is_(None), Deal.schedule_id == bindparam("schedule_id"), Deal.position == Trial.position
+)
+_STEPS = steps_of_run("cells", "position", "block", "rt_ms", "reloads", "reward", "onset_ms", "onset_block")
+_AS_DEALT = (
+    select(Trial.__table__, Deal.draws).join(Deal, _LACKS_CELLS).where(Trial.run_id == bindparam("run_id"))
+)
 
 
 def trial_table(snapshot: Snapshot) -> ExportedTable:
@@ -44,9 +52,11 @@ def _former_columns(snapshot: Snapshot, present: set[str]) -> list[Column]:
 
 
 def _rows(snapshot: Snapshot) -> Iterator[Cells]:
-    for run in snapshot.runs:
+    for run in snapshot.each_run():
         who = run_cells(run, snapshot)
-        yield from (who | cells for cells in run_trials(run))
+        for cells in run_trials(run):
+            cells.update(who)
+            yield cells
 
 
 def run_cells(run: Run, snapshot: Snapshot) -> Cells:
@@ -61,34 +71,33 @@ def run_cells(run: Run, snapshot: Snapshot) -> Cells:
 
 
 def run_trials(run: Run) -> Iterator[Cells]:
-    return joined(_run_steps(run))
-
-
-def _run_steps(run: Run) -> Iterator[Cells]:
     task = run_design(run).task
-    lost_times = {column.name: None for column in task.later_columns if column.name.endswith("_rt_ms")}
-    lacks_cells = and_(
-        Trial.cells.is_(None), Deal.schedule_id == run.schedule_id, Deal.position == Trial.position
-    )
-    stored = (
-        select(Trial.__table__, Deal.draws)
-        .outerjoin(Deal, lacks_cells)
-        .where(Trial.run_id == run.id, Trial.position < run.position, Trial.block != PRACTICE_BLOCK)
-        .order_by(Trial.position)
-    )
-    for trial, outcome in with_outcomes(run, fetch(stored)):
+    return joined(_run_steps(run, task)) if task.steps > 1 else _run_steps(run, task)
+
+
+def _run_steps(run: Run, task: Task) -> Iterator[Cells]:
+    lost_times = [column.name for column in task.later_columns if column.name.endswith("_rt_ms")]
+    steps = task.steps
+    without_cells: dict[int, Any] = {}
+    for step, outcome in steps_with_outcomes(run, _STEPS):
+        cells, position, block, rt_ms, reloads, reward, onset_ms, onset_block, _ = step
+        if not cells:
+            without_cells = without_cells or {
+                trial.position: trial
+                for trial in fetch(_AS_DEALT, run_id=run.id, schedule_id=run.schedule_id)
+            }
+            cells = _worked_out(run, without_cells[position])
         # A reload shows the offer again and restarts the clock, so the time is not that of the choice.
-        cells, timing = trial.cells or _worked_out(run, trial), Cells()
-        if trial.position % task.steps == 0:
-            timing = {"rt_ms": None if trial.reloads else trial.rt_ms, "reloads": trial.reloads}
-            timing |= {"onset_ms": trial.onset_ms, "onset_block": trial.onset_block or trial.block}
-        elif trial.reloads:
-            timing = {name: None for name in lost_times if name in cells} | {"reloads": trial.reloads}
-        if outcome and trial.reward is not None:
-            timing["outcome_seen"] = 1
-        if outcome and None not in (trial.onset_ms, outcome.ms):
-            timing["outcome_onset_ms"] = round(trial.onset_ms + outcome.ms, 1)
-        yield cells | timing
+        if position % steps == 0:
+            cells["rt_ms"], cells["reloads"] = None if reloads else rt_ms, reloads
+            cells["onset_ms"], cells["onset_block"] = onset_ms, onset_block or block
+        elif reloads:
+            cells |= {name: None for name in lost_times if name in cells} | {"reloads": reloads}
+        if outcome and reward is not None:
+            cells["outcome_seen"] = 1
+        if outcome and onset_ms is not None and outcome[0] is not None:
+            cells["outcome_onset_ms"] = round(onset_ms + outcome[0], 1)
+        yield cells
 
 
 def _worked_out(run: Run, trial: Any) -> Cells:
