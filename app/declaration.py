@@ -31,7 +31,9 @@ def option(default: Any, title: str, typed: Typed = Typed(), **limits: Any) -> A
 
 
 class Declaration(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True)
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True, defer_build=True
+    )
 
     @classmethod
     def of(cls, **given: Any) -> Self:

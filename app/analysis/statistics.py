@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import linalg, optimize, special, stats
+import scipy  # which imports each of its slow parts only when that is used
 
 from .presentation.parts import p_value
 
@@ -34,14 +34,14 @@ def logistic_trend(successes: pd.Series, trials: pd.Series, participants: pd.Ser
         return trend
     predictors = np.column_stack([np.ones(len(trials)), trials])
     outcomes = successes.to_numpy()
-    estimates = optimize.root(
-        lambda guess: (outcomes - special.expit(predictors @ guess)) @ predictors, [0, 0]
+    estimates = scipy.optimize.root(
+        lambda guess: (outcomes - scipy.special.expit(predictors @ guess)) @ predictors, [0, 0]
     ).x
     trend["odds_ratio"] = np.exp(estimates[1])
     if not has_enough_events(successes, participants):
         return trend
     # One Newton step for each participant left out: the jackknife, which holds its level with few of them.
-    chances, who = special.expit(predictors @ estimates), participants.to_numpy()
+    chances, who = scipy.special.expit(predictors @ estimates), participants.to_numpy()
     scores = pd.DataFrame(predictors * (outcomes - chances)[:, None]).groupby(who).sum().to_numpy()
     products = (predictors[:, :, None] * predictors[:, None]).reshape(-1, 4) * (chances * (1 - chances))[
         :, None
@@ -51,7 +51,7 @@ def logistic_trend(successes: pd.Series, trials: pd.Series, participants: pd.Ser
     if error := shifts.std() * np.sqrt(len(shifts) - 1):
         trend |= {
             "se_clustered": error,
-            "p_clustered": 2 * stats.t.sf(abs(estimates[1]) / error, len(shifts) - 1),
+            "p_clustered": 2 * scipy.stats.t.sf(abs(estimates[1]) / error, len(shifts) - 1),
         }
     return trend
 
@@ -65,7 +65,7 @@ def mixed_anova(scores: pd.DataFrame) -> pd.DataFrame:
     bins = scores.shape[1]
     tests = _f_tests(scores.mean(axis=1).to_frame(), None, "condition")
     if bins > 1:
-        tests += _f_tests(scores @ linalg.helmert(bins).T, "bin", "condition × bin")
+        tests += _f_tests(scores @ scipy.linalg.helmert(bins).T, "bin", "condition × bin")
     return pd.DataFrame(tests, columns=["effect", "F", "df", "df_error", "epsilon", "p"])
 
 
@@ -88,7 +88,14 @@ def _f_tests(contrasts: pd.DataFrame, overall: str | None, difference: str) -> l
         if effect and df:
             ratio = (squares / df) / (np.trace(error) / df_error)
             tests.append(
-                (effect, ratio, df, df_error, epsilon, stats.f.sf(ratio, df * epsilon, df_error * epsilon))
+                (
+                    effect,
+                    ratio,
+                    df,
+                    df_error,
+                    epsilon,
+                    scipy.stats.f.sf(ratio, df * epsilon, df_error * epsilon),
+                )
             )
     return tests
 
@@ -112,7 +119,7 @@ def t_test(values: pd.Series, against: float = 0, has_events: bool = True) -> Me
     """Of a value for each participant, with the mean's 95% interval and a two-sided p."""
     if len(values) < MIN_PARTICIPANTS or not has_events or np.ptp(values) < 1e-9:
         return MeanTest(len(values), values.mean())
-    result = stats.ttest_1samp(values, against)
+    result = scipy.stats.ttest_1samp(values, against)
     low, high = result.confidence_interval()
     return MeanTest(len(values), values.mean(), low, high, result.statistic, result.pvalue)
 
@@ -121,8 +128,8 @@ def correlation(first: pd.Series, second: pd.Series, ranks: bool = False) -> tup
     """Pearson's r, or Spearman's with `ranks`, and its two-sided p."""
     if len(first) < 3 or first.nunique() < 2 or second.nunique() < 2:
         return np.nan, np.nan
-    with warnings.catch_warnings(action="ignore", category=stats.NearConstantInputWarning):
-        result = (stats.spearmanr if ranks else stats.pearsonr)(first, second)
+    with warnings.catch_warnings(action="ignore", category=scipy.stats.NearConstantInputWarning):
+        result = (scipy.stats.spearmanr if ranks else scipy.stats.pearsonr)(first, second)
     return result.statistic, result.pvalue if len(first) >= MIN_CORRELATED else np.nan
 
 

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache, wraps
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, TypeVar
@@ -10,6 +11,7 @@ from typing import Any, TypeVar
 from numba import njit
 from numba.core.caching import FunctionCache
 from numba.core.dispatcher import Dispatcher
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -26,6 +28,16 @@ def compiled(signature: Any = None, cache: bool = True, **options: Any) -> Calla
             dispatcher.compile(signature)
             dispatcher.disable_compile()
         return dispatcher
+
+    return decorate
+
+
+def compiled_at_first_call(signature: Any) -> Callable[[Function], Function]:
+    """For a function that only Python calls, so that importing it compiles nothing."""
+
+    def decorate(function: Function) -> Any:
+        dispatcher = cache(lambda: compiled(signature)(function))
+        return wraps(function)(lambda *arguments: dispatcher()(*arguments))
 
     return decorate
 
@@ -54,8 +66,10 @@ class _DispensableCache(FunctionCache):  # type: ignore[misc]
         return *super()._index_key(signature, codegen), sha256(sources).hexdigest()
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba would first import all that it needs to compile, which takes a seventh of a usual fit."""
+        rtsys.initialize(context)
         try:
-            return super().load_overload(signature, context)
+            return self._load_overload(signature, context)
         except Exception:  # a damaged pickle can raise anything
             with suppress(OSError):
                 self.flush()

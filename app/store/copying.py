@@ -13,6 +13,7 @@ from sqlalchemy import (
     LargeBinary,
     StaticPool,
     Table,
+    TableClause,
     create_engine,
     func,
     insert,
@@ -45,10 +46,14 @@ def copy_rows(
     done, total = 0, sum(reading.scalar(select(func.count()).select_from(table)) or 0 for table in tables)
     for table in tables:
         at_once = 1 if any(isinstance(column.type, LargeBinary) for column in table.c) else ROWS_AT_ONCE
-        rows = reading.execute(select(table), execution_options={"yield_per": at_once})
-        names = list(rows.keys())
+        # Between two SQLite databases, JSON and times are copied as the text that they are stored as.
+        copied = _untyped(table) if reading.dialect.name == writing.dialect.name == "sqlite" else table
+        rows, names = (
+            reading.execute(select(copied), execution_options={"yield_per": at_once}),
+            table.c.keys(),
+        )
         for some in rows.partitions():
-            writing.execute(insert(table), [dict(zip(names, row, strict=True)) for row in some])
+            writing.execute(insert(copied), [dict(zip(names, row, strict=True)) for row in some])
             progress(done := done + len(some), total)
         if writing.dialect.name == "postgresql" and "id" in table.c and isinstance(table.c.id.type, Integer):
             writing.execute(
@@ -64,8 +69,11 @@ def copy_rows_of_file(file: Path, writing: Connection, tables: Sequence[Table], 
     writing.exec_driver_sql("ATTACH ? AS source", (str(file),))
     for done, table in enumerate(tables):
         progress(done, len(tables))
-        rows = select(sql.table(table.name, *map(sql.column, table.c.keys()), schema="source"))
-        writing.execute(insert(table).from_select(table.c.keys(), rows))
+        writing.execute(insert(table).from_select(table.c.keys(), select(_untyped(table, "source"))))
+
+
+def _untyped(table: Table, schema: str | None = None) -> TableClause:
+    return sql.table(table.name, *map(sql.column, table.c.keys()), schema=schema)
 
 
 def save(database: sqlite3.Connection, file: Path) -> None:

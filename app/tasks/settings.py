@@ -16,5 +16,10 @@ class Settings(BaseModel):
     """Strict, so that a misspelt key or a quoted number is an error and never a silent default."""
 
     model_config = ConfigDict(
-        extra="forbid", frozen=True, strict=True, allow_inf_nan=False, use_attribute_docstrings=True
+        extra="forbid",
+        frozen=True,
+        strict=True,
+        allow_inf_nan=False,
+        use_attribute_docstrings=True,
+        defer_build=True,
     )

@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import special, stats
+from scipy import special
 
 from ...learners.contract import Floats
 from ...learners.learner import TIMES_IN_WORDS
@@ -134,7 +134,7 @@ def gain_beyond_chance(aic: Any, nll: Any, rivals_aic: Any, rivals_nll: Any) -> 
     """
     further = np.round((rivals_aic - aic) / 2 - (rivals_nll - nll))
     return np.asarray(
-        (further > 0) & (2 * (nll - rivals_nll) > stats.chi2.isf(LEVEL, np.maximum(further, 1)))
+        (further > 0) & (2 * (nll - rivals_nll) > special.chdtri(np.maximum(further, 1), LEVEL))
     )
 
 

@@ -10,7 +10,7 @@ from numba import types
 
 from ...learners.compiled import SIGNATURE, VECTOR, Likelihood
 from ...learners.contract import Floats
-from ...learners.jit import compiled, small_step, step
+from ...learners.jit import compiled, compiled_at_first_call, small_step, step
 from .coding import MATRIX, fill_values
 
 
@@ -53,7 +53,7 @@ def free_values(point: Floats, axes: Floats) -> Floats:
     return found
 
 
-@compiled(VECTOR(_NLL, _PROBLEM, MATRIX, types.int64))
+@compiled_at_first_call(VECTOR(_NLL, _PROBLEM, MATRIX, types.int64))
 def screen(nll: Likelihood, problem: Problem, points: Floats, keep: int) -> Floats:
     """The NLL at each point; infinite for one that was dropped when it could not be among the best `keep`."""
     scores, best, worst = np.empty(len(points)), np.full(keep, np.inf), 0
@@ -112,7 +112,7 @@ def _descend(nll: Likelihood, problem: Problem, point: Floats, width: float, tol
     return float(scores.min())
 
 
-@compiled(VECTOR(_NLL, _PROBLEM, MATRIX, types.float64, types.float64))
+@compiled_at_first_call(VECTOR(_NLL, _PROBLEM, MATRIX, types.float64, types.float64))
 def descend(nll: Likelihood, problem: Problem, points: Floats, width: float, tolerance: float) -> Floats:
     scores = np.empty(len(points))
     for index in range(len(points)):

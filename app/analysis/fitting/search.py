@@ -5,7 +5,6 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import qmc
 
 from ...learners.contract import Floats
 from .histories import History
@@ -193,5 +192,9 @@ def _settle(objective: Objective, point: Floats) -> dict[str, float]:
 
 @cache
 def spread_points(count: int, size: int) -> Floats:
-    """Quasi-random points of the unit cube. `count` is a power of 2."""
-    return qmc.Sobol(size, rng=0).random(count)
+    """Return quasi-random points of the unit cube: the additive recurrence of Roberts (2018).
+
+    SciPy has other such sequences, but importing them takes longer than fitting a usual study.
+    """
+    ratio = np.roots([1, *[0] * (size - 1), -1, -1]).real.max()  # the golden ratio, in more dimensions
+    return (0.5 + np.outer(np.arange(count), ratio ** -np.arange(1.0, size + 1))) % 1

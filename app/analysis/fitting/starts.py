@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy  # which imports its slow `stats` only when that is used
 
 from ...design.schema import Design
 from ...learners.contract import Rewards
@@ -67,5 +67,5 @@ def _differ(first: pd.Series, second: pd.Series) -> bool:
     paired = (first - second).dropna()
     with warnings.catch_warnings(action="ignore"):  # of too few people, who give no p
         if len(paired) > min(len(first), len(second)) / 2:
-            return bool(stats.ttest_1samp(paired, 0).pvalue < LEVEL)
-        return bool(stats.ttest_ind(first, second, equal_var=False).pvalue < LEVEL)
+            return bool(scipy.stats.ttest_1samp(paired, 0).pvalue < LEVEL)
+        return bool(scipy.stats.ttest_ind(first, second, equal_var=False).pvalue < LEVEL)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy  # which imports its slow `stats` only when that is used
 
 from ...design.schema import Design
 from ...learners import BUILT_IN, PARTS, Learner
@@ -56,6 +56,6 @@ def _seen_transition(trials: pd.DataFrame) -> dict[str, float]:
     """Return the share of common transitions, to a twentieth, where it is clearly not the usual constant."""
     seen = is_common(trials[is_answered(trials)]) if has_steps(trials) else np.empty(0)
     usual = two_step.PARAMETERS["transition"].constant
-    if not len(seen) or stats.binomtest(int(seen.sum()), len(seen), usual).pvalue > 1e-4:
+    if not len(seen) or scipy.stats.binomtest(int(seen.sum()), len(seen), usual).pvalue > 1e-4:
         return {}
     return {"transition": max(round(20 * seen.mean()) / 20, 0.5)}

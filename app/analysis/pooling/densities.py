@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ...learners.compiled import SIGNATURE, VECTOR, Likelihood
 from ...learners.contract import Floats
-from ...learners.jit import compiled, small_step
+from ...learners.jit import compiled_at_first_call, small_step
 from ..fitting.coding import MATRIX, fill_values
 
 
@@ -96,7 +96,7 @@ def log_hyperprior(data: Data, population: Floats) -> float:
     return total
 
 
-@compiled(MATRIX(LIKELIHOOD, DATA, CUBE))
+@compiled_at_first_call(MATRIX(LIKELIHOOD, DATA, CUBE))
 def negative_log_likelihoods(nll: Likelihood, data: Data, points: Floats) -> Floats:
     """For each person, at each of their points."""
     found = np.empty(points.shape[:2])

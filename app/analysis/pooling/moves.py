@@ -18,7 +18,7 @@ from numpy.random import Generator
 
 from ...learners.compiled import Likelihood
 from ...learners.contract import Floats
-from ...learners.jit import compiled, step
+from ...learners.jit import compiled_at_first_call, step
 from ..fitting.coding import MATRIX
 from .densities import CUBE, DATA, LIKELIHOOD, Data, log_prior, mean_of, nll_of, sd_of
 from .ensemble_move import move_ensemble
@@ -117,7 +117,7 @@ def _draw_population(data: Data, population: Floats, people: Floats, rng: Genera
                 population[axis, size + condition] = tried
 
 
-@compiled(
+@compiled_at_first_call(
     types.float64(
         LIKELIHOOD,
         DATA,

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ...learners.compiled import Likelihood
 from ...learners.contract import Floats
-from ...learners.jit import compiled, small_step
+from ...learners.jit import compiled_at_first_call, small_step
 from ..fitting.coding import MATRIX
 from .densities import CUBE, DATA, LIKELIHOOD, PLACES, Data, log_prior, mean_of, nll_of, sd_of
 
@@ -88,7 +88,7 @@ def to_standard(root: Floats, shift: Floats, z: Floats, standard: Floats) -> flo
     return -(DEGREES_OF_FREEDOM + len(z)) / 2 * np.log1p(squares / DEGREES_OF_FREEDOM)
 
 
-@compiled(MATRIX(LIKELIHOOD, DATA, APPROXIMATION, MATRIX, MATRIX))
+@compiled_at_first_call(MATRIX(LIKELIHOOD, DATA, APPROXIMATION, MATRIX, MATRIX))
 def log_importance_weights(
     nll: Likelihood, data: Data, approximation: Approximation, population: Floats, standard: Floats
 ) -> Floats:

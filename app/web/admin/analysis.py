@@ -9,7 +9,7 @@ from ...jobs.queue import recent_jobs
 from ...study.managing.runs import demographics_known
 from .blueprints import study_pages
 from .filters import words
-from .model_forms import columns_of, declared, model_menus, usual_form
+from .model_forms import columns_of, declared, menus_for, usual_form
 from .results import earlier_form, start
 
 
@@ -20,7 +20,7 @@ def analysis() -> ResponseReturnValue:
     return render_template(
         "admin/analysis.html",
         jobs=jobs,
-        menus=model_menus(g.design.provided, g.design.analysis.models) | columns_of(g.design),
+        menus=menus_for(g.design) | columns_of(g.design),
         effects=effects_in(g.design),
         has_groups=has_groups,
         entered=earlier_form([job for job in jobs if "sessions" not in job.options])

@@ -21,6 +21,7 @@ from ...learners.finding import conflicts, extended
 from ...learners.own_file import is_variable_name
 from ...learners.part_names import part_named, part_summary
 from ...tables.trial_table import arm_prefixes
+from ...threads import in_a_thread
 from .forms import decimal, text, texts
 
 Declared = TypeVar("Declared", bound=Modelling)
@@ -28,6 +29,12 @@ LEARNERS, VALUES = ("models", "generate"), ("fix", "differences")
 ROWS = (*VALUES, "score", "vary")
 BY_MENUS = (*LEARNERS, *ROWS, "free", "effects", "by", "only_as_given")
 FROM_THE_STUDY = ("formula", "by", "score", "prior")
+
+
+def menus_for(design: Design) -> dict[str, Any]:
+    """Return a study's menus. The first time, that deals each condition's trials, so it is done aside."""
+    provided = vars(design).get("provided") or in_a_thread(lambda: design.provided)
+    return model_menus(provided, design.analysis.models)
 
 
 def model_menus(provided: Collection[str], usual: Iterable[str]) -> dict[str, Any]:

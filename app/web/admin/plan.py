@@ -11,7 +11,7 @@ from ...jobs.recipes import KINDS
 from ...jobs.results import pilots
 from .blueprints import study_pages
 from .forms import text, whole_number
-from .model_forms import columns_of, declared, model_menus, usual_form
+from .model_forms import columns_of, declared, menus_for, usual_form
 from .results import earlier_form, start
 
 MAX_SIMULATED = 1000
@@ -25,7 +25,7 @@ def plan() -> ResponseReturnValue:
         "admin/plan.html",
         question=question,
         jobs=jobs,
-        menus=model_menus(g.design.provided, g.design.analysis.models) | columns_of(g.design),
+        menus=menus_for(g.design) | columns_of(g.design),
         settings=numbers_to_vary(g.design),
         pilots={"": "no pilot: plausible values"} | pilots(),
         entered=earlier_form([job for job in jobs if job.kind == question])

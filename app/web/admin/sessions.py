@@ -13,7 +13,7 @@ from ...study.taking_part.places import status
 from .analysis import effects_in
 from .blueprints import done, study_pages
 from .forms import decimal, text
-from .model_forms import columns_of, declared, model_menus, usual_form
+from .model_forms import columns_of, declared, menus_for, usual_form
 from .results import earlier_form, start
 from .stale import confirms
 
@@ -33,8 +33,7 @@ def sessions() -> ResponseReturnValue:
         levels=levels,
         effects={name: words for design in designs.values() for name, words in effects_in(design).items()},
         entered=earlier_form() or usual_form(Fitting, g.design, pool=True, by=levels[0]),
-        menus=model_menus(g.design.provided, g.design.analysis.models)
-        | {"columns": [*levels, *columns_of(g.design)["columns"]]},
+        menus=menus_for(g.design) | {"columns": [*levels, *columns_of(g.design)["columns"]]},
     )
 
 

@@ -13,7 +13,7 @@ from ..address import address
 from .blueprints import done, study_pages
 from .curve import plot
 from .forms import text, whole_number
-from .model_forms import model_menus
+from .model_forms import menus_for
 
 MAX_BOTS = 500
 
@@ -21,7 +21,7 @@ MAX_BOTS = 500
 @study_pages.get("/")
 def watch() -> ResponseReturnValue:
     seen = overview(g.study, g.rehearsal, g.design)
-    menus = model_menus(g.design.provided, g.design.analysis.models)
+    bots_learners = menus_for(g.design)["learners"] if g.rehearsal else []
     minutes = seen.median_duration_s and seen.median_duration_s / 60
     return render_template(
         "admin/watch.html",
@@ -35,8 +35,7 @@ def watch() -> ResponseReturnValue:
         links=live_links(address(), g.study),
         bots=recent_jobs(g.study, g.rehearsal, ["bots"])[:1],
         max_bots=MAX_BOTS,
-        learners={"": "the design's learners, in turn"}
-        | {each.name: each.title for each in menus["learners"]},
+        learners={"": "the design's learners, in turn"} | {each.name: each.title for each in bots_learners},
     )
 
 
