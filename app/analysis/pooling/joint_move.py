@@ -32,6 +32,8 @@ def move_together(
     root, shift, standard = np.empty((size, size)), np.empty(size), np.empty(size)
     carried, new_scores = np.empty_like(people), np.empty_like(scores)
     log_ratio = -_surrogate_transition(data, approximation, moved, step_size, rng)
+    if log_ratio == 0:  # the population has not moved
+        return False
     log_ratio += log_hyperprior(data, moved) - log_hyperprior(data, population)
     for person in range(len(people)):
         before = proposal(data, approximation, population, person, root, shift)

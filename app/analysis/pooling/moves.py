@@ -9,7 +9,7 @@ approximation only slows the chain. An iteration of this Metropolis-within-Gibbs
 2. The population is drawn given the people, which mixes well if each person's data say much.
 3. Both move together, as `joint_move` explains, which mixes well if their data say little.
 
-A coordinate that still mixes badly also gets the costlier `ensemble_move`.
+A coordinate that still mixes badly also gets the costlier `ensemble_move`, in half of the iterations.
 """
 
 import numpy as np
@@ -33,8 +33,10 @@ from .proposals import (
     to_standard,
 )
 
-TARGET_ACCEPTANCE, MAX_STEP_SIZE = 0.35, 2.2
+TARGET_ACCEPTANCE, MAX_STEP_SIZE = 0.25, 1.5
 """Of the joint move."""
+FEW_COORDINATES = 3
+"""With more, the population is what mixes slowest, so an iteration has two joint moves."""
 RNG = typeof(np.random.default_rng(0))
 
 
@@ -125,7 +127,7 @@ def _draw_population(data: Data, population: Floats, people: Floats, rng: Genera
         MATRIX,
         MATRIX,
         types.float64,
-        types.boolean,
+        types.int64,
         types.int64,
         RNG,
         CUBE,
@@ -139,27 +141,33 @@ def run_chain(
     population: Floats,
     people: Floats,
     step_size: float,
-    is_warming_up: bool,
+    tuning: int,
     thinning: int,
     rng: Generator,
     population_draws: Floats,
     people_draws: Floats,
 ) -> float:
-    """Move `population` and `people` on, and fill the draws. Gives the step size that a warm-up has tuned."""
+    """Move `population` and `people` on, fill the draws, and return the joint move's step size.
+
+    That size is tuned to the approximation in the first `tuning` iterations, of which no draw is kept.
+    """
     scores = np.empty(len(people))
     for person in range(len(people)):
         scores[person] = nll_of(nll, data, person, people[person])
-    for draw in range(len(people_draws)):
-        for _ in range(thinning):
+    for draw in range(-tuning, len(people_draws)):
+        for _ in range(thinning if draw >= 0 else 1):
             _move_people(nll, data, approximation, population, people, scores, rng)
             _draw_population(data, population, people, rng)
-            accepted = move_together(nll, data, approximation, population, people, scores, step_size, rng)
-            if is_warming_up:  # Robbins–Monro
-                step_size *= np.exp((accepted - TARGET_ACCEPTANCE) / np.sqrt(10.0 + draw))
-                step_size = min(step_size, MAX_STEP_SIZE)
-            if len(approximation.slow_axes):
+            for _ in range(1 + (len(population) > FEW_COORDINATES)):
+                length = step_size * 2 ** (2 * rng.random() - 1)  # no one length suits every region
+                accepted = move_together(nll, data, approximation, population, people, scores, length, rng)
+                if draw < 0:  # Robbins–Monro
+                    step_size *= np.exp((accepted - TARGET_ACCEPTANCE) / np.sqrt(10.0 + tuning + draw))
+                    step_size = min(step_size, MAX_STEP_SIZE)
+            if len(approximation.slow_axes) and rng.random() < 0.5:
                 axis = approximation.slow_axes[int(rng.random() * len(approximation.slow_axes))]
                 move_ensemble(nll, data, approximation.archive, population, people, scores, axis, rng)
-        copy_into(population, population_draws[draw])
-        copy_into(people, people_draws[draw])
+        if draw >= 0:
+            copy_into(population, population_draws[draw])
+            copy_into(people, people_draws[draw])
     return step_size

@@ -17,6 +17,8 @@ from .proposals import Approximation
 
 CHAINS, DRAWS = 4, 1000
 WARM_UP = (100, 100, 200)
+TUNING = 50
+"""Iterations at the start of each stretch, since each has a new approximation."""
 TRIES, MAX_EXTENSION = 12, 27
 """Chains that do not agree run on, in so many tries, to at most so many times their first length."""
 MAX_R_HAT, MIN_ESS = 1.01, 400
@@ -53,7 +55,6 @@ class _Stretch(NamedTuple):
     chain: _Chain
     draws: int
     thinning: int
-    is_warming_up: bool
 
 
 def sample(
@@ -85,17 +86,17 @@ def _sampler(hierarchy: Hierarchy, roughly: bool) -> Generator[list[_Stretch], l
     approximation = blank_approximation(hierarchy)
     thinning = max(1, len(hierarchy.coordinates) // 2)  # iterations a draw, each of two moves a person
     for length in WARM_UP:
-        chains = yield [_Stretch(hierarchy, approximation, chain, length, thinning, True) for chain in chains]
+        chains = yield [_Stretch(hierarchy, approximation, chain, length, thinning) for chain in chains]
         approximation = _learned_from(hierarchy, chains)
     draws = _draws(chains)
     if roughly:
         return Posterior(*draws, approximation, np.array([np.inf]), np.zeros(1))
-    is_stuck = _diagnose(hierarchy, *draws, is_last=False)[1] < STUCK_SHARE * CHAINS * WARM_UP[-1]
+    is_stuck = np.zeros(len(hierarchy.coordinates), bool)
     length, earlier = 1, 0  # of the next stretch and of those before it, as multiples of the first
     for tried in range(1, TRIES + 1):
         approximation = approximation._replace(slow_axes=np.flatnonzero(is_stuck))
         stretch = partial(_Stretch, hierarchy, approximation, draws=DRAWS, thinning=thinning * length)
-        chains = yield [stretch(chain=chain, is_warming_up=False) for chain in chains]
+        chains = yield [stretch(chain=chain) for chain in chains]
         approximation, share = _learned_from(hierarchy, chains), earlier / (earlier + length)
         draws = _joined(draws[0], _draws(chains)[0], share), _joined(draws[1], _draws(chains)[1], share)
         earlier += length
@@ -107,7 +108,7 @@ def _sampler(hierarchy: Hierarchy, roughly: bool) -> Generator[list[_Stretch], l
             is_stuck, length, earlier = is_stuck | is_newly_stuck, 1, 0
         else:  # ESS grows with the length, and the excess of R-hat over 1 falls with it
             shortfall = max(MIN_ESS / posterior.ess.min(), (posterior.r_hat.max() - 1) / (MAX_R_HAT - 1))
-            wanted = earlier * min(1.3 * shortfall, 4)
+            wanted = earlier * min(1.1 * shortfall, 2)
             length = min(int(np.ceil(wanted)), MAX_EXTENSION) - earlier
     return posterior
 
@@ -124,7 +125,7 @@ def _draws(chains: list[_Chain]) -> tuple[Floats, Floats]:
 
 
 def _run(stretch: _Stretch) -> _Chain:
-    hierarchy, approximation, (population, people, step_size, rng), draws, thinning, is_warming_up = stretch
+    hierarchy, approximation, (population, people, step_size, rng), draws, thinning = stretch
     rng, kept = (
         deepcopy(rng),
         (np.empty((draws, *population.shape[1:])), np.empty((draws, *people.shape[1:]))),
@@ -136,7 +137,7 @@ def _run(stretch: _Stretch) -> _Chain:
         approximation,
         *where,
         step_size,
-        is_warming_up,
+        TUNING,
         thinning,
         rng,
         *kept,
