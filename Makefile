@@ -37,7 +37,7 @@ format: .venv/installed-dev
 # The optimiser and the sampler are compiled meanwhile, or each test process would compile them.
 .venv/installed-dev: .venv/installed
 	@echo "Installing what the tests need."
-	$(BIN)/python -c "import polyarm.analysis.fitting, polyarm.analysis.pooling" & \
+	$(BIN)/python -m polyarm.jobs.compiling combinatorial & \
 	$(BIN)/pip install --quiet --no-compile --constraint requirements.txt --group dev && \
 	$(BIN)/python -m tests.support.chromium && wait $$!
 	touch $@

@@ -8,26 +8,28 @@ import warnings
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pandas as pd
 
-from .analysis import analysing, fitting, planning, pooling, simulation
+from .analysis import analysing, fitting, simulation
 from .analysis.analysing import Analysed
 from .analysis.fitting import Selection
 from .analysis.fitting.comparison import group_columns
 from .analysis.options import Fitting, Power, Recovery
 from .analysis.parallel import Workers
-from .analysis.planning.on_own_trials import recovery_page
-from .analysis.presentation.page import Page
 from .analysis.recipe import repeated
-from .analysis.report import make_report
 from .design.loading import load_design
 from .design.variants import parse_variant
 from .importing.cells import some
 from .importing.files import Paths
 from .importing.options import Reading
 from .importing.reading import read_table, understood
+from .progress import progress_bar
+
+if TYPE_CHECKING:  # drawing and sampling take longer to import than a usual fit takes
+    from .analysis.pooling import Pooled
+    from .analysis.presentation.page import Page
 
 Trials: TypeAlias = pd.DataFrame | Paths
 Names = str | Sequence[str] | None
@@ -82,7 +84,8 @@ def simulate(
     """
     if isinstance(parameters, pd.DataFrame):
         participants = len(parameters)
-    return simulation.simulate(load_design(design), model, parameters, participants, seed)
+    with progress_bar("Simulating") as progress:
+        return simulation.simulate(load_design(design), model, parameters, participants, seed, progress)
 
 
 def analyse(trials: Trials, models: Names = None, **options: Any) -> Analysed:
@@ -100,7 +103,9 @@ def analyse(trials: Trials, models: Names = None, **options: Any) -> Analysed:
     Example:
         >>> polyarm.analyse("trials.csv", "rw", latents=True).save("fits")
     """
-    return analysing.analyse(*_selected(trials, models, options))
+    selection, workers = _selected(trials, models, options)
+    with progress_bar("Fitting") as progress:
+        return analysing.analyse(selection, workers, progress)
 
 
 def fit(trials: Trials, models: Names = None, **options: Any) -> pd.DataFrame:
@@ -120,7 +125,9 @@ def fit(trials: Trials, models: Names = None, **options: Any) -> pd.DataFrame:
     selection, workers = _searched(*_selected(trials, models, options))
     if not selection.histories:
         warnings.warn("Nothing was fitted: every trial is excluded, missed, forced or a test.", stacklevel=2)
-    return fitting.fit(selection, cross_validate=selection.settings.asked.cross_validate, workers=workers)
+    cross_validate = selection.settings.asked.cross_validate
+    with progress_bar("Fitting") as progress:
+        return fitting.fit(selection, cross_validate=cross_validate, workers=workers, progress=progress)
 
 
 def compare(fits: pd.DataFrame) -> pd.DataFrame:
@@ -175,7 +182,7 @@ def predict(
     return fitting.predict(selection, fits)
 
 
-def pool(trials: Trials, models: Names = None, **options: Any) -> pooling.Pooled:
+def pool(trials: Trials, models: Names = None, **options: Any) -> "Pooled":
     """Fit learners hierarchically, and estimate effects on their parameters.
 
     Args:
@@ -191,13 +198,17 @@ def pool(trials: Trials, models: Names = None, **options: Any) -> pooling.Pooled
     Example:
         >>> polyarm.pool("trials.csv", "rw").groups
     """
-    pooled = pooling.pool(*_searched(*_selected(trials, models, options | {"pool": True})))
+    from .analysis import pooling
+
+    selection, workers = _searched(*_selected(trials, models, options | {"pool": True}))
+    with progress_bar("Sampling") as progress:
+        pooled = pooling.pool(selection, workers, progress)
     for warning in pooled.warnings:
         warnings.warn(warning, stacklevel=2)
     return pooled
 
 
-def report(trials: Trials, models: Names = None, **options: Any) -> Page:
+def report(trials: Trials, models: Names = None, **options: Any) -> "Page":
     """Make the report: every analysis that the table has the columns for.
 
     Args:
@@ -211,10 +222,14 @@ def report(trials: Trials, models: Names = None, **options: Any) -> Page:
     Example:
         >>> polyarm.report("trials.csv", "rw").save("report")
     """
-    return make_report(*_selected(trials, models, options))
+    from .analysis.report import make_report
+
+    selection, workers = _selected(trials, models, options)
+    with progress_bar("Analysing") as progress:
+        return make_report(selection, workers, progress)
 
 
-def recover(design: str | Trials, models: Names = None, **options: Any) -> Page:
+def recover(design: str | Trials, models: Names = None, **options: Any) -> "Page":
     """Simulate a design or a table's own trials, and see whether fits give back the learners and parameters.
 
     Args:
@@ -229,12 +244,17 @@ def recover(design: str | Trials, models: Names = None, **options: Any) -> Page:
     Example:
         >>> polyarm.recover("restless", "rw,decay", participants=5).tables["confusion"]
     """
+    from .analysis import planning
+    from .analysis.planning.on_own_trials import recovery_page
+
     if not (isinstance(design, str | PathLike) and planning.is_design(design)):
-        return recovery_page(*_selected(design, models, options))
+        selection, workers = _selected(design, models, options)
+        with progress_bar("Simulating and fitting") as progress:
+            return recovery_page(selection, workers, progress)
     return _planned(Path(design) if isinstance(design, PathLike) else design, Recovery, models, options)
 
 
-def power(design: str | Path, models: Names = None, **options: Any) -> Page:
+def power(design: str | Path, models: Names = None, **options: Any) -> "Page":
     """Estimate how often studies of several sizes pick the true learner, or find an effect.
 
     Args:
@@ -255,10 +275,13 @@ def power(design: str | Path, models: Names = None, **options: Any) -> Page:
 
 def _planned(
     design: str | Path, kind: type[Recovery | Power], models: Names, options: dict[str, Any]
-) -> Page:
+) -> "Page":
+    from .analysis import planning
+
     workers = _workers(options)
     asked = kind.of(**repeated(kind, options | {"models": models})[0])
-    return planning.plan(load_design(design), asked, workers, allow_files=True)
+    with progress_bar("Simulating and fitting") as progress:
+        return planning.plan(load_design(design), asked, workers, progress, allow_files=True)
 
 
 def _workers(options: dict[str, Any]) -> Workers:
@@ -280,5 +303,8 @@ def _log_new(notes: Sequence[str], trials: Trials) -> None:
 
 
 def _searched(selection: Selection, workers: Workers) -> tuple[Selection, Workers]:
-    searched = analysing.search_if_asked(selection, workers)
+    if not selection.settings.asked.search:
+        return selection, workers
+    with progress_bar("Searching") as progress:
+        searched = analysing.search_if_asked(selection, workers, progress)
     return searched.selection if searched else selection, workers

@@ -67,7 +67,9 @@ def play_again(
             if source != DEALT_ANEW:
                 yield replay(rows, history, outcomes, model.learner, values, rng)
             elif design and not model.varies and model.learner.needs <= design.provided:
-                played = play_run(design.task, design.task.deal(rng), model.learner, values[0], rng)
+                first, last = rows["block"].min(), rows["block"].max()
+                schedule = [due for due in design.task.deal(rng) if first <= due.block <= last]
+                played = play_run(design.task, schedule, model.learner, values[0], rng)
                 played = played[played["block"].isin(rows["block"])]
                 yield played.assign(participant=history.participant, condition=history.condition)
 

@@ -15,7 +15,7 @@ from ..learners.plausible import constants_by_block_type, draw_parameters, in_un
 from ..progress import Progress, no_progress
 from ..tables.trial_table import trial_columns
 from ..tasks import stepping
-from ..tasks.record import NOTHING
+from ..tasks.record import NOTHING, Cells
 from ..tasks.steps import joined
 from ..tasks.task import PRACTICE_BLOCK, ScheduledTrial, Task
 from .fitting.comparison import ALSO_EXPLAINS
@@ -96,12 +96,17 @@ def play_run(
     for step in stepping.play(task, schedule, respond, rated):
         agent.take_in(step.feedback)
         rows.append(step.cells | ({} if step.response.rt_ms is None else {"rt_ms": step.response.rt_ms}))
-    rows = [{"rt_ms": None} | row for row in joined(rows)]
-    columns = trial_columns([task])
-    played = pd.DataFrame(rows, dtype=object).filter([column.name for column in columns])
-    numbers = [column.name for column in columns if column.type != "string" and column.name in played]
-    played = played.astype(dict.fromkeys(numbers, float)).infer_objects()
-    return played.astype(dict.fromkeys(["block", "trial", "timed_out"], int))
+    return _table([{"rt_ms": None} | row for row in joined(rows)], task)
+
+
+def _table(rows: list[Cells], task: Task) -> pd.DataFrame:
+    """Return the task's columns of these rows, converted by NumPy, which does that far faster than pandas."""
+    filled, table = set().union(*rows), dict[str, Any]()
+    for name, kind, _ in (column for column in trial_columns([task]) if column.name in filled):
+        cells = [row.get(name) for row in rows]
+        number = int if name in ("block", "trial", "timed_out") else float
+        table[name] = cells if kind == "string" else np.array(cells, number)
+    return pd.DataFrame(table)
 
 
 def _plain(values: Mapping[str, float]) -> dict[str, float]:

@@ -2,9 +2,11 @@
 
 import os
 import socket
+import subprocess
 import sys
 from contextlib import suppress
 from importlib.util import find_spec
+from subprocess import DEVNULL
 
 import click
 
@@ -28,7 +30,9 @@ KEEP_ALIVE_S = 75  # longer than a proxy's or a browser's, so that no request me
 @click.option(
     "--server", type=click.Choice(["gunicorn", "waitress"]), help="[default: gunicorn, but not on Windows]"
 )
-@click.option("--first-study", metavar="PRESET", help="Add this study if there is none.")
+@click.option(
+    "--first-study", metavar="PRESET", help="Add this study if there is none, and compile its fits."
+)
 def serve(host: str, port: int, workers: int, server: str | None, first_study: str | None) -> None:
     """Bring the database up to date, and serve studies and the dashboard."""
     config, listener = Config.from_environment(), _listen(host, port)
@@ -66,6 +70,8 @@ def _prepare(config: Config, first_study: str | None, workers: int) -> None:
         tidy_up()
         if first_study and not all_studies():
             add_study(first_study, preset_source(first_study), WHO, files=files_of(first_study))
+            compiling = [sys.executable, "-P", "-m", "polyarm.jobs.compiling", first_study]
+            subprocess.Popen(compiling, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL)
         click.echo(f"\nThe dashboard is at {config.address()}/admin/")
         if not accounts.all_accounts():
             click.echo(f"Make the first account at {accounts.invitation_link(config.address(), None)}")

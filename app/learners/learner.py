@@ -253,7 +253,7 @@ class Learner:
         }
         return " and ".join(name for name, is_scored in scored.items() if is_scored)
 
-    @property
+    @cached_property
     def sees_contexts(self) -> bool:
         return bool(getattr(self.equations, "SEES_CONTEXTS", False))
 

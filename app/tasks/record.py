@@ -4,6 +4,7 @@ The server and the simulator write it, the reader brings any lab's file to its c
 """
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple, Self
 
@@ -136,7 +137,12 @@ def arm_columns(name: str, arms: int, kind: Literal["integer", "number"], meanin
 
 
 def arm_cells(name: str, values: Sequence[Any]) -> Cells:
-    return {f"{name}_{arm}": value for arm, value in enumerate(values, 1)}
+    return dict(zip(_arm_names(name, len(values)), values, strict=False))
+
+
+@cache
+def _arm_names(name: str, arms: int) -> list[str]:
+    return [f"{name}_{arm}" for arm in range(1, arms + 1)]
 
 
 # The record's columns that only some tasks use. A task lists those that it does.

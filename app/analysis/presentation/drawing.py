@@ -76,8 +76,12 @@ class Chart(Figure):
 def as_file(figure: Figure, kind: Literal["svg", "pdf"]) -> bytes:
     undated = {"Date" if kind == "svg" else "CreationDate": None}
     with house_style():
+        if (
+            layout := figure.get_layout_engine()
+        ):  # once for all files, and without the draft that saving draws
+            layout.execute(figure)
+            figure.set_layout_engine(None)
         figure.savefig(content := io.BytesIO(), format=kind, metadata=undated)
-    figure.set_layout_engine("none")  # laying it out is most of the work, and once is enough
     return content.getvalue()
 
 

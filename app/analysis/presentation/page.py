@@ -12,7 +12,7 @@ import pandas as pd
 from jinja2 import Environment, FunctionLoader, StrictUndefined
 from matplotlib.figure import Figure
 
-from ...progress import Progress, no_progress
+from ...progress import Progress, no_progress, progress_bar
 from ..csv_file import csv_bytes
 from ..saving import save_files
 from .drawing import as_file
@@ -85,7 +85,8 @@ class Page:
         return "\n".join(filter(None, [self.warning, self.title, self.lead, *self.findings, *parts]))
 
     def save(self, folder: str | PathLike[str]) -> None:
-        save_files(folder, self.files())
+        with progress_bar("Drawing") as progress:
+            save_files(folder, self.files(progress))
 
     def __repr__(self) -> str:
         return f"{self.title}\n  .tables: {', '.join(self.tables)}\n  .figures: {', '.join(self.figures)}"
