@@ -12,8 +12,6 @@ from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile, ZipFile
 from zlib import error as ZlibError
 
-import chardet
-
 from ..errors import Option, PolyarmError
 from . import records
 from .foreign import check_is_no_foreign_file
@@ -143,6 +141,8 @@ def encoding_of(content: bytes) -> str:
     telling = b" ".join(islice((line for line in io.BytesIO(content) if not line.isascii()), 10_000)).replace(
         b"<", b" "
     )
+    import chardet  # which few files need
+
     return chardet.detect(telling, include_encodings=ENCODINGS)["encoding"] or ""
 
 

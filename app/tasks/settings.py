@@ -1,5 +1,10 @@
 """The base of every table of a study file, and the kinds of number that recur in them."""
 
+import ast
+import inspect
+import textwrap
+from functools import cache
+from itertools import pairwise
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -15,11 +20,22 @@ Markdown = Annotated[str, Field(json_schema_extra={"markdown": True})]
 class Settings(BaseModel):
     """Strict, so that a misspelt key or a quoted number is an error and never a silent default."""
 
-    model_config = ConfigDict(
-        extra="forbid",
-        frozen=True,
-        strict=True,
-        allow_inf_nan=False,
-        use_attribute_docstrings=True,
-        defer_build=True,
-    )
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False, defer_build=True)
+
+    @classmethod
+    @cache
+    def docstrings(cls) -> dict[str, str]:
+        """Return the docstring under each setting that this class itself declares.
+
+        Pydantic could read them as each class is made, but that would take a tenth of a usual fit's time.
+        """
+        try:
+            (statement,) = ast.parse(textwrap.dedent(inspect.getsource(cls))).body
+        except (OSError, SyntaxError):  # a plugin's file has been edited since it was loaded
+            return {}
+        found = {}
+        for setting, following in pairwise(getattr(statement, "body", ())):
+            match setting, following:
+                case ast.AnnAssign(target=ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                    found[name] = inspect.cleandoc(text)
+        return found

@@ -50,8 +50,11 @@ def settings_of(design: Design, menus: Mapping[str, Mapping[str, str]] | None = 
 
 def meaning_of(table: type[Settings], name: str, what: str = "description") -> str:
     """A task that gives a common setting its own default does not describe it again."""
-    fields = (each.model_fields.get(name) for each in table.__mro__ if issubclass(each, Settings))
-    return next((getattr(each, what) for each in fields if each and getattr(each, what)), "")
+    for each in (each for each in table.__mro__ if issubclass(each, Settings) and name in each.model_fields):
+        docstring = each.docstrings().get(name) if what == "description" else None
+        if meaning := docstring or getattr(each.model_fields[name], what):
+            return str(meaning)
+    return ""
 
 
 def numbers_to_vary(design: Design) -> dict[str, str]:
