@@ -51,7 +51,8 @@ def read_trials(path: Trials, columns: Mapping[str, str] | None = None, **option
     Example:
         >>> trials = polyarm.read_trials("trials.csv", keep={"block": 1})
     """
-    trials = read_table(path, Reading.of(columns=columns, **options))
+    with progress_bar("Reading"):
+        trials = read_table(path, Reading.of(columns=columns, **options))
     _log_new(understood(trials).notes, path)
     if folder := analysing.folder_of(path):
         trials.attrs[analysing.FOLDER] = str(folder)

@@ -15,7 +15,7 @@ from ..importing.covariates import parse_covariates, read_covariates
 from ..importing.files import Paths
 from ..importing.folders import is_archive
 from ..importing.reading import read_table
-from ..progress import Progress, no_progress, stage
+from ..progress import Progress, no_progress, progress_bar, stage
 from . import fitting
 from .csv_file import csv_bytes
 from .fitting import FitSettings, Selection
@@ -130,7 +130,8 @@ def digests_of(selection: Selection) -> dict[str, str]:
 def open_declared(table: Paths | pd.DataFrame, options: Mapping[str, Any]) -> Selection:
     """Open a table with the options of `polyarm fit`, among which may be an `analysis` to run again."""
     options, recipe = repeated(Fitting, options)
-    selection = open_table(table, Fitting.of(**options))
+    with progress_bar("Reading"):
+        selection = open_table(table, Fitting.of(**options))
     notes = recipe.differences(digests_of(selection)) if recipe else []
     return replace(selection, notes=[*selection.notes, *notes])
 

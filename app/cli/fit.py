@@ -35,7 +35,7 @@ def fit(files: tuple[Path, ...], out: Path, jobs: int | None, scheduler: str | N
         raise PolyarmError("No trial is left to fit; see what was skipped, above.")
     with progress_bar("Fitting") as progress:
         analysed = analyse(selection, Workers(jobs, scheduler), progress)
-    write_files(out, written := analysed.files())
+        write_files(out, written := analysed.files())
     _show(analysed.comparison, analysed.fits)
     for warning in analysed.pooled.warnings if analysed.pooled else ():
         click.echo(warning)

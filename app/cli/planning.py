@@ -18,5 +18,5 @@ def write_plan(
 
     with progress_bar("Simulating and fitting") as progress:
         page = plan(load_design(design), asked, Workers(jobs, scheduler), progress, allow_files=True)
-    write_files(out, page.files())
+        write_files(out, page.files())
     click.echo("\n".join([page.lead, *page.findings]))

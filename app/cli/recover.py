@@ -43,5 +43,5 @@ def recover(
     click.echo("\n".join(selection.notes))
     with progress_bar("Simulating and fitting") as progress:
         page = recovery_page(selection, Workers(jobs, scheduler), progress)
-    write_files(out, page.files())
+        write_files(out, page.files())
     click.echo(f"{page.lead}\nWrote {out / 'report.html'}, with its tables beside it.")

@@ -31,7 +31,9 @@ KEEP_ALIVE_S = 75  # longer than a proxy's or a browser's, so that no request me
     "--server", type=click.Choice(["gunicorn", "waitress"]), help="[default: gunicorn, but not on Windows]"
 )
 @click.option(
-    "--first-study", metavar="PRESET", help="Add this study if there is none, and compile its fits."
+    "--first-study",
+    metavar="PRESET",
+    help="Add this study if there is none. Until there is an account, compile its fits.",
 )
 def serve(host: str, port: int, workers: int, server: str | None, first_study: str | None) -> None:
     """Bring the database up to date, and serve studies and the dashboard."""
@@ -70,11 +72,12 @@ def _prepare(config: Config, first_study: str | None, workers: int) -> None:
         tidy_up()
         if first_study and not all_studies():
             add_study(first_study, preset_source(first_study), WHO, files=files_of(first_study))
-            compiling = [sys.executable, "-P", "-m", "polyarm.jobs.compiling", first_study]
-            subprocess.Popen(compiling, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL)
         click.echo(f"\nThe dashboard is at {config.address()}/admin/")
         if not accounts.all_accounts():
             click.echo(f"Make the first account at {accounts.invitation_link(config.address(), None)}")
+            if first_study:
+                compiling = [sys.executable, "-P", "-m", "polyarm.jobs.compiling", first_study]
+                subprocess.Popen(compiling, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL)
         click.echo("Press Ctrl+C to stop.\n")
 
 
@@ -106,7 +109,7 @@ def _become_gunicorn(listener: socket.socket, served_at: str, workers: int) -> N
         ),
         *("--log-level", "warning", "--no-control-socket"),
     ]
-    app = f"polyarm.web:create_served_app(served_at={served_at!r})"
+    app = f"polyarm.web:create_worker_app(served_at={served_at!r})"
     os.execv(sys.executable, [sys.executable, "-P", "-m", "gunicorn", *options, app])
 
 

@@ -4,9 +4,11 @@ It analyses a few simulated people, and so compiles whatever a real analysis wou
 """
 
 import os
+import signal
 import sys
+import time
 import warnings
-from contextlib import suppress
+from threading import Thread
 
 PEOPLE = 4
 
@@ -26,9 +28,16 @@ def compile_analyses(preset: str) -> None:
     make_report(open_table(trials, Fitting.of(study=preset, pool=True)), ONE_CORE).files()
 
 
+def _end_with(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(0.2)
+    os._exit(0)
+
+
 if __name__ == "__main__":
     if os.name == "posix":
         os.nice(19)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python would wait for the compiler
+    Thread(target=_end_with, args=[os.getppid()], daemon=True).start()
     warnings.simplefilter("ignore")
-    with suppress(KeyboardInterrupt):
-        compile_analyses(sys.argv[1])
+    compile_analyses(sys.argv[1])

@@ -3,6 +3,7 @@
 import gc
 import mimetypes
 import secrets
+import signal
 from contextlib import suppress
 from importlib.resources import files
 
@@ -87,6 +88,12 @@ def create_served_app(served_at: str) -> Flask:
     gc.freeze()
     gc.set_threshold(20_000)
     return app
+
+
+def create_worker_app(served_at: str) -> Flask:
+    """For a worker of gunicorn, which is told of Ctrl+C by its master. A second word would end it noisily."""
+    signal.signal(signal.SIGINT, lambda *_: None)
+    return create_served_app(served_at)
 
 
 def home() -> ResponseReturnValue:

@@ -34,7 +34,8 @@ Person.choice = timed
 with connected():
     print(json.dumps([({study}).name, dict(Experimenter({address!r}).join().client.cookies)]))
 """
-CONDITIONS = {f"c{number}": {"task": {"swap_probability": number / 100}} for number in range(1, 81)}
+CONDITIONS = {f"c{number}": {"task": {"swap_probability": number / 100}} for number in range(1, 33)}
+"""As many as a study may have."""
 
 
 class Site:

@@ -239,9 +239,7 @@ def test_chains_that_need_every_try_end_with_a_warning(monkeypatch):
     monkeypatch.setattr("polyarm.analysis.pooling.sampling._diagnose", just_short)
     with pytest.warns(UserWarning, match="did not converge"):
         polyarm.pool(learners(np.zeros(4), 20), "rw", fix={"beta": 6})
-    assert len(diagnoses) == 1 + len(
-        [1, 2, 3, 4, 6, 8, 11, 15, 20, 27]
-    )  # each a third longer, up to 27 times
+    assert len(diagnoses) == len([1, 2, 3, 4, 5, 7, 9, 12, 15, 19, 24, 27])  # each a quarter longer, up to 27
 
 
 def test_person_for_whom_smoothing_fails_stays_in_the_looic_and_is_marked(monkeypatch):

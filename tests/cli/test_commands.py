@@ -32,6 +32,20 @@ def test_server_imports_no_analysis_library(tmp_path):
     assert not imported_by("from polyarm.web import create_app; create_app()", tmp_path) & HEAVY
 
 
+@pytest.mark.parametrize(
+    "script",
+    [
+        "import polyarm; polyarm.fit('trials.csv', 'rw')",
+        "from polyarm.cli import main; main('fit trials.csv --out fits'.split(), standalone_mode=False)",
+    ],
+)
+def test_separate_fits_import_nothing_for_drawing_sampling_or_testing(run, tmp_path, script):
+    run("simulate two-pictures --model rw --participants 3 --out trials.csv")
+    imported = imported_by(script, tmp_path)
+    assert "numba" in imported
+    assert not imported & {"matplotlib", "scipy.stats", "scipy.optimize", "polyarm.analysis.pooling"}
+
+
 def test_fit_follows_the_study_file_beside_the_table_and_says_what_it_read(run, tmp_path):
     (tmp_path / "study.toml").write_text(run("study template combinatorial").stdout)
     run("simulate study.toml --model pg --participants 2 --out trials.csv")

@@ -11,14 +11,14 @@ from polyarm.store.studies import LogEntry
 NAMES = ["a", "b", "stale", "c"]
 
 
-def at_once(site, monkeypatch, write):
+def at_once(site, monkeypatch, work, serve=together.commit_with_others):
     """The outcome of each name, when all arrive before any is written."""
     barrier = Barrier(len(NAMES))
     monkeypatch.setattr(together, "time", type("Clock", (), {"sleep": lambda _: barrier.wait()}))
 
     def request(name):
         with site.app_context():
-            return together.commit_with_others(write, name)
+            return serve(work, name)
 
     with ThreadPoolExecutor(len(NAMES)) as pool:
         return [pool.submit(request, name) for name in NAMES]
@@ -45,3 +45,13 @@ def test_nobody_is_told_of_success_when_the_commit_fails(site, monkeypatch):
         with pytest.raises(Exception, match=r"(?i)not.null"):
             outcome.result()
     assert db.session.scalars(select(LogEntry)).all() == []
+
+
+def test_each_of_those_who_read_together_gets_their_own_row(site, monkeypatch):
+    def read(names):
+        groups.append(len(names))
+        return [name.upper() for name in names]
+
+    groups = []
+    found = at_once(site, monkeypatch, read, together.read_with_others)
+    assert ([each.result() for each in found], groups) == (["A", "B", "STALE", "C"], [4])

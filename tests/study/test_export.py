@@ -1,11 +1,16 @@
 import codecs
+import csv
+import io
 import re
 import time
 from datetime import UTC, datetime
+from decimal import Decimal
 
 import frictionless
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from polyarm.cli.output import write_files
 from polyarm.design.loading import load_design
@@ -105,6 +110,23 @@ def test_trial_that_was_reloaded_has_no_response_time(site):
     person = Person(site, opened()).go_to("task")
     person.play([]), person.open_tab(), person.play([]), person.play([])
     assert exported(person.study)["rt_ms"].fillna(-1).tolist() == [500, -1, 500]
+
+
+TEXTS = st.text("ab ,\"\r\n'é😀").filter(lambda text: not text.startswith("\r"))
+
+
+@given(st.lists(st.tuples(TEXTS, st.floats(allow_nan=False, allow_infinity=False) | st.none()), max_size=20))
+def test_any_text_and_number_are_read_back_as_they_were(rows):
+    columns = [Column("said", "string", ""), Column("number", "number", "")]
+    table = ExportedTable("", "", columns, [{"said": said, "number": number} for said, number in rows])
+    _, *read = csv.reader(io.StringIO(b"".join(table.csv()).decode(), newline=""))
+    assert [(said, float(number) if number else None) for said, number in read] == rows
+
+
+def test_money_keeps_its_pennies_beside_an_equal_whole_number():
+    amounts = [1, Decimal("1.00"), 1.0, Decimal("1.50")]
+    table = ExportedTable("", "", [Column("bonus", "number", "")], [{"bonus": each} for each in amounts])
+    assert b"".join(table.csv()).split() == [b"bonus", b"1", b"1.00", b"1", b"1.50"]
 
 
 def test_heading_does_not_reach_a_spreadsheet_as_a_formula():

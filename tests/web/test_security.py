@@ -96,6 +96,19 @@ def test_cookies_are_guarded_and_the_policy_is_strict(site, ada, config, address
         assert re.match("default-src 'none'; script-src 'self';", reply.headers["content-security-policy"])
 
 
+def test_reply_to_a_trial_has_the_headers_of_any_other_reply(site):
+    person = Person(site, opened()).go_to("task")
+    stored, refused = person.post("trial", person.choice([])), person.post("trial", {})
+    assert (stored.status_code, refused.status_code) == (200, 400)
+    assert stored.headers["Cache-Control"] == "no-store"
+    assert dict(stored.headers) | {"content-length": ""} == dict(refused.headers) | {"content-length": ""}
+
+
+def test_trial_that_is_too_large_is_told_the_limit_of_a_trial(site):
+    refused = Person(site, opened()).go_to("task").post("trial", {"position": "x" * 300_000})
+    assert (refused.status_code, refused.json()["message"]) == (413, "At most 0.256 MB can be sent here.")
+
+
 def test_peoples_text_stays_text(site, ada):
     attack = "<script>alert(1)</script>"
     question = {"name": "why", "kind": "text", "text": attack}

@@ -108,7 +108,7 @@ def _sampler(hierarchy: Hierarchy, roughly: bool) -> Generator[list[_Stretch], l
             is_stuck, length, earlier = is_stuck | is_newly_stuck, 1, 0
         else:  # ESS grows with the length, and the excess of R-hat over 1 falls with it
             shortfall = max(MIN_ESS / posterior.ess.min(), (posterior.r_hat.max() - 1) / (MAX_R_HAT - 1))
-            wanted = earlier * min(1.1 * shortfall, 2)
+            wanted = earlier * np.clip(1.1 * shortfall, 1.25, 2)
             length = min(int(np.ceil(wanted)), MAX_EXTENSION) - earlier
     return posterior
 

@@ -113,6 +113,7 @@ def check(run_id: int) -> ResponseReturnValue:
 @blueprint.post(f"{RUN}/trial")
 def trial(run_id: int) -> ResponseReturnValue:
     """Raise what went wrong with a trial. `trial_lane` has answered all others."""
+    request.max_content_length = bodies.MAX_BODY_BYTES  # which the explanation may name
     raise request.environ.get(FAILURE) or RefusalError("run_ended")
 
 
