@@ -86,20 +86,6 @@ def test_first_report_of_the_first_study_compiles_nothing(tmp_path):
 
     variables = {"NUMBA_CACHE_DIR": str(tmp_path / "compiled"), "NUMBA_DEBUG_CACHE": "1"}
     assert "data saved" in printed("polyarm.jobs.compiling combinatorial")
-    printed(
-        *[
-            "polyarm",
-            "simulate",
-            "combinatorial",
-            "--model",
-            "rw",
-            "--participants",
-            "5",
-            "--out",
-            "trials.csv",
-        ]
-    )
-    said = printed(
-        *["polyarm", "report", "trials.csv", "--study", "combinatorial", "--pool", "--out", "report"]
-    )
+    printed("polyarm simulate combinatorial --model rw --participants 5 --out trials.csv")
+    said = printed("polyarm report trials.csv --study combinatorial --pool --out report")
     assert "data loaded" in said and "data saved" not in said

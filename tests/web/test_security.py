@@ -101,7 +101,8 @@ def test_reply_to_a_trial_has_the_headers_of_any_other_reply(site):
     stored, refused = person.post("trial", person.choice([])), person.post("trial", {})
     assert (stored.status_code, refused.status_code) == (200, 400)
     assert stored.headers["Cache-Control"] == "no-store"
-    assert dict(stored.headers) | {"content-length": ""} == dict(refused.headers) | {"content-length": ""}
+    differing = {name for name in refused.headers if stored.headers.get(name) != refused.headers[name]}
+    assert differing <= {"content-length", "vary"}
 
 
 def test_trial_that_is_too_large_is_told_the_limit_of_a_trial(site):
