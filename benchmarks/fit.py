@@ -22,10 +22,6 @@ consent = ""
 task = {kind = "restless", arms = 2, blocks = 20, trials = 10, centre = 0, reward_min = -99, step_sd = 1.8}
 analysis = {constants = {q0 = 0}}
 """
-PEAK_MEMORY = """import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
-"""
 
 
 def mixed_learners(count: int) -> pd.DataFrame:
@@ -37,8 +33,8 @@ def mixed_learners(count: int) -> pd.DataFrame:
     )
 
 
-def beside_peer(name: str, python: Path, script: str, file: Path, models: str, blocks: str) -> float:
-    """Prints both times, without imports and compilation. Gives the peer's."""
+def beside_peer(name: str, python: Path, script: str, file: Path, models: str, blocks: str) -> None:
+    """Print both times, without imports and compilation."""
     said = subprocess.check_output([python, PEERS / script, file], env=ONE_THREAD, text=True)
     their_nll, theirs = (float(re.findall(rf"{key}=(\S+)", said)[0]) for key in ("nll", "seconds"))
     trials, times = polyarm.read_trials(file), []
@@ -51,15 +47,6 @@ def beside_peer(name: str, python: Path, script: str, file: Path, models: str, b
         f"{len(fits)} fits of {models}: {ours:.2f} s, {name} {theirs:.2f} s, so {theirs / ours:.0f}× as "
         f"fast; its summed NLL is {their_nll - fits['nll'].sum():.1f} higher"
     )
-    return theirs
-
-
-def command(*arguments: object) -> tuple[float, float]:
-    """Seconds from start to end on all cores, and peak MB."""
-    started = time.perf_counter()
-    polyarm_command = [sys.executable, "-m", "polyarm", *map(str, arguments), "--study", "combinatorial"]
-    said = subprocess.check_output([sys.executable, "-c", PEAK_MEMORY, *polyarm_command], text=True)
-    return time.perf_counter() - started, int(said.split()[-1]) / 1024
 
 
 @click.command()
@@ -77,28 +64,11 @@ def main(subsets: str | None, two_arms: str | None) -> None:
         )
         first.to_csv(folder / "subsets.csv", index=False)
         second.to_csv(folder / "two.csv", index=False)
-        script = beside_peer(
+        beside_peer(
             "the lab script", Path(sys.executable), "lab_script.py", folder / "subsets.csv", "pg,rw", "2-4"
         )
         cpm = programs_of("cpm", "cpm-toolbox==0.26.*", "numba") / "python"
         beside_peer("cpm", cpm, "with_cpm.py", folder / "two.csv", "rw", "all")
-
-        for kind in "fit", "report":
-            command(kind, folder / "subsets.csv", "--out", folder / "out")  # warms the cache
-            seconds, _ = command(kind, folder / "subsets.csv", "--out", folder / "out")
-            print(
-                f"polyarm {kind}, start to end: {seconds:.1f} s, {seconds / script:.2f} of the lab script's "
-                "time"
-            )
-
-        costs = []
-        for count in 100, 1000:
-            mixed_learners(count).to_csv(folder / "many.csv", index=False)
-            costs.append(command("fit", folder / "many.csv", "--out", folder / "out"))
-        print(
-            f"1,000 participants: {costs[1][0]:.1f} s, {costs[1][0] / costs[0][0]:.1f}× that of 100; "
-            f"{costs[1][1]:.0f} MB"
-        )
 
 
 if __name__ == "__main__":
