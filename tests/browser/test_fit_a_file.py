@@ -125,7 +125,7 @@ def test_parts_a_variant_and_a_search_are_asked_for_by_clicks_and_kept_for_the_n
     page.get_by_label("Variants").fill("hopeless: rw; q0=0")
     check_at_both_widths(page)
     press(page, "Fit models")
-    expect(page.locator("#jobs .verdict").first).to_be_visible(timeout=A_JOB_MS)
+    expect(page.locator("#jobs section").first.locator(".verdict")).to_be_visible(timeout=A_JOB_MS)
     see(page, "the data support rw+repeat best")
     with ZipFile(io.BytesIO(download(page, "Download all its files"))) as files:
         fitted = pd.read_csv(files.open("comparison.csv"))["model"].tolist()

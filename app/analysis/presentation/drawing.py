@@ -76,9 +76,8 @@ class Chart(Figure):
 def as_file(figure: Figure, kind: Literal["svg", "pdf"]) -> bytes:
     undated = {"Date" if kind == "svg" else "CreationDate": None}
     with house_style():
-        if (
-            layout := figure.get_layout_engine()
-        ):  # once for all files, and without the draft that saving draws
+        # Laid out once for all its files, and without the draft that saving would draw.
+        if layout := figure.get_layout_engine():
             layout.execute(figure)
             figure.set_layout_engine(None)
         figure.savefig(content := io.BytesIO(), format=kind, metadata=undated)
