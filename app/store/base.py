@@ -33,7 +33,7 @@ class UtcTime(TypeDecorator[datetime]):
         return value and value.astimezone(UTC).replace(tzinfo=None)
 
     def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
-        return value and datetime.combine(value, value.time(), UTC)  # thrice as fast as `replace`
+        return value and datetime.combine(value, value.time(), UTC)  # quicker than `replace`
 
 
 class Record(DeclarativeBase):

@@ -48,10 +48,8 @@ def copy_rows(
         at_once = 1 if any(isinstance(column.type, LargeBinary) for column in table.c) else ROWS_AT_ONCE
         # Between two SQLite databases, JSON and times are copied as the text that they are stored as.
         copied = _untyped(table) if reading.dialect.name == writing.dialect.name == "sqlite" else table
-        rows, names = (
-            reading.execute(select(copied), execution_options={"yield_per": at_once}),
-            table.c.keys(),
-        )
+        rows = reading.execute(select(copied), execution_options={"yield_per": at_once})
+        names = table.c.keys()
         for some in rows.partitions():
             writing.execute(insert(copied), [dict(zip(names, row, strict=True)) for row in some])
             progress(done := done + len(some), total)

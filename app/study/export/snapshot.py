@@ -16,6 +16,8 @@ from ...threads import give_way
 from ..managing.revisions import revision_design
 from ..paying.payments import bonuses_owed
 
+Query = Select[*tuple[Any, ...]]
+
 
 @dataclass(frozen=True)
 class Snapshot:
@@ -64,7 +66,7 @@ def _in_turn(runs: Iterable[Run]) -> Iterator[Run]:
         yield run
 
 
-def fetch(query: Select[*tuple[Any, ...]], **values: object) -> Sequence[Row[*tuple[Any, ...]]]:
+def fetch(query: Query, **values: object) -> Sequence[Row[*tuple[Any, ...]]]:
     """Return all rows at once, so that no connection is held while a slow download takes them."""
     if db.session().in_transaction():
         db.session.rollback()

@@ -3,13 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import Select, bindparam, select
+from sqlalchemy import bindparam, select
 
 from ...store.runs import Run, Trial
 from ...tasks.task import PRACTICE_BLOCK
-from .snapshot import fetch
-
-Query = Select[*tuple[Any, ...]]
+from .snapshot import Query, fetch
 
 
 def steps_of_run(*columns: str) -> Query:

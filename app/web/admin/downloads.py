@@ -40,7 +40,7 @@ def _zipped(files: Mapping[str, Iterable[bytes]]) -> Iterator[bytes]:
         for name, chunks in files.items():
             entry = ZipInfo(name, now().timetuple()[:6])
             entry.compress_type = ZIP_DEFLATED
-            entry._compresslevel = 1  # type: ignore[attr-defined]  # the usual 6 takes as long as the export
+            entry._compresslevel = 1  # type: ignore[attr-defined]  # the quickest, as people wait for it
             with archive.open(entry, "w", force_zip64=True) as file:
                 for chunk in chunks:
                     file.write(chunk)
