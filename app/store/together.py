@@ -23,7 +23,7 @@ class _Ticket:
     item: Any
     is_served: bool = False
     result: Any = None
-    error: BaseException | None = None
+    """An exception here is raised in the request that holds the ticket."""
 
 
 @dataclass(slots=True)
@@ -40,8 +40,8 @@ class _Queue:
         with self.turn:
             if not ticket.is_served:
                 self._serve([self.waiting.popleft() for _ in range(len(self.waiting))])
-        if ticket.error:
-            raise ticket.error
+        if isinstance(ticket.result, BaseException):
+            raise ticket.result
         return ticket.result
 
     def _serve(self, tickets: list[_Ticket]) -> None:
@@ -50,7 +50,7 @@ class _Queue:
                 ticket.is_served, ticket.result = True, result
         except BaseException as error:
             for ticket in tickets:
-                ticket.is_served, ticket.error = True, error
+                ticket.is_served, ticket.result = True, error
 
 
 def read_with_others(read: Callable[[Sequence[Item]], Sequence[Result]], key: Item) -> Result:
@@ -68,11 +68,13 @@ def _queue(name: str, work: Callable[[Sequence[Any]], Sequence[Any]]) -> _Queue:
     return queues.get(name) or queues.setdefault(name, _Queue(work))
 
 
-def _commit(write: Write[Item], changes: Sequence[Item]) -> list[bool]:
-    """Commit all the changes at once or, if one no longer applies, each by itself."""
+def _commit(write: Write[Item], changes: Sequence[Item]) -> list[bool | Exception]:
+    """Commit all the changes at once or, if one no longer applies, each by itself with its own outcome."""
     try:
         if applies := write(changes):
             db.session.commit()
+    except Exception as error:
+        return [error] * len(changes)
     finally:
         db.session.rollback()
     if applies or len(changes) == 1:

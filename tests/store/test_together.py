@@ -47,6 +47,18 @@ def test_nobody_is_told_of_success_when_the_commit_fails(site, monkeypatch):
     assert db.session.scalars(select(LogEntry)).all() == []
 
 
+def test_change_that_fails_by_itself_is_the_only_one_to_fail(site, monkeypatch):
+    def write(names):
+        if names == ["c"]:
+            raise OSError("The disk is full.")
+        db.session.add_all(LogEntry(who=name, study="", action="") for name in names)
+        return "stale" not in names
+
+    *others, failed = at_once(site, monkeypatch, write)
+    assert [outcome.result() for outcome in others] == [True, True, False]
+    assert isinstance(failed.exception(), OSError)
+
+
 def test_each_of_those_who_read_together_gets_their_own_row(site, monkeypatch):
     def read(names):
         groups.append(len(names))
