@@ -10,6 +10,9 @@ import polyarm
 from polyarm.analysis import fitting
 from polyarm.analysis.analysing import open_table
 from polyarm.analysis.options import Fitting
+from polyarm.analysis.pooling import sampling
+from polyarm.analysis.pooling.members import hierarchy_of
+from polyarm.analysis.pooling.peaks import log_height
 from polyarm.analysis.reliability import reliability
 from polyarm.cli import main
 from tests.support.calibration import calibrate
@@ -142,6 +145,24 @@ def test_contrast_within_people_is_paired_and_its_reliability_is_given():
         stats.spearmanr(fits["first"], fits["second"]).statistic
     )
     assert (reliability["split-half"] > 0.5).all()
+
+
+def test_only_a_chain_on_a_negligible_peak_starts_again_from_the_best():
+    trials = learners(np.random.default_rng(2).normal(-1, 0.5, 40))
+    selection = open_table(trials, Fitting.of(models=["rw"], fix=HALF | {"beta": 6}))
+    hierarchy, rng = hierarchy_of(selection, selection.models[0]), np.random.default_rng(0)
+    z, means = np.linspace(-12, 10, 1500), [-1.0, -0.8, -6.0, -1.2]
+    likelihoods = np.exp(log_likelihoods(trials, z))
+    exact = [np.log(likelihoods @ special.softmax(stats.norm.logpdf(z, mean, 0.5))).sum() for mean in means]
+    chains = [
+        sampling._Chain(np.tile([[mean, 0.5]], (100, 1, 1)), rng.normal(mean, 0.4, (100, 40, 1)), 1.0, mean)
+        for mean in means
+    ]
+    assert log_height(hierarchy, *chains[0][:2]) == pytest.approx(exact[0], abs=1)
+    assert exact[2] < max(exact) - 50 and min(exact[:2] + exact[3:]) > max(exact) - 10
+    moved = sampling._off_negligible_peaks(hierarchy, chains)
+    assert [chain.population[-1, 0, 0] for chain in moved] == [-1.0, -0.8, means[np.argmax(exact)], -1.2]
+    assert [chain.rng for chain in moved] == means
 
 
 def test_chains_that_disagree_say_so_and_state_no_effect(monkeypatch):

@@ -56,11 +56,15 @@ def move_together(
 def _surrogate_transition(
     data: Data, approximation: Approximation, population: Floats, step_size: float, rng: Generator
 ) -> float:
-    """Random-walk Metropolis on the surrogate, which costs no likelihood. Gives the rise in its log."""
+    """Move the population by a random walk on the surrogate, and return the rise in the surrogate's log.
+
+    The surrogate costs no likelihood, but its errors add up over people and can hold a large population back.
+    A step size that has been tuned short shows such errors, so the surrogate is then flattened.
+    """
     size, steps = len(population), approximation.population_root
     root, shift, tried = np.empty((size, size)), np.empty(size), np.empty_like(population)
     first = now = _log_surrogate(data, approximation, population, root, shift)
-    flat = tried.reshape(-1)
+    flat, trust = tried.reshape(-1), min(step_size, 1.0) ** 2
     for _ in range(min(2 * len(steps), MAX_SURROGATE_STEPS)):
         copy_into(population, tried)
         for direction in range(len(steps)):
@@ -68,10 +72,10 @@ def _surrogate_transition(
             for place in range(len(flat)):
                 flat[place] += length * steps[direction, place]
         density = _log_surrogate(data, approximation, tried, root, shift)
-        if -rng.standard_exponential() < density - now:
+        if -rng.standard_exponential() < trust * (density - now):
             now = density
             copy_into(tried, population)
-    return now - first
+    return trust * (now - first)
 
 
 @small_step

@@ -13,6 +13,7 @@ from ..parallel import Workers
 from .approximation import blank_approximation, learn_approximation
 from .hierarchy import Hierarchy
 from .moves import run_chain
+from .peaks import log_height, negligible
 from .proposals import Approximation
 
 CHAINS, DRAWS = 4, 1000
@@ -85,8 +86,10 @@ def _sampler(hierarchy: Hierarchy, roughly: bool) -> Generator[list[_Stretch], l
     chains = [_start(hierarchy, np.random.default_rng([0, number])) for number in range(CHAINS)]
     approximation = blank_approximation(hierarchy)
     thinning = max(1, len(hierarchy.coordinates) // 2)  # iterations a draw, each of two moves a person
-    for length in WARM_UP:
+    for window, length in enumerate(WARM_UP):
         chains = yield [_Stretch(hierarchy, approximation, chain, length, thinning) for chain in chains]
+        if window == 1:  # each has climbed its peak, and a window is left in which to move apart again
+            chains = _off_negligible_peaks(hierarchy, chains)
         approximation = _learned_from(hierarchy, chains)
     draws = _draws(chains)
     if roughly:
@@ -111,6 +114,19 @@ def _sampler(hierarchy: Hierarchy, roughly: bool) -> Generator[list[_Stretch], l
             wanted = earlier * np.clip(1.1 * shortfall, 1.25, 2)
             length = min(int(np.ceil(wanted)), MAX_EXTENSION) - earlier
     return posterior
+
+
+def _off_negligible_peaks(hierarchy: Hierarchy, chains: list[_Chain]) -> list[_Chain]:
+    """Return the chains, with any that is on a negligible peak moved to where the best one stands."""
+    late = slice(len(chains[0].population) // 2, None)
+    heights = np.array(
+        [log_height(hierarchy, chain.population[late], chain.people[late]) for chain in chains]
+    )
+    best, are_lost = chains[heights.argmax()], negligible(heights, len(hierarchy.histories))
+    return [
+        best._replace(rng=chain.rng) if is_lost else chain
+        for chain, is_lost in zip(chains, are_lost, strict=True)
+    ]
 
 
 def _joined(earlier: Floats, later: Floats, share: float) -> Floats:
