@@ -16,8 +16,6 @@ def write_files(folder: Path, files: Mapping[str, bytes | Iterable[bytes]]) -> N
     """
     folder.mkdir(parents=True, exist_ok=True)
     TemporaryFile(dir=folder).close()  # fails at once if the folder cannot be written
-    for hidden in folder.glob(".writing-*"):  # what a killed command of version 0.1 left
-        shutil.rmtree(hidden, ignore_errors=True)
     with ExitStack() as stack:
         drafts: dict[Path, IO[bytes]] = {}
         for name, content in files.items():

@@ -150,7 +150,7 @@ class Trial(Record):
     expected_reward: Mapped[float]
     answered_at: Mapped[datetime]
     cells: Mapped[dict[str, Any] | None]
-    """What the task says of it in the trial table. None in the practice, and before revision 0007."""
+    """The task's part of this trial's row in the trial table. A practice trial has none."""
     onset_ms: Mapped[float | None]
     """When its offer was painted, from the start of the block."""
     onset_block: Mapped[int | None]

@@ -1,30 +1,21 @@
 """`trials.csv`: the trial table."""
 
 from collections.abc import Iterator
-from typing import Any
 
-from sqlalchemy import and_, bindparam, select
+from sqlalchemy import and_, select
 
 from ...store.base import db
-from ...store.runs import Deal, Run, Trial
+from ...store.runs import Run, Trial
 from ...tables.trial_table import trial_columns
-from ...tasks import stepping
 from ...tasks.record import Cells, Column
 from ...tasks.steps import joined
-from ...tasks.task import Payout, ScheduledTrial, Task
+from ...tasks.task import Task
 from ..managing.exclusion import exclusion
 from ..managing.revisions import run_design
-from .snapshot import Snapshot, fetch
-from .steps import steps_of_run, steps_with_outcomes
+from .snapshot import Snapshot, steps_of_run, steps_with_outcomes
 from .table import ExportedTable
 
-_LACKS_CELLS = and_(
-    Trial.cells.is_(None), Deal.schedule_id == bindparam("schedule_id"), Deal.position == Trial.position
-)
 _STEPS = steps_of_run("cells", "position", "block", "rt_ms", "reloads", "reward", "onset_ms", "onset_block")
-_AS_DEALT = (
-    select(Trial.__table__, Deal.draws).join(Deal, _LACKS_CELLS).where(Trial.run_id == bindparam("run_id"))
-)
 
 
 def trial_table(snapshot: Snapshot) -> ExportedTable:
@@ -78,15 +69,8 @@ def run_trials(run: Run) -> Iterator[Cells]:
 def _run_steps(run: Run, task: Task) -> Iterator[Cells]:
     lost_times = [column.name for column in task.later_columns if column.name.endswith("_rt_ms")]
     steps = task.steps
-    without_cells: dict[int, Any] = {}
     for step, outcome in steps_with_outcomes(run, _STEPS):
         cells, position, block, rt_ms, reloads, reward, onset_ms, onset_block, _ = step
-        if not cells:
-            without_cells = without_cells or {
-                trial.position: trial
-                for trial in fetch(_AS_DEALT, run_id=run.id, schedule_id=run.schedule_id)
-            }
-            cells = _worked_out(run, without_cells[position])
         # A reload shows the offer again and restarts the clock, so the time is not that of the choice.
         if position % steps == 0:
             cells["rt_ms"], cells["reloads"] = None if reloads else rt_ms, reloads
@@ -98,12 +82,3 @@ def _run_steps(run: Run, task: Task) -> Iterator[Cells]:
         if outcome and onset_ms is not None and outcome[0] is not None:
             cells["outcome_onset_ms"] = round(onset_ms + outcome[0], 1)
         yield cells
-
-
-def _worked_out(run: Run, trial: Any) -> Cells:
-    """For a trial that a release before database revision 0007 stored."""
-    task, state = run_design(run).task, trial.state
-    due = ScheduledTrial(trial.block, trial.trial, task.current(trial.draws, state))
-    told = stepping.feedback(task, due.draws, trial.action, trial.reward)
-    paid = Payout(trial.reward, trial.expected_reward, {})
-    return stepping.cells(task, due, state, task.offer(due.draws, state), told, paid, len(trial.clicks))
