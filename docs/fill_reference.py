@@ -6,7 +6,6 @@ A table goes between the comments `<!-- reference: NAME -->` and `<!-- end -->`.
 import inspect
 import json
 import re
-import textwrap
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -21,14 +20,12 @@ from polyarm.design.loading import load_design
 from polyarm.design.pages import CheckQuestion, Comprehension, InstructionPage, Picture
 from polyarm.design.pay import Pay
 from polyarm.design.presets import preset_names
-from polyarm.design.questions import AttentionItem, OwnOptions, Question, Questionnaire, Subscale
+from polyarm.design.questions import Asked, AttentionItem, OwnOptions, Question, Questionnaire, Subscale
 from polyarm.design.schema import Design
 from polyarm.learners import BUILT_IN, PARTS, Learner
 from polyarm.learners.learner import COMBINATIONS
-from polyarm.learners.responses.rating import PER_RATING
 from polyarm.sources.settings import Codes, Enrolment
 from polyarm.study.export import events, participants
-from polyarm.study.paying.findings import ADVICE
 from polyarm.tables.trial_table import trial_columns
 from polyarm.tasks import task_kinds
 from polyarm.tasks.bandit.blocks import Block
@@ -40,7 +37,8 @@ from polyarm.tasks.settings import Settings
 from polyarm.tasks.states.rules import StartState
 from polyarm.tasks.task import Task
 
-PAGES = sorted(Path(__file__).parent.glob("*.md"))
+PAGES = sorted(Path(__file__).parent.rglob("*.md"))
+ANALYSES = ("fit", "report", "recover", "power")
 PLACE = re.compile(r"(<!-- reference: (.+?) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
@@ -78,47 +76,40 @@ def columns(listed: Iterable[Column]) -> str:
     return table(["Column", "Meaning"], ((f"`{name}`", meaning) for name, meaning in rows.items()))
 
 
-def commands(group: click.Group, path: str = "polyarm") -> Iterator[str]:
+def commands(group: click.Group, path: str = "polyarm") -> Iterator[tuple[str, click.Command]]:
+    """Yield each command, with the words that call it."""
     context = click.Context(group)
     for name in group.list_commands(context):
         command = group.get_command(context, name)
         if isinstance(command, click.Group):
             yield from commands(command, f"{path} {name}")
-            continue
-        usage = " ".join([path, name, *command.collect_usage_pieces(context)[1:]])
-        options = [each.get_help_record(context) for each in command.params if isinstance(each, click.Option)]
-        rows = [(f"`{option}`", " ".join(meaning.split())) for option, meaning in options]
-        yield f"## `{usage}`\n\n{command.help}\n" + (
-            "\n" + table(["Option", "Meaning"], rows) if rows else ""
-        )
+        else:
+            yield " ".join([path, name, *command.collect_usage_pieces(context)[1:]]), command
 
 
-def parameters() -> str:
-    """Those that share their name, meaning and bounds share a row."""
-    owners: dict[tuple[str, ...], list[str]] = {}
-    learners = [
-        *(Learner(name) for name in BUILT_IN if name not in COMBINATIONS),
-        *(Learner("chance", (name,)) for name in PARTS),
-    ]
-    for learner in learners:
-        for name, each in learner.declared.items():
-            unit = " `r`" * (each.per == PER_RATING)
-            unit += {-1: " / `s`", 0: "", 1: " `s`"}[each.reward_power] if each.scaled_bounds else ""
-            bounds = f"{each.low:g} to {each.high:g}{unit}".replace("-", "−")
-            held = (
-                "by the data"
-                if callable(each.constant)
-                else ""
-                if each.constant is None
-                else f"{each.constant:g}"
-            )
-            row = f"`{name}`", each.meaning, bounds, held
-            owners.setdefault(row, []).append(learner.name.removeprefix("chance"))
-    rows = (
-        (*row, ", ".join(f"`{name}`" for name in names) if len(names) < 4 else "many")
-        for row, names in sorted(owners.items())
-    )
-    return table(["Parameter", "Meaning", "Bounds", "Held at", "In"], rows)
+def options(command: click.Command) -> list[click.Option]:
+    return [option for option in command.params if isinstance(option, click.Option)]
+
+
+def command_table() -> str:
+    rows = []
+    for usage, command in commands(main):
+        own = [] if command.name in ANALYSES else options(command)
+        meanings = "<br>".join(f"`{option.opts[0]}`: {' '.join(option.help.split())}" for option in own)
+        rows.append((f"`{usage}`", command.help, meanings))
+    return table(["Command", "What it does", "Options"], rows)
+
+
+def analysis_options() -> str:
+    """Return a table that has each option once, however many commands take it."""
+    takers: dict[tuple[str, str], list[str]] = {}
+    for _, command in commands(main):
+        for option in options(command) if command.name in ANALYSES else ():
+            if option.name != "out":
+                usage, meaning = option.get_help_record(click.Context(command))
+                takers.setdefault((f"`{usage}`", " ".join(meaning.split())), []).append(command.name)
+    rows = ((*row, "" if len(names) == len(ANALYSES) else ", ".join(names)) for row, names in takers.items())
+    return table(["Option", "Meaning", "Only in"], rows)
 
 
 def learners() -> str:
@@ -137,26 +128,15 @@ def combinations() -> str:
     return table(["Name", "Is"], [(f"`{name}`", f"`{Learner(name).plain.name}`") for name in COMBINATIONS])
 
 
-def functions() -> Iterator[str]:
-    """From their docstrings, whose sections are Args, Returns and Example."""
+def functions() -> str:
+    """Return a table of the public functions, from their docstrings."""
+    rows = []
     for name, function in vars(api).items():
         if name in polyarm.__all__ and inspect.isfunction(function):
-            about, arguments, result, example = re.split(
-                r"\n(?:Args|Returns|Example):\n", inspect.getdoc(function)
-            )
-            rows = re.findall(r"^    ([\w*]+): (.+(?:\n     .+)*)", arguments, re.MULTILINE)
-            signature = ", ".join(each for each, _ in rows)
-            yield "\n".join(
-                [
-                    f"## `polyarm.{name}({signature})`\n\n{about}",
-                    table(
-                        ["Argument", "Meaning"],
-                        ((f"`{each}`", " ".join(text.split())) for each, text in rows),
-                    ),
-                    f"It returns: {textwrap.dedent(result)}",
-                    f"```python\n{re.sub(r'(?m)^    (>>>|[.]{3}) ', '', example)}\n```\n",
-                ]
-            )
+            about, _, result, _ = re.split(r"\n(?:Args|Returns|Example):\n", inspect.getdoc(function))
+            arguments = ", ".join(inspect.signature(function).parameters).replace("options", "**options")
+            rows.append((f"`polyarm.{name}({arguments})`", about.splitlines()[0], " ".join(result.split())))
+    return table(["Function", "What it does", "What it returns"], rows)
 
 
 def references() -> dict[str, str]:
@@ -172,7 +152,6 @@ def references() -> dict[str, str]:
         Comprehension,
         CheckQuestion,
         Question,
-        Questionnaire,
         OwnOptions,
         Subscale,
         AttentionItem,
@@ -185,18 +164,18 @@ def references() -> dict[str, str]:
     return {
         **{section.__name__: settings(section) for section in sections},
         **{kind: settings(task, beyond=Task) for kind, task in task_kinds().items()},
+        "Questionnaire": settings(Questionnaire, without=Asked),
         "Block": settings(Block),
         "bandit": settings(Bandit, beyond=Task, without=Block),
         "trial columns": columns([*(column for task in tasks for column in trial_columns([task])), LOSS]),
         "participant columns": columns([*participants.COLUMNS, participants.VERSION]),
         "event columns": columns([*events.COLUMNS, events.STEP, events.EXACT_TIME]),
-        "findings": table(["Found", "What to do"], (advice[:2] for advice in ADVICE.values())),
-        "parameters": parameters(),
         "learners": learners(),
         "parts": parts(),
         "combinations": combinations(),
-        "python": "\n".join(functions()),
-        "commands": "\n".join(commands(main)),
+        "python": functions(),
+        "commands": command_table(),
+        "analysis options": analysis_options(),
     }
 
 

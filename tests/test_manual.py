@@ -11,7 +11,7 @@ from docs.fill_reference import PAGES, filled, references
 from polyarm.config import Config
 from polyarm.design.assets import read_asset
 from polyarm.design.loading import parse_design
-from polyarm.learners import BUILT_IN, PARTS, find_learner
+from polyarm.learners import BUILT_IN, PARTS
 from tests.support.manual import blocks, run_examples
 from tests.support.pictures import picture
 from tests.support.server import Server
@@ -27,24 +27,21 @@ def test_every_command_setting_and_column_is_in_the_manual():
     assert not stale, "Run: python -m docs.fill_reference"
 
 
-def test_every_variable_learner_parameter_and_result_is_in_the_manual():
+def test_every_variable_learner_and_result_is_in_the_manual():
     fits = polyarm.fit(polyarm.simulate("valence", "chance", participants=1), "chance", cross_validate=True)
-    learners = [find_learner(name + "+repeat+lapse+panel") for name in BUILT_IN]
     expected = {
-        "deployment": re.findall(r'_variable\("(\w+)"', (ROOT / "app/config.py").read_text()),
-        "methods": [
-            *BUILT_IN,
-            *(f"+{name}" for name in PARTS),
-            *(name for each in learners for name in each.declared),
-        ],
-        "analysis": [*fits, *polyarm.compare(fits)],
+        "server": re.findall(r'_variable\("(\w+)"', (ROOT / "app/config.py").read_text()),
+        "models": [*BUILT_IN, *(f"+{name}" for name in PARTS)],
+        "results": [*fits, *polyarm.compare(fits)],
     }
     assert [name for page, names in expected.items() for name in names if f"`{name}`" not in TEXT[page]] == []
     assert [name for name in polyarm.__all__ if f"polyarm.{name}" not in TEXT["python"]] == []
 
 
 @pytest.mark.parametrize(
-    "path", [*PAGES, ROOT / "README.md", ROOT / "CONTRIBUTING.md"], ids=lambda path: path.stem
+    "path",
+    [*PAGES, ROOT / "README.md", ROOT / "CONTRIBUTING.md", ROOT / "CHANGELOG.md"],
+    ids=lambda path: path.stem,
 )
 def test_links_lead_somewhere(path):
     prose = re.sub(r"`[^`\n]+`", "", path.read_text("utf-8"))
@@ -60,8 +57,7 @@ def test_links_lead_somewhere(path):
     ("page", "result"),
     [
         pytest.param("analysis", "pooled/effects.csv", marks=pytest.mark.slow),
-        pytest.param("python", "curve.png", marks=pytest.mark.slow),
-        ("r", "fits/draws-rw.csv"),
+        pytest.param("python", "curve.png fits/draws-rw.csv", marks=pytest.mark.slow),
         pytest.param("planning", "power/power.csv", marks=pytest.mark.slow),
         pytest.param("extending", "own-fits/fits.csv", marks=pytest.mark.slow),
         ("own-data", "my-report/report.html"),
@@ -70,7 +66,7 @@ def test_links_lead_somewhere(path):
 )
 def test_examples_run(page, result, tmp_path):
     run_examples(page, tmp_path)
-    assert (tmp_path / result).stat().st_size
+    assert all((tmp_path / name).stat().st_size for name in result.split())
 
 
 @pytest.mark.slow
@@ -86,12 +82,8 @@ def test_example_of_a_study_file_is_a_design():
     assert parse_design(questions).questions[1].is_asked({"smokes": "Yes"})
 
 
-def test_examples_of_steps_are_designs():
-    assert [parse_design(source).task.steps for _, source in blocks("steps")] == [2, 2]
-
-
 def test_example_for_credit_is_a_design_without_pay():
-    ((_, source),) = blocks("link")
+    ((_, source),) = blocks("participants")
     assert parse_design(source).pay.bonus_pennies(10_000) == 0
 
 
@@ -117,15 +109,15 @@ def test_own_design_runs_from_its_study_file_to_a_report(tmp_path):
     assert set(pd.read_csv(tmp_path / "report/fits.csv")["block_type"]) == {"gain", "loss"}
 
 
-def test_recipes_and_examples_of_the_general_bandit_are_designs():
-    recipes = re.findall(r"^\| [^`]+ \| (`\w+ = .+) \|$", TEXT["bandit"], re.MULTILINE)
+def test_recipes_and_examples_of_tasks_are_designs():
+    recipes = re.findall(r"^\| [^`]+ \| (`\w+ = .+) \|$", TEXT["tasks"], re.MULTILINE)
     sources = [
         "\n".join(["[task]", 'kind = "bandit"', *re.findall(r"`(\w+ = [^`]+)`", each)]) for each in recipes
     ]
-    sources += [code for language, code in blocks("bandit") if language == "toml"]
+    sources += [code for language, code in blocks("tasks") if language == "toml"]
     sources.append('task = { kind = "bandit", schedule = "schedule.csv" }')
-    table = next(code for language, code in blocks("bandit") if language == "csv").encode()
-    assert len(recipes) == 10
+    table = next(code for language, code in blocks("tasks") if language == "csv").encode()
+    assert len(recipes) == 4
     for source in sources:
         parse_design(
             source, files=lambda name: read_asset(name, table if name.endswith(".csv") else picture())

@@ -1,4 +1,4 @@
-// The delta rule, pooled as in docs/methods.md, in the non-centred form that hBayesDM uses.
+// The delta rule, pooled as in docs/reference/methods.md, in the non-centred form that hBayesDM uses.
 data {
   int N, T, K;
   array[N + 1] int first;  // each participant's first trial

@@ -1,4 +1,4 @@
-// rw+ddm, pooled as in docs/methods.md, centred, as each person's data say much.
+// rw+ddm, pooled as in docs/reference/methods.md, centred, as each person's data say much.
 data {
   int N, T;
   array[N + 1] int first;  // each participant's first trial

@@ -1,4 +1,4 @@
-// The learner two-step+repeat, pooled as in docs/methods.md, in the non-centred form that hBayesDM uses.
+// The learner two-step+repeat, pooled as in docs/reference/methods.md, in the non-centred form that hBayesDM uses.
 data {
   int N, T;
   array[N + 1] int first;  // each participant's first trial

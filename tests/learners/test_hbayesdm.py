@@ -1,4 +1,4 @@
-"""The commands of docs/hbayesdm.md against hBayesDM's own Stan programs (CCS-Lab/hBayesDM, commit 9cbe245).
+"""The manual's commands against hBayesDM's own Stan programs (CCS-Lab/hBayesDM, commit 9cbe245).
 
 hbayesdm.json has an invented table for each task. For each model it has the values at which CmdStan 2.32 ran
 the program, translated as the manual says, and the program's `log_lik`, as an NLL. That of `ts_par4` updates
@@ -15,7 +15,7 @@ import polyarm
 
 HERE = Path(__file__).parent
 STAN = json.loads((HERE / "hbayesdm.json").read_text("utf-8"))
-MANUAL = (HERE.parents[1] / "docs/hbayesdm.md").read_text("utf-8").partition("## Its models")[2]
+MANUAL = (HERE.parents[1] / "docs/reference/hbayesdm.md").read_text("utf-8").partition("## Its models")[2]
 
 
 @pytest.mark.slow

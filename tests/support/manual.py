@@ -19,9 +19,8 @@ PLAIN_COMMAND = re.compile(r"polyarm [^$|>]+")
 
 
 def blocks(page):
-    return re.findall(
-        r"^```(\w+)\n(.*?)^```", (DOCS / f"{page}.md").read_text("utf-8"), re.MULTILINE | re.DOTALL
-    )
+    (path,) = DOCS.rglob(f"{page}.md")
+    return re.findall(r"^```(\w+)\n(.*?)^```", path.read_text("utf-8"), re.MULTILINE | re.DOTALL)
 
 
 def save_examples(page, folder):

@@ -1,4 +1,4 @@
-"""Every learner again, slowly: all actions are listed, and each update is its equation in docs/methods.md."""
+"""Every learner again, slowly: all actions are listed, and each update is its equation in the manual."""
 
 from collections import defaultdict
 from itertools import product
