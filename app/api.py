@@ -19,8 +19,8 @@ from .analysis.fitting.comparison import group_columns
 from .analysis.options import Fitting, Power, Recovery
 from .analysis.parallel import Workers
 from .analysis.recipe import repeated
+from .design.formulas import parse_variant
 from .design.loading import load_design
-from .design.variants import parse_variant
 from .importing.cells import some
 from .importing.files import Paths
 from .importing.options import Reading

@@ -17,14 +17,13 @@ from ..importing.folders import is_archive
 from ..importing.reading import read_table
 from ..progress import Progress, no_progress, progress_bar, stage
 from . import fitting
-from .csv_file import csv_bytes
 from .fitting import FitSettings, Selection
 from .fitting.comparison import with_winners
 from .options import Fitting
 from .parallel import ALL_CORES, Workers
 from .recipe import digest_of, digest_of_design, recipe_files, repeated
 from .reliability import hierarchical_retest, reliability
-from .saving import save_files
+from .result_files import csv_bytes, save_files
 from .zipped_export import IN_BIDS, PARTICIPANTS, STUDY, ZippedExport
 
 if TYPE_CHECKING:

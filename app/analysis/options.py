@@ -6,8 +6,7 @@ from pydantic import BeforeValidator, field_validator
 
 from ..declaration import Counts, Declaration, Groups, Names, Numbers, Texts, Typed, option, read_pairs
 from ..design.analysis import block_ranges, read_priors
-from ..design.formulas import parse_formula
-from ..design.variants import parse_variant
+from ..design.formulas import parse_formula, parse_variant
 from ..errors import Option, PolyarmError
 from ..importing.options import Reading
 
@@ -77,10 +76,10 @@ class Fitting(Reading, Modelling):
     """Also find the combination of parts that the data support best, and say what even that misses."""
     time_limit_ms: float | None = option(None, "Time limit in milliseconds", Typed("N"), ge=0, le=3_600_000)
     """For models of response times, where no study file gives it. With 0, missed trials are skipped."""
-    pool: bool = option(False, "Pool the participants")
+    pool: bool = option(False, "Also fit hierarchically")
     """Also fit each learner hierarchically, which tests whether the groups differ."""
     effects: Names = option([], "Effects", Typed("COLUMN", flag="effect"))
-    """Pool, and regress every parameter on this column, which is constant within a participant."""
+    """In a hierarchical fit, regress every parameter on this column, which has one value a person."""
     reference: Texts = option([], "Compare the other groups or levels with", Typed("LEVEL"))
     """The level that effects are against, such as placebo. By default, the first in alphabetical order."""
     covariates: Any = option(None, "Table of participants", Typed("FILE", is_file=True))
@@ -122,8 +121,8 @@ class Recovery(Planning):
     """The learners to simulate. By default, those that are fitted."""
     participants: int = option(100, "Simulated people of each", Typed("N"), ge=3)
     """How many people to simulate of each learner."""
-    pool: bool = option(False, "Recover pooled estimates")
-    """Hold the pooled estimates against the truth, in place of the separate ones."""
+    pool: bool = option(False, "Recover hierarchical estimates")
+    """Hold the hierarchical estimates against the truth, in place of the separate ones."""
 
 
 class Power(Planning):

@@ -15,9 +15,8 @@ from ..learners.contract import Floats
 from ..learners.player import Player
 from ..tables import facts
 from .fitting import Selection
-from .fitting.histories import History
+from .fitting.histories import History, offers
 from .fitting.latents import estimates_in, values_by_trial
-from .fitting.offers import offers
 from .simulation import play_run
 
 KINDS, ENOUGH_OUTCOMES = ["block_type", "context"], 30

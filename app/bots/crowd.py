@@ -12,8 +12,7 @@ import numpy as np
 from aiohttp import ClientError, ClientSession, ClientTimeout, DummyCookieJar, TCPConnector
 
 from ..errors import PolyarmError
-from .bot import Acknowledged, Bot
-from .connection import Connection
+from .bot import Acknowledged, Bot, Connection
 from .players import Players
 
 PATIENCE_S = 12

@@ -13,34 +13,28 @@ import click
 
 from ..errors import PolyarmError
 
-COMMANDS = [
-    "serve",
-    "study",
-    "bots",
-    "export",
-    "pay",
-    "simulate",
-    "models",
-    "fit",
-    "report",
-    "recover",
-    "power",
-    "account",
-    "backup",
-    "restore",
-]
+COMMANDS = {
+    **{name: name for name in ("serve", "study", "bots", "export", "pay", "simulate", "models", "fit")},
+    "report": "fit",
+    "recover": "planning",
+    "power": "planning",
+    "account": "account",
+    "backup": "backup",
+    "restore": "backup",
+}
+"""The module of each command, in the order in which the help lists them."""
 
 
 class Commands(click.Group):
-    """Finds the command NAME in the module NAME, and reports a user's mistake without a traceback."""
+    """Imports a command only when it is called, and reports a user's mistake without a traceback."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return COMMANDS
+        return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = getattr(import_module(f".{cmd_name}", __name__), cmd_name)
+        command: click.Command = getattr(import_module(f".{COMMANDS[cmd_name]}", __name__), cmd_name)
         return command
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:

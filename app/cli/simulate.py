@@ -28,7 +28,7 @@ def simulate(
 ) -> None:
     """Write the trial table of simulated participants. DESIGN is a preset or a study file."""
     from ..analysis import simulation
-    from ..analysis.csv_file import csv_bytes
+    from ..analysis.result_files import csv_bytes
     from ..design.loading import load_design
     from ..learners import find_learner
 

@@ -16,11 +16,11 @@ from .formulas import parse_formula
 
 
 def _as_typed(given: Any) -> Any:
-    """A table such as `{ phase = ["training", "test"] }` says the same as the texts of the command."""
+    """Turn a TOML table such as `{ trial = [5, 6] }` into the command's texts, "trial=5" and "trial=6"."""
     if not isinstance(given, dict):
         return [given] if isinstance(given, str) else given
     several = {name: value if isinstance(value, list) else [value] for name, value in given.items()}
-    return [f"{name}={each}" for name, values in several.items() for each in values]
+    return [f"{name}={value}" for name, values in several.items() for value in values]
 
 
 Texts = Annotated[list[str], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)]
@@ -28,7 +28,7 @@ TypedPairs = Annotated[list[str], BeforeValidator(_as_typed)]
 
 
 class QualityMeasures(NamedTuple):
-    """How someone took part, as far as it is known."""
+    """The measures by which a run can be excluded. A measure that is not known is NaN."""
 
     clicks_per_trial: float = nan
     timeout_share: float = nan
@@ -63,7 +63,7 @@ class Analysis(Settings):
     """A run that fails more is excluded as `inattentive`."""
 
     def exclusion(self, conduct: QualityMeasures) -> str:
-        """The first reason that applies, or ""."""
+        """Return the first reason to exclude a run with these measures, or "" if there is none."""
         if conduct.clicks_per_trial < self.min_clicks_per_trial:
             return "low_effort"
         if conduct.timeout_share > self.max_timeout_share:
@@ -76,7 +76,7 @@ class Analysis(Settings):
 
 
 def block_ranges(blocks: str) -> list[tuple[int, int]]:
-    """The first and last block of each range; none for all blocks."""
+    """Parse a text such as "1,3-4" into each range's first and last block. "all" gives no ranges."""
     if blocks.strip().lower() in ("", "all"):
         return []
     ranges = []
@@ -89,7 +89,7 @@ def block_ranges(blocks: str) -> list[tuple[int, int]]:
 
 
 def read_priors(given: Any) -> dict[str, tuple[float, float]]:
-    """From texts such as "alpha=-1,0.5", or a dictionary of pairs."""
+    """Return each parameter's prior mean and SD, from texts such as "alpha=-1,0.5" or a dictionary."""
     priors = {}
     for name, parts in as_groups(given).items():
         try:
@@ -109,7 +109,10 @@ def known_constants() -> set[str]:
 
 
 def analysis_mistakes(analysis: Analysis, tasks: Mapping[str, Task], provided: set[str]) -> Iterator[str]:
-    """Held against the tasks of all conditions, as a learner need not apply to each."""
+    """Yield a message for each setting of `[analysis]` that cannot apply to the study's tasks.
+
+    A learner need only suit one of the conditions.
+    """
     for model in analysis.models:
         try:
             find_learner(model).require(provided, "this task")
@@ -138,7 +141,7 @@ def analysis_mistakes(analysis: Analysis, tasks: Mapping[str, Task], provided: s
         yield f"analysis.prior: {error}"
     columns = [
         "block",
-        *(each.name for task in tasks.values() for each in task.columns() if each.type == "string"),
+        *(column.name for task in tasks.values() for column in task.columns() if column.type == "string"),
     ]
     if analysis.by and analysis.by not in columns:
         yield f'analysis.by is "{analysis.by}"; give one of {", ".join(dict.fromkeys(columns))}, or "".'

@@ -35,9 +35,9 @@ class Asset(NamedTuple):
     digest: str
     """The SHA-256 of its content."""
     media_type: str
-    """TABLE, which never leaves the server, or what a browser is told."""
+    """The type that a browser is told, or TABLE for a file that never leaves the server."""
     content: bytes
-    """A stored design leaves that of pictures and PDFs in the database."""
+    """The file's bytes. They are empty for the pictures and PDFs of a design from the database."""
 
     @property
     def is_picture(self) -> bool:
@@ -46,11 +46,11 @@ class Asset(NamedTuple):
 
 Assets = Mapping[str, Asset]
 Finder = Callable[[str], Asset | None]
-"""Gives the asset that a study file means by a name, if there is one."""
+"""A function that returns the asset which a study file means by a name, or None."""
 
 
 def read_asset(name: str, content: bytes) -> Asset:
-    """Check a file. A picture comes back no larger than a screen needs, and without a camera's notes."""
+    """Check an uploaded file and return it as an asset. A picture is scaled down and loses its metadata."""
     check_name(name)
     if len(content) > MAX_ASSET_BYTES:
         raise PolyarmError(f"{name} holds more than {MAX_ASSET_BYTES // 1_000_000} MB; make it smaller.")
@@ -70,7 +70,7 @@ def read_asset(name: str, content: bytes) -> Asset:
 
 def check_name(name: str) -> None:
     # Many scripts write vowels as marks, which are no letters to a regular expression.
-    letters = "".join(each for each in name if category(each)[0] != "M" and each not in JOINERS)
+    letters = "".join(letter for letter in name if category(letter)[0] != "M" and letter not in JOINERS)
     if len(name) > 100 or not NAME.fullmatch(letters):
         raise PolyarmError(
             f'"{name[:100]}" cannot be a file of the study; put it beside the study file, or in a folder '
@@ -83,7 +83,7 @@ def check_name(name: str) -> None:
 
 
 def named_files(values: Any, key: str = "", in_task: bool = False) -> Iterator[str]:
-    """Those that a task's setting names, and those that any text shows or links to."""
+    """Yield the name of each file that a task's setting names, or that a text shows or links to."""
     if isinstance(values, dict):
         for name, value in values.items():
             yield from named_files(value, name, in_task or name == "task")
@@ -103,7 +103,7 @@ def no_files(name: str) -> None:
 
 def in_folder(folder: Path) -> Finder:
     def find(name: str) -> Asset | None:
-        for path in (folder / each for each in _spellings(name)):
+        for path in (folder / spelling for spelling in _spellings(name)):
             if path.is_file():
                 with path.open("rb") as file:
                     return read_asset(name, file.read(MAX_ASSET_BYTES + 1))
@@ -113,22 +113,25 @@ def in_folder(folder: Path) -> Finder:
 
 
 def among(assets: Assets) -> Finder:
-    """An upload has lost its folder, so `fox.png` also serves as `pictures/fox.png`."""
+    """Return a function that finds an asset by name. `fox.png` also serves as `pictures/fox.png`.
+
+    A file loses its folder when it is uploaded.
+    """
 
     def find(name: str) -> Asset | None:
         names = *_spellings(name), *_spellings(PurePosixPath(name).name)
-        return next((assets[each] for each in names if each in assets), None)
+        return next((assets[spelling] for spelling in names if spelling in assets), None)
 
     return find
 
 
 def _spellings(name: str) -> tuple[str, ...]:
-    """A Mac writes é as two characters, and a keyboard as one."""
+    """Return the Unicode spellings of a file name, since a Mac writes é as two characters."""
     return name, normalize("NFC", name), normalize("NFD", name)
 
 
 def gather(values: dict[str, Any], find: Finder) -> Assets:
-    """Every file that the values of a study file name."""
+    """Return every file that a study file names, or raise an error if one is missing."""
     assets = {}
     for name in dict.fromkeys(named_files(values)):
         check_name(name)

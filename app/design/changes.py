@@ -14,7 +14,7 @@ def task_differs(before: Design, after: Design) -> bool:
 
 
 def plays_alike(one: Design, other: Design) -> bool:
-    """Return whether a participant meets the same under both conditions, which are then only labels."""
+    """Return whether two conditions look the same to participants, and so differ only as labels."""
     met = set(CONDITION_SECTIONS) - {"analysis"}
     return one.model_dump(include=met) == other.model_dump(include=met)
 
@@ -30,7 +30,7 @@ def _rules(design: Design) -> dict[str, object]:
 
 
 def _tasks(design: Design) -> list[object]:
-    """Their rules, and the tables that they read."""
+    """Return the tasks' rules and the digests of their schedule files, for comparing two designs."""
     return [_rules(design), design.tables]
 
 
@@ -45,31 +45,40 @@ def _without_wording(settings: object) -> object:
 
 
 def reshaped_questionnaires(before: Design, after: Design) -> Iterator[str]:
-    earlier = {each.name: each for each in before.questionnaires}
-    for each in after.questionnaires:
-        if each.name in earlier and not each.has_shape_of(earlier[each.name]):
-            yield each.name
+    earlier = {questionnaire.name: questionnaire for questionnaire in before.questionnaires}
+    for questionnaire in after.questionnaires:
+        if questionnaire.name in earlier and not questionnaire.has_shape_of(earlier[questionnaire.name]):
+            yield questionnaire.name
 
 
 def rescaled_sliders(before: Design, after: Design) -> Iterator[str]:
-    ends = {each.name: (each.min, each.max) for each in before.questions if each.kind == "slider"}
-    for each in after.questions:
-        if ends.get(each.name, (each.min, each.max)) != (each.min, each.max):
-            yield each.name
+    ends = {
+        question.name: (question.min, question.max)
+        for question in before.questions
+        if question.kind == "slider"
+    }
+    for question in after.questions:
+        if ends.get(question.name, (question.min, question.max)) != (question.min, question.max):
+            yield question.name
 
 
 def replaced_pictures(before: Design, after: Design) -> list[str]:
-    """Those of any condition's task that keep their name, and not their content."""
+    """Return the names of the task's pictures whose content differs between the two designs."""
     shown = {name for condition in before.condition_names for name in before.under(condition).task_pictures}
     kept = sorted(shown & after.assets.keys())
     return [name for name in kept if before.assets[name].digest != after.assets[name].digest]
 
 
 def failed_checks(answers: Mapping[str, Answer], seen: Design, latest: Design) -> int:
-    """By the latest expected answers, wherever the question itself is still the one that was seen."""
+    """Count the attention checks that a participant failed.
+
+    The latest expected answers apply, wherever the question is still worded as the participant saw it.
+    """
     failed = 0
-    for asked in (each for each in seen.all_questions if each.name in answers and each.is_asked(answers)):
-        alike = (each for each in latest.all_questions if _as_seen(each) == _as_seen(asked))
+    for asked in (
+        question for question in seen.all_questions if question.name in answers and question.is_asked(answers)
+    ):
+        alike = (question for question in latest.all_questions if _as_seen(question) == _as_seen(asked))
         failed += next(alike, asked).is_failed_by(answers.get(asked.name))
     return failed
 

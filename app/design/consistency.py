@@ -48,14 +48,18 @@ def design_mistakes(design: Design) -> Iterator[str]:
         follows = f'questions: "{question.name}" follows'
         if question.only_after and not (asked and asked.has_options):
             yield f'{follows} "{question.only_after}"; name a scale or a choice that comes before it.'
-        elif asked and (odd := [each for each in question.given if asked.numbers_of([each]) == [0]]):
+        elif asked and (odd := [answer for answer in question.given if asked.numbers_of([answer]) == [0]]):
             yield (
                 f'{follows} the answer {odd[0]!r}, which "{asked.name}" does not have; '
                 "give a point's number for a scale, and an option's text for a choice."
             )
         earlier[question.name] = question
-    scores = [each.name for each in design.questionnaires]
-    scores += [f"{each.name}_{part.name}" for each in design.questionnaires for part in each.subscales]
+    scores = [questionnaire.name for questionnaire in design.questionnaires]
+    scores += [
+        f"{questionnaire.name}_{part.name}"
+        for questionnaire in design.questionnaires
+        for part in questionnaire.subscales
+    ]
     for name, count in Counter(scores).items():
         if count > 1:
             yield f'questionnaires has {count} scores named "{name}"; give each its own name.'
@@ -83,7 +87,7 @@ def page_number_mistakes(design: Design, overrides: dict[str, Any]) -> Iterator[
 
 
 def empty_texts(design: Design) -> Iterator[str]:
-    """A participant would meet each as a page, a question or a button with nothing on it."""
+    """Yield a message for each page, question or button that has no text."""
     texts = {"title": [design.title], "consent_ticks": design.consent_ticks}
     texts |= {
         f"instructions[{n}].text": [page.text]
@@ -96,7 +100,7 @@ def empty_texts(design: Design) -> Iterator[str]:
     for number, question in enumerate(design.questions, 1):
         texts[f"questions[{number}].text"] = [question.text]
         texts[f"questions[{number}].options"] = question.options if question.kind == "choice" else []
-    texts |= {f"questionnaires[{n}].items": each.items for n, each in enumerate(design.questionnaires, 1)}
+    texts |= {f"questionnaires[{n}].items": scale.items for n, scale in enumerate(design.questionnaires, 1)}
     preset = preset_values(design.task.kind)
     for section, written in ("words", design.words), ("texts", design.texts):
         needed = (name for name in written if preset.get(section, {}).get(name) and name not in MAY_BE_EMPTY)
@@ -130,11 +134,17 @@ def _passages(design: Design) -> Iterator[tuple[str, str]]:
     for number, rating in enumerate(design.task.ratings, 1):
         yield f"task.ratings[{number}]", " ".join([rating.question, rating.low_label, rating.high_label])
     yield "debriefing", design.debriefing
-    for number, each in enumerate(design.questionnaires, 1):
-        options = (option for item in each.questions for option in item.options)
+    for number, questionnaire in enumerate(design.questionnaires, 1):
+        options = (option for item in questionnaire.questions for option in item.options)
         yield (
             f"questionnaires[{number}]",
-            " ".join([each.text, *dict.fromkeys(options), *(item.text for item in each.with_checks)]),
+            " ".join(
+                [
+                    questionnaire.text,
+                    *dict.fromkeys(options),
+                    *(item.text for item in questionnaire.with_checks),
+                ]
+            ),
         )
     for number, page in enumerate(design.instructions, 1):
         yield f"instructions[{number}].text", page.text

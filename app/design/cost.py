@@ -10,19 +10,19 @@ PROLIFIC_MINIMUM_AN_HOUR = {"GBP": 600, "USD": 800}
 
 
 class Cost(NamedTuple):
-    """With Prolific's fees, for no bonus at all and for the greatest."""
+    """The cost with fees, if nobody earns a bonus and if everybody earns the greatest."""
 
     least: float
     most: float
 
 
 def reward(design: Design) -> int:
-    """Prolific pays everyone in a study the same, so that must be the most that any condition promises."""
+    """Return the highest base pay of any condition, in pennies, since Prolific pays everyone the same."""
     return max(pennies(design.under(name).pay.base) for name in design.condition_names)
 
 
 def minutes(design: Design) -> float:
-    """The expected time of the longest condition."""
+    """Return the expected duration of the longest condition."""
     return max(design.under(name).pay.minutes for name in design.condition_names)
 
 
@@ -34,7 +34,7 @@ def cost(design: Design, participants: int) -> Cost:
 
 
 def hourly_rate(design: Design, real_minutes: float | None = None) -> float:
-    """Base pay an hour, by the expected time if the real one is unknown."""
+    """Return the base pay an hour in pennies, by the expected duration if the real one is unknown."""
     return reward(design) * 60 / (real_minutes or minutes(design))
 
 

@@ -22,7 +22,7 @@ def _later_sessions_dealt_afresh(values: Values) -> Values:
 
 
 def _bandits_show_nothing_new(values: Values) -> Values:
-    """A schedule's other columns were notes, and no text said that pictures come back."""
+    """Keep an older bandit from showing its schedule's further columns, or saying that pictures come back."""
     if values.get("task", {}).get("kind") != "bandit":
         return values
     words = {"pictures_again": ""} | values.get("words", {})
@@ -34,7 +34,7 @@ STEPS: list[Callable[[Values], Values]] = [
     _later_sessions_dealt_afresh,
     _bandits_show_nothing_new,
 ]
-"""The first leads from format 1 to format 2."""
+"""The first step leads from format 1 to format 2, and so on."""
 FORMAT = len(STEPS) + 1
 
 

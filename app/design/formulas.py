@@ -1,11 +1,12 @@
-"""Formulas such as `alpha ~ volatility * anxiety`, in R's notation. They are parsed, never run."""
+"""Parsing formulas such as `alpha ~ block_type`, and variants such as `flat: rw; q0=0`."""
 
 import re
 from collections.abc import Collection, Iterable
 from itertools import combinations
 from typing import NamedTuple
 
-from ..errors import PolyarmError
+from ..declaration import read_numbers
+from ..errors import Option, PolyarmError
 
 MAX_COLUMNS = 6
 Term = tuple[str, ...]
@@ -76,3 +77,30 @@ def with_margins(terms: Iterable[Term], factors: Collection[str]) -> list[Term]:
             if set(margin) not in map(set, found):
                 found.append(margin)
     return sorted(found, key=len)
+
+
+class Variant(NamedTuple):
+    name: str
+    model: str
+    formulas: list[str]
+    fixed: dict[str, float]
+    """Both the formulas and the fixed values name their parameters as `VARIANT.alpha`."""
+
+
+def parse_variant(text: str) -> Variant:
+    name, _, rest = (part.strip() for part in text.partition(":"))
+    model, *clauses = (part.strip() for part in rest.split(";"))
+    if not (re.fullmatch(r"\w[\w -]{0,39}", name) and model) or {"~", "="} & set(model):
+        raise PolyarmError(
+            Option("variant", value=text[:80]),
+            " cannot be read. Write a name of letters and digits, a colon and a model, and then any formulas "
+            'and values after semicolons, as in "fast: rw+repeat; alpha ~ block_type; q0=0".',
+        )
+    formulas = []
+    for clause in (part for part in clauses if "~" in part):
+        parameters = ", ".join(f"{name}.{parameter}" for parameter in parse_formula(clause).parameters)
+        formulas.append(f"{parameters} ~{clause.partition('~')[2]}")
+    values = read_numbers(clause for clause in clauses if "~" not in clause)
+    return Variant(
+        name, model, formulas, {f"{name}.{parameter}": value for parameter, value in values.items()}
+    )

@@ -30,7 +30,7 @@ INHERITED_BY_KEY = ("words", "texts")
 
 
 class DesignError(PolyarmError):
-    """Each of `mistakes` names a key and the cure."""
+    """The mistakes in a study file. Each message names a key and says how to mend it."""
 
     def __init__(self, origin: str, mistakes: list[str]) -> None:
         mistakes = [_shortened(mistake) for mistake in mistakes[:MAX_MISTAKES]]
@@ -44,12 +44,12 @@ def _shortened(mistake: str) -> str:
 
 
 def load_design(preset_or_path: str | Path) -> Design:
-    """For an analysis or a simulation, whose options may replace the file's `[analysis]`."""
+    """Load a preset or a study file for an analysis or a simulation, without checking its `[analysis]`."""
     return parse_as_stored(read_source(preset_or_path), str(preset_or_path), files_of(preset_or_path))
 
 
 def files_of(preset_or_path: str | Path) -> Finder:
-    """The files beside a study file, or those that come with a preset."""
+    """Return a function that finds the files beside a study file, or those that come with a preset."""
     is_preset = preset_or_path in preset_names()
     return in_folder(preset_folder(str(preset_or_path)) if is_preset else Path(preset_or_path).parent)
 
@@ -74,9 +74,9 @@ def decode_source(content: bytes, origin: str) -> str:
 def parse_design(
     source: str, origin: str = "study file", files: Finder = no_files, before: Design | None = None
 ) -> Design:
-    """For a study that is to be saved, which is held to more than one that is only opened.
+    """Parse a study file that is to be saved, with stricter checks than for one that is only opened.
 
-    A task that is as it was `before` is not judged again, as live runs may forbid any change to it.
+    A task that is unchanged since `before` is not checked again, as live runs may forbid any change to it.
     """
     design = parse_as_stored(source, origin, files)
     is_own = "analysis" in tomllib.loads(source)
@@ -85,7 +85,9 @@ def parse_design(
     mistakes += (shared := list(empty_texts(design)))
     for name in design.conditions:
         mistakes += [
-            f"conditions.{name}.{each}" for each in empty_texts(design.under(name)) if each not in shared
+            f"conditions.{name}.{mistake}"
+            for mistake in empty_texts(design.under(name))
+            if mistake not in shared
         ]
     for name, task in design.tasks.items() if before is None or task_differs(before, design) else ():
         key = f"conditions.{name}.task" if name else "task"
@@ -129,14 +131,16 @@ def build_design(values: dict[str, Any], origin: str = "study file", assets: Ass
         design = Design.of(whole | overlay(by_key, values), assets or {})
     except ValidationError as error:
         raise DesignError(origin, describe(error, kind)) from None
-    if "analysis" not in values and design.analysis.by not in (each.name for each in design.task.columns()):
+    if "analysis" not in values and design.analysis.by not in (
+        column.name for column in design.task.columns()
+    ):
         # The preset's analysis may be by a column that this task's settings do not make.
         return design.model_copy(update={"analysis": design.analysis.model_copy(update={"by": ""})})
     return design
 
 
 def _check(design: Design, origin: str) -> None:
-    """Hold the parts against each other, in each condition. A shared mistake is told once."""
+    """Raise a `DesignError` if the design's sections contradict each other in any condition."""
     mistakes = list(islice(design_mistakes(design), MAX_MISTAKES))
     for name in () if mistakes else design.conditions:
         try:

@@ -17,7 +17,7 @@ Addresses = tuple[tuple[str, str], ...]
 
 
 def linked_files(text: str) -> Iterator[tuple[str, bool]]:
-    """Each file that the text names, and whether it is shown as a picture."""
+    """Yield each file that a Markdown text names, and whether the text shows it as a picture."""
     for token in _references(_markdown.parse(text)) if "]" in text else ():
         if ":" not in (name := _target(token)) and not name.startswith(("/", "#")):
             yield name, token.type == "image"
@@ -25,7 +25,7 @@ def linked_files(text: str) -> Iterator[tuple[str, bool]]:
 
 def lacks_a_description(text: str) -> bool:
     return "![" in text and any(
-        each.type == "image" and not each.content for each in _references(_markdown.parse(text))
+        token.type == "image" and not token.content for token in _references(_markdown.parse(text))
     )
 
 
@@ -49,12 +49,12 @@ def _references(tokens: list[Token]) -> list[Token]:
 
 
 def _links(tokens: list[Token]) -> Iterator[tuple[Token, str]]:
-    """Yield each link with its words."""
+    """Yield each link's token with the link's text."""
     inline = [token for block in tokens for token in block.children or ()]
     for place, token in enumerate(inline):
         if token.type == "link_open":
-            within = takewhile(lambda each: each.type != "link_close", islice(inline, place, None))
-            yield token, "".join(each.content for each in within)
+            within = takewhile(lambda inner: inner.type != "link_close", islice(inline, place, None))
+            yield token, "".join(inner.content for inner in within)
 
 
 def _target(token: Token) -> str:

@@ -102,5 +102,7 @@ def _table_at(location: Location, kind: str) -> type[BaseModel]:
     table: Any = Design
     for name in (part for part in location if isinstance(part, str)):
         annotation = task_kinds()[kind] if name == "task" else table.model_fields[name].annotation
-        table = next(each for each in (annotation, *get_args(annotation)) if hasattr(each, "model_fields"))
+        table = next(
+            member for member in (annotation, *get_args(annotation)) if hasattr(member, "model_fields")
+        )
     return table

@@ -11,9 +11,10 @@ SPELLINGS = str.maketrans("−–’\u066b\u066c\uff0c\uff0e\u00a0\u202f", "--'.
 
 
 def read_number(typed: str, locale: Locale) -> float:
-    """2,5 and 2.5 are the same in any language. Raises ValueError rather than guess.
+    """Parse a number that a participant typed, with a decimal point or a decimal comma.
 
-    Only one mark before exactly three digits could be either kind, and there the study's language decides.
+    If one mark stands before exactly three digits, the study's language decides what it means. A text that is
+    still ambiguous raises ValueError.
     """
     typed = typed.strip().translate(SPELLINGS)
     if grouped := GROUPED.fullmatch(typed):

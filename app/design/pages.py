@@ -32,11 +32,11 @@ FACTS = {
     "any_rating": "ratings",
     "can_be_missed": "rounds that can be missed",
 }
-"""Those that instructions usually depend on, which the forms offer."""
+"""The facts that the forms offer for `only_if`, each with its wording."""
 
 
 def facts_of(task: Task, pay: Pay) -> dict[str, object]:
-    """What `only_if` can name."""
+    """Return the facts about a design that `only_if` can name, such as whether it has a bonus."""
     facts = {**dict(task), **task.numbers()}
     derived = {"several_blocks": facts["blocks"] > 1, "starting_points": pay.starting_points, "never": False}
     derived |= {"any_bonus": pay.has_bonus, "show_points": not task.show_money}
@@ -62,7 +62,7 @@ class Picture(Settings):
     """Draws only this many arms, and so draws them larger; 0 for all."""
 
     def drawn_in(self, task: Task) -> dict[str, object]:
-        """Return it with a reward that the task can show."""
+        """Return the illustration's settings, with its reward changed to one that the task can pay."""
         return self.model_dump() | {"reward": None if self.reward is None else task.pictured(self.reward)}
 
 

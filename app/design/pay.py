@@ -10,7 +10,7 @@ from ..tasks.settings import Settings
 
 
 def most_in(currency: str) -> int:
-    """The greatest amount for one person, which guards against a slip. Yen and the like need more."""
+    """Return the greatest amount that one person can be paid in this currency, as a guard against typos."""
     return 1000 if currency in ("GBP", "USD", "EUR") else 100_000
 
 
@@ -78,7 +78,9 @@ class Pay(Settings):
         return written(pennies, self.currency)
 
     def bonus_pennies(self, points: float) -> int:
-        """For the points that the trials earned."""
+        """Return the bonus for these points, in pennies. It adds the starting points and stays within the
+        cap.
+        """
         # In decimal, where 1.2 holds three full steps of 0.4.
         steps = int(
             Decimal(str(max(round(self.starting_points + points, 6), 0)))

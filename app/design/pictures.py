@@ -1,4 +1,4 @@
-"""A picture as a study keeps it: as it looks, no larger than a screen needs, and without anyone's notes."""
+"""Preparing an uploaded picture: scaling it to a screen's size, and removing its metadata."""
 
 import io
 import struct
@@ -12,7 +12,7 @@ from ..errors import PolyarmError
 KINDS = ("PNG", "JPEG", "WEBP", "GIF")
 MAX_PIXELS = 25_000_000
 MAX_ANIMATED_PIXELS = 100_000_000
-"""In all frames together."""
+"""The limit for all frames of an animation together."""
 LONGEST_SIDE = 1024
 TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -23,12 +23,15 @@ TURNS = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
-"""By EXIF's orientation."""
+"""The turn that each value of EXIF's orientation asks for."""
 NOTES = {"exif", "xmp", "comment"}
 
 
 def read_picture(name: str, content: bytes) -> tuple[str, bytes]:
-    """Its media type and content. One that is small enough and has no notes stays byte for byte."""
+    """Return a picture's media type and its content, scaled down and without metadata.
+
+    A picture that is small enough and has no metadata stays byte for byte.
+    """
     try:
         with Image.open(io.BytesIO(content), formats=KINDS) as picture:
             kind = picture.format if picture.format in KINDS else "JPEG"  # phones write a variant of it
@@ -60,7 +63,7 @@ def read_picture(name: str, content: bytes) -> tuple[str, bytes]:
 
 
 def _has_notes(picture: Image.Image, content: bytes) -> bool:
-    """EXIF, XMP, IPTC and comments can each name a place or a person."""
+    """Return whether the picture has metadata that could name a place or a person, such as EXIF."""
     segments = {marker for marker, _ in getattr(picture, "applist", ())} - {"APP0", "APP2", "APP14"}
     has_text = picture.format == "PNG" and getattr(picture, "text", None)
     return bool(NOTES & picture.info.keys() or segments or has_text or b"XMP DataXMP" in content)
@@ -102,12 +105,12 @@ def _animation(picture: Image.Image, kind: str, is_lossless: bool) -> tuple[str,
 
 
 def _colours(picture: Image.Image) -> dict[str, Any]:
-    """What tells a screen how to show its colours."""
+    """Return the options that keep a picture's colour profile and gamma when it is saved again."""
     chunks, info = PngImagePlugin.PngInfo(), picture.info
     for chunk, key in (b"gAMA", "gamma"), (b"cHRM", "chromaticity"):
         if key in info:
             values = info[key] if isinstance(info[key], tuple) else [info[key]]
-            chunks.add(chunk, b"".join(struct.pack(">I", round(100_000 * each)) for each in values))
+            chunks.add(chunk, b"".join(struct.pack(">I", round(100_000 * value)) for value in values))
     if "srgb" in info:
         chunks.add(b"sRGB", bytes([info["srgb"]]))
     return {"pnginfo": chunks, "icc_profile": info.get("icc_profile")}

@@ -40,7 +40,7 @@ def presets_of(kind: str) -> list[str]:
 
 
 def preset_source(name: str) -> str:
-    """The whole commented study file."""
+    """Return a preset's whole study file, with its comments and the parts that it shares with others."""
     parts = preset_folder(name) / f"{name}.toml", preset_folder(name) / OF_ITS_TASK, OF_ALL_STUDIES
     source = "\n".join(part.read_text("utf-8-sig") for part in parts if part.exists())
     return INCLUDE.sub(lambda line: _included(f"_{line[1]}.toml", preset_folder(name)), source)
@@ -52,7 +52,7 @@ def _included(file: str, folder: Path) -> str:
 
 @cache
 def preset_values(kind: str) -> dict[str, Any]:
-    """The preset that supplies what a study file of this kind of task leaves out."""
+    """Return the values of the preset that supplies whatever a study file of this kind leaves out."""
     folder = task_folders()[kind]
     if not (of_kind := presets_of(kind)):
         raise PolyarmError(f"{folder} has no preset; add a study file to it, such as {kind}.toml.")

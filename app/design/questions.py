@@ -16,7 +16,7 @@ Answer = str | float | None
 Place = Literal["before", "after"]
 Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,44}$")]
 Answers = Annotated[list[str | float], BeforeValidator(lambda given: [] if given is None else as_list(given))]
-"""One answer stands for a list of one."""
+"""A list of answers, which may be given as a single answer."""
 MOST_POINTS = 1001
 
 
@@ -93,9 +93,10 @@ class Question(Asked):
         return self.kind in ("number", "slider") and self.min <= answer <= self.max
 
     def read(self, entered: str, locale: Locale) -> Answer:
-        """The answer to store for a form's field, in which options go by number.
+        """Return the answer to store for what a participant entered. A form sends an option as its number.
 
-        Raises ValueError with the name of the text that tells the participant what is wrong.
+        An invalid entry raises ValueError, with the name of the text that tells the participant what is
+        wrong.
         """
         entered = entered.replace("\0", "").strip()
         if not entered and not self.required:
@@ -127,7 +128,7 @@ class Question(Asked):
 
     def is_failed_by(self, answer: Answer) -> bool:
         if self.kind == "slider" and self.expected:
-            ends = [float(each) for each in self.expected]
+            ends = [float(answer_at_end) for answer_at_end in self.expected]
             return not (isinstance(answer, int | float) and min(ends) <= answer <= max(ends))
         return bool(self.expected) and _folded(answer) not in map(_folded, self.expected)
 
@@ -198,9 +199,9 @@ class Questionnaire(Asked):
 
     @model_validator(mode="after")
     def _names_its_own_items(self) -> Self:
-        named = {"reversed": self.reversed, "own_options": [each.item for each in self.own_options]}
+        named = {"reversed": self.reversed, "own_options": [own.item for own in self.own_options]}
         for key, items in (
-            named | {f"the subscale {each.name}": each.items for each in self.subscales}
+            named | {f"the subscale {subscale.name}": subscale.items for subscale in self.subscales}
         ).items():
             for item in items:
                 if not 1 <= item <= len(self.items):
@@ -215,7 +216,7 @@ class Questionnaire(Asked):
             raise ValueError("has sliders; give two options, for their ends, and no own_options")
         for check in self.attention:
             points = range(101) if self.kind == "slider" else range(1, len(self.options) + 1)
-            if check.after_item > len(self.items) or not all(each in points for each in check.expected):
+            if check.after_item > len(self.items) or not all(point in points for point in check.expected):
                 raise ValueError(
                     f"has an attention item that nobody could pass or reach; put it after item 0 to "
                     f"{len(self.items)}, and expect the number of one of its points"
@@ -224,8 +225,8 @@ class Questionnaire(Asked):
 
     @cached_property
     def questions(self) -> list[Question]:
-        """The items that are scored."""
-        special = {each.item: each.options for each in self.own_options}
+        """Return the scored items as single questions, without the attention checks."""
+        special = {own.item: own.options for own in self.own_options}
         return [
             self._item(str(number), item, special.get(number, self.options))
             for number, item in enumerate(self.items, 1)
@@ -233,15 +234,18 @@ class Questionnaire(Asked):
 
     @cached_property
     def with_checks(self) -> list[Question]:
-        """The items with the attention items among them."""
+        """Return all items as single questions, with the attention checks in their places."""
         placed = [(float(number), question) for number, question in enumerate(self.questions, 1)]
         for number, check in enumerate(self.attention, 1):
             question = self._item(f"check_{number}", check.text, self.options)
             placed.append((check.after_item + 0.5, question.model_copy(update={"expected": check.expected})))
-        return [question for _, question in sorted(placed, key=lambda each: each[0])]
+        return [question for _, question in sorted(placed, key=lambda pair: pair[0])]
 
     def in_order(self, mark: str) -> list[Question]:
-        """Return them as the run with this mark is shown them. A hash gives the same order in any release."""
+        """Return the items in the order in which the run with this mark sees them.
+
+        A shuffled order comes from a hash, so it is the same in every release.
+        """
         if not self.shuffled:
             return self.with_checks
         return sorted(self.with_checks, key=lambda item: sha256(f"{mark} {item.name}".encode()).digest())
@@ -253,12 +257,12 @@ class Questionnaire(Asked):
 
     @property
     def scales(self) -> dict[str, list[int]]:
-        """The items of the whole and of each subscale, by the name that follows `score_`."""
+        """Return the item numbers of the whole scale and of each subscale, by the score's name."""
         whole = {self.name: list(range(1, len(self.items) + 1))}
-        return whole | {f"{self.name}_{each.name}": each.items for each in self.subscales}
+        return whole | {f"{self.name}_{subscale.name}": subscale.items for subscale in self.subscales}
 
     def has_shape_of(self, other: Self) -> bool:
-        """Whether its items and points are as many, and none has moved. Their wording may be mended."""
+        """Return whether both questionnaires have the same items and points, apart from their wording."""
         points = (
             (one.options, two.options) for one, two in zip(self.questions, other.questions, strict=False)
         )

@@ -10,7 +10,7 @@ from .presets import preset_source, preset_values, presets_of
 from .schema import Design
 
 ENGLISH = {"the", "you", "your", "and", "with", "that", "this", "each", "what", "does", "which"}
-"""Two of these give away a text that was edited, and not translated."""
+"""A text with two of these words is taken to be in English."""
 
 
 def obstacles_to_opening(design: Design) -> list[str]:
@@ -24,7 +24,7 @@ def obstacles_to_opening(design: Design) -> list[str]:
 
 
 def untranslated(design: Design) -> list[str]:
-    """In a study of another language, the keys of the texts that some participants read in English."""
+    """Return the keys of the texts that are still in English, in a study of another language."""
     if design.locale.language == "en":
         return []
     keys = list(shared := dict.fromkeys(_in_english(design)))
@@ -38,8 +38,8 @@ def _in_english(design: Design) -> Iterator[str]:
         if any(text in _preset_texts(design.task.kind) or _reads_as_english(text) for text in texts):
             yield key
     has_slider = "slider" in [
-        *(each.kind for each in design.all_questions),
-        *(each.kind for each in design.task.ratings),
+        *(question.kind for question in design.all_questions),
+        *(rating.kind for rating in design.task.ratings),
     ]
     for section, english in english_texts(design).items():
         written = {
@@ -64,16 +64,16 @@ def _passages(design: Design) -> dict[str, list[str]]:
         if page.applies_to(design.facts):
             passages[f"instructions[{number}].text"] = [page.text]
     checks = enumerate(design.comprehension.questions, 1)
-    asked = {f"comprehension.questions[{n}]": each for n, each in checks if each.applies_to(design.facts)}
+    asked = {f"comprehension.questions[{n}]": check for n, check in checks if check.applies_to(design.facts)}
     for key, question in (
-        asked | {f"questions[{n}]": each for n, each in enumerate(design.questions, 1)}
+        asked | {f"questions[{n}]": single for n, single in enumerate(design.questions, 1)}
     ).items():
         passages |= {f"{key}.text": [question.text], f"{key}.options": question.options}
-    for number, each in enumerate(design.questionnaires, 1):
-        options = [option for item in each.questions for option in item.options]
+    for number, questionnaire in enumerate(design.questionnaires, 1):
+        options = [option for item in questionnaire.questions for option in item.options]
         passages[f"questionnaires[{number}]"] = [
-            each.text,
-            *(item.text for item in each.with_checks),
+            questionnaire.text,
+            *(item.text for item in questionnaire.with_checks),
             *options,
         ]
     return passages
@@ -94,7 +94,7 @@ def _preset_texts(kind: str) -> set[str]:
 
 
 def english_texts(design: Design) -> dict[str, dict[str, str]]:
-    """Its `words` and `texts`, as they are until they are edited."""
+    """Return the design's `words` and `texts` as they are before anyone edits or translates them."""
     preset = preset_values(design.task.kind)
     return {
         "words": preset.get("words", {}),

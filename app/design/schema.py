@@ -1,4 +1,4 @@
-"""All that a study file says."""
+"""The schema of a whole study file."""
 
 from functools import cached_property
 from typing import Annotated, Any, Self
@@ -32,7 +32,7 @@ CONDITION_SECTIONS = (
 )
 
 PAGE_LISTS = ("instructions", "comprehension.questions")
-"""A condition changes their items one by one, so that it follows later edits of the others."""
+"""The lists that a condition changes item by item, so that it shares later edits of the other items."""
 
 ConditionName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,39}$")]
 
@@ -85,12 +85,12 @@ class Design(Settings):
 
     @property
     def assets(self) -> Assets:
-        """The files that it names, by those names."""
+        """Return the files that the study file names, by those names."""
         return self._assets
 
     @cached_property
     def task_pictures(self) -> list[str]:
-        """The names of the pictures that its task's settings name."""
+        """Return the names of the pictures that the task's settings use."""
         named = dict.fromkeys(named_files(self.task.model_dump(), in_task=True))
         return [name for name in named if name in self.assets and self.assets[name].is_picture]
 
@@ -124,7 +124,7 @@ class Design(Settings):
 
     @property
     def condition_names(self) -> list[str]:
-        """A study without conditions has one, named ""."""
+        """Return the names of the conditions. A study without conditions has one, named ""."""
         return list(self.conditions) or [""]
 
     @property
@@ -132,7 +132,7 @@ class Design(Settings):
         return bool(self.enrolment.condition_parameter and self.conditions) and not self.source.is_supervised
 
     def under(self, condition: str) -> "Design":
-        """The design as a run in that condition meets it."""
+        """Return the design with one condition's overrides applied."""
         if condition and condition not in self._variants:
             overrides = self.conditions[condition]
             values = overlay(self.model_dump(exclude={"conditions"}), overrides)
@@ -145,7 +145,7 @@ class Design(Settings):
 
     @property
     def tasks(self) -> dict[str, Task]:
-        """The task of each condition."""
+        """Return each condition's task, by the condition's name."""
         return {name: self.under(name).task for name in self.condition_names}
 
     @cached_property
@@ -154,19 +154,19 @@ class Design(Settings):
 
     @cached_property
     def provided(self) -> set[str]:
-        """What the task of any condition has, of all that a learner can need."""
+        """Return the model requirements that the task meets in at least one condition."""
         if not self.conditions:
             return provided_by(self.task)
         return set().union(*(self.under(name).provided for name in self.conditions))
 
     @property
     def understandings(self) -> list[Understanding]:
-        """What its tasks made of their tables. Conditions that agree give one."""
+        """Return a description of how each schedule file was read, once for conditions that read it alike."""
         return list(dict.fromkeys(filter(None, (task.understanding() for task in self.tasks.values()))))
 
     @property
     def tables(self) -> dict[str, str]:
-        """Their digests, by name."""
+        """Return the digest of each schedule file, by the file's name."""
         return {name: asset.digest for name, asset in self.assets.items() if asset.media_type == TABLE}
 
     @property
@@ -179,11 +179,11 @@ class Design(Settings):
 
     @property
     def constants(self) -> dict[str, float]:
-        """The values of the learners' constants that the task or the analysis states."""
+        """Return the values that the task or the analysis states for the learners' constants."""
         return self.task.told_constants() | self.analysis.constants
 
     def questions_at(self, place: Place) -> list[Question]:
-        """Return the single questions and the questionnaires' items there, in their order."""
+        """Return the questions and questionnaire items that come before or after the task, in order."""
         parts = self.asked_at(place)
         return [
             item
@@ -192,7 +192,10 @@ class Design(Settings):
         ]
 
     def asked_at(self, place: Place) -> list[Question | Questionnaire]:
-        """Return what is asked there. Single questions open the study, and close it."""
+        """Return the questions and questionnaires that come before or after the task, in order.
+
+        Single questions come first before the task, and last after it.
+        """
         parts: list[Question | Questionnaire] = [*self.questions, *self.questionnaires]
         parts = parts if place == "before" else [*self.questionnaires, *self.questions]
         return [part for part in parts if part.place == place]
@@ -213,14 +216,14 @@ def _overlaid(below: Any, above: Any) -> Any:
     if not (isinstance(above, dict) and isinstance(below, list)):
         return above
     items = {str(number): item for number, item in enumerate(below, 1)}
-    if not all(isinstance(each, dict) for number in above for each in (items.get(number), above[number])):
-        return above  # which the schema then refuses
+    if not all(isinstance(page, dict) for number in above for page in (items.get(number), above[number])):
+        return above  # the schema will refuse this
     changed = (item | above.get(number, {}) for number, item in items.items())
     return [item | {"picture": None} if item.get("picture") is False else item for item in changed]
 
 
 def own_pages(overrides: dict[str, Any], key: str) -> Any:
-    """What a condition says of one of the PAGE_LISTS: changes by number, a whole list, or None."""
+    """Return a condition's override of a list of pages: changes by number, a whole list, or None."""
     found: Any = overrides
     for name in key.split("."):
         found = found.get(name) if isinstance(found, dict) else None

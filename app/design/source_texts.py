@@ -10,9 +10,10 @@ from .schema import Design
 
 
 def suited_to_its_source(text: str, design: Design) -> str:
-    """Return the study file with the stock texts that participants really read, and no idle setting.
+    """Return the study file with its stock texts reworded for the study's source of participants.
 
-    A preset is written for Prolific. Whatever the experimenter has written or set stays as it is.
+    A preset is written for Prolific. Unused settings of other sources are removed, and whatever the
+    experimenter has written or set stays as it is.
     """
     values = tomllib.loads(text)
     reworded = {name for name, written in values.get("texts", {}).items() if written != design.texts[name]}

@@ -24,7 +24,7 @@ _decimal, _money = lru_cache(1024)(format_decimal), lru_cache(1024)(format_curre
 
 class Wording:
     def __init__(self, design: Design, addresses: Mapping[str, str] | None = None) -> None:
-        """`addresses` says where a browser finds each of the design's pictures and PDFs."""
+        """Prepare a design's texts. `addresses` says where a browser finds each picture and PDF."""
         self._addresses = tuple((addresses or {}).items())
         self._design = design
         self._locale = design.locale
@@ -84,7 +84,7 @@ class Wording:
         return written + found[2]
 
     def _plural(self, number: float, forms: list[str]) -> str:
-        """The last form serves every kind of number that has none of its own."""
+        """Return the form of a word that goes with this number. The last form is the fallback."""
         if isinstance(number, bool):  # in French 0 is singular, and in Japanese 1 is not
             return forms[0] if number else forms[-1]
         rule = self._locale.plural_form
@@ -98,6 +98,6 @@ class Wording:
         return render(self.fill(text, **values), self._addresses, inline=True)
 
     def say(self, name: str, **values: str | float) -> Markup:
-        """One of the design's `texts` or `words`: a passage if it has several lines, else a line."""
+        """Return one of the design's `texts` or `words` as HTML, with its blanks filled."""
         text = self._design.texts.get(name, self._design.words.get(name, ""))
         return self.passage(text, **values) if "\n" in text else self.line(text, **values)

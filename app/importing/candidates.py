@@ -15,15 +15,23 @@ import pandas as pd
 
 from ..errors import Option
 from ..tables.trial_table import is_ours
-from . import delta_rule
 from .cells import as_label, as_name, as_number, changes, some
-from .delta_rule import Fit
 from .doubts import NAME, Doubt, column
 from .headings import columns_in_words, has_word, words
 from .joint_choices import JointChoice, joint_choices
 from .places import SIDES, at_places, places_in_order, places_on_screen
 from .screens import LOSS
-from .trying import SAMPLE, choices_of, clear_gain, determines, is_same_partition, sample_rows, within
+from .trying import (
+    SAMPLE,
+    Fit,
+    choices_of,
+    clear_gain,
+    determines,
+    fit_delta_rule,
+    is_same_partition,
+    sample_rows,
+    within,
+)
 
 LIKELY = {
     "choice": ["choice|chosen|wahl", "resp|response|action|deck|arm|pick|selected", "keys?|button|side"],
@@ -304,7 +312,7 @@ class Contest:
         paid = reward.cells.groupby([self.keys["participant"], is_choice.cumsum()]).transform("first")
         rows = self.keys.assign(choice=choice.cells, reward=paid)[is_choice & paid.notna()][:SAMPLE]
         choices = choices_of(rows.assign(reward=rows["reward"].groupby(rows["participant"]).shift(lag)))
-        return delta_rule.fit(choices) if choices and choice.heading != reward.heading else Fit(0, 0)
+        return fit_delta_rule(choices) if choices and choice.heading != reward.heading else Fit(0, 0)
 
 
 def _by_gain(candidates: list[Candidate]) -> list[Candidate]:

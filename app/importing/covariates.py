@@ -113,7 +113,9 @@ def find_covariates(
         for who, lack in (rowless, "a row in the table of participants"), (empty, f"a value of {name}"):
             if len(who):
                 count = f"{len(who):,} participant{'s' if len(who) > 1 else ''}"
-                notes.append(f"Left out of pooling for want of {lack}: {count} ({some(who, MOST_NAMED)}).")
+                notes.append(
+                    f"Left out of the hierarchical fit for want of {lack}: {count} ({some(who, MOST_NAMED)})."
+                )
     return people, list(dict.fromkeys(notes))
 
 

@@ -10,7 +10,6 @@ import pandas as pd
 
 from ..errors import PolyarmError
 from .cells import ROWS_A_FILE, as_text
-from .events import trials_of_events
 from .folders import BIDS_PEOPLE, JATOS, File, columns_in_name, stem, unpacked
 from .folders import Paths as Paths
 from .headings import ALIASES, expected_headings, has_word
@@ -18,7 +17,7 @@ from .numerals import readings
 from .options import Reading
 from .shapes import check_shape
 from .sheets import Sheet, check_cells, column_key, read_sheet
-from .written import parse_written
+from .written import parse_written, trials_of_events
 
 FRAME = "The table"
 CELLS_AT_ONCE = 100_000

@@ -15,7 +15,7 @@ from typing import IO, Any
 from zipfile import BadZipFile, ZipFile
 
 from ..errors import PolyarmError
-from .foreign import check_is_no_foreign_file
+from .shapes import check_is_no_foreign_file
 from .sheets import MAX_BYTES
 
 Paths = str | PathLike[str] | Iterable[str | PathLike[str]]

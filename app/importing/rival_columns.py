@@ -6,14 +6,12 @@ import numpy as np
 import pandas as pd
 
 from .cells import as_label, as_number, changes
-from .delta_rule import Choices, Codes
 from .doubts import column
 from .headings import has_word
 from .order import SESSION, SHORTEST_RUN
-from .rival import MOST_CODES, Rival
 from .roles import is_flipped, restarts_of
 from .suspects import OF_THE_OUTCOME, STIMULUS, Evidence, names_a_side
-from .trying import determines, within
+from .trying import MOST_CODES, Choices, Codes, Rival, determines, within
 
 FEWEST_OF_A_VALUE, SHORTEST_PROBLEM, ROWS_TO_TELL = 3, 4, 500
 KIND = r"types?|cond|condition|valence|set"

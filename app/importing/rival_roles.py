@@ -9,14 +9,12 @@ from ..errors import Option
 from ..tables.trial_table import per_arm
 from .arms import arm_labels
 from .cells import as_label, as_name, as_number, changes, some
-from .delta_rule import Choices
 from .doubts import column
 from .headings import MIRRORED
 from .order import SHORTEST_RUN
 from .places import SIDES, at_places, places_in_order, places_of, places_on_screen
-from .rival import MOST_CODES, Rival
 from .suspects import Evidence, names_a_side
-from .trying import within
+from .trying import MOST_CODES, Choices, Rival, within
 
 
 def rivals_of_roles(evidence: Evidence, rows: pd.Index, plain: Choices) -> Iterator[Rival]:

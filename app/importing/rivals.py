@@ -12,16 +12,13 @@ import pandas as pd
 
 from ..errors import Option
 from ..tables import facts
-from . import delta_rule
 from .candidates import better_column
-from .delta_rule import Choices, Fit
 from .doubts import Doubt, column
 from .headings import STANDS_FOR
-from .rival import Rival
 from .rival_columns import rivals_of_columns
 from .rival_roles import rivals_of_roles
 from .suspects import Evidence
-from .trying import are_alike, clear_gain, sample_rows
+from .trying import Choices, Fit, Rival, are_alike, clear_gain, fit_delta_rule, sample_rows
 
 SAMPLE = 8000
 """Trials times arms. More add time, and little certainty."""
@@ -42,10 +39,10 @@ def check_rivals(evidence: Evidence) -> None:
     if not len(rows):
         return
     scored = plain.is_scored.sum() if "choice" in evidence.trials else 0
-    base, clear = delta_rule.fit(plain) if scored else Fit(0, 0), clear_gain(plain.person.max() + 1)
+    base, clear = fit_delta_rule(plain) if scored else Fit(0, 0), clear_gain(plain.person.max() + 1)
     standing: list[Tried] = []
     for rival in chain(rivals_of_columns(evidence, rows, plain), rivals_of_roles(evidence, rows, plain)):
-        gain, of_rewards = np.subtract(delta_rule.fit(rival.choices) if scored else base, base)
+        gain, of_rewards = np.subtract(fit_delta_rule(rival.choices) if scored else base, base)
         earned = min(gain, of_rewards) if rival.cost is None else gain - rival.cost
         is_presumed = rival.is_presumed or (rival.is_suspect and scored < TOO_FEW_TO_TELL)
         leans = (

@@ -14,7 +14,7 @@ from zlib import error as ZlibError
 
 from ..errors import Option, PolyarmError
 from . import records
-from .foreign import check_is_no_foreign_file
+from .shapes import check_is_no_foreign_file
 
 MAX_BYTES = 200_000_000
 MAX_CELLS = 50_000_000

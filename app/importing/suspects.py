@@ -15,7 +15,6 @@ from ..tables import facts
 from ..tables.trial_table import arm_prefixes, per_arm
 from ..tasks.record import MAX_ARMS
 from .cells import as_label, as_name, as_number, as_text, changes, some
-from .delta_rule import fit
 from .doubts import NAME, Doubt, column
 from .headings import ALIASES, MIRRORED, has_word, words
 from .joint_choices import joint_choices
@@ -27,7 +26,7 @@ from .records import PART
 from .rows import picking
 from .screens import LOSS
 from .sheets import column_key
-from .trying import answered_sample, choices_of, is_clearly_best, is_same_partition
+from .trying import answered_sample, choices_of, fit_delta_rule, is_clearly_best, is_same_partition
 
 PERSON = r"id|pid|subj?|subjects?|participants?|worker|prolific|person|ppt?|user|vp|vpn|proband|sid|mouse|rat"
 PRACTICE = r".*(practi[cs]e|tutorial|warm.?up|übung).*|prac|demo|example"
@@ -331,7 +330,7 @@ def _losses(trials: pd.DataFrame, evidence: Evidence) -> Iterator[Doubt]:
         name: choices_of(rows.assign(reward=rows["reward"] - as_number(rows[name]).fillna(0).abs()))
         for name in found[:12]
     }
-    best = max(net, key=lambda name: fit(choices).of_rewards if (choices := net[name]) else 0)
+    best = max(net, key=lambda name: fit_delta_rule(choices).of_rewards if (choices := net[name]) else 0)
     is_settled = is_clearly_best(net[best], [choices_of(rows), *net.values()])
     if len(found) == 1 or is_settled:
         yield _named("loss", "hold losses that are not in the reward", best, is_settled)

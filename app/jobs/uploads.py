@@ -9,8 +9,7 @@ from sqlalchemy import delete, select
 
 from ..errors import PolyarmError
 from ..store.base import db, now
-from ..store.jobs import Job
-from ..store.large_files import delete_in_parts, read_parts, store_in_parts
+from ..store.jobs import Job, delete_in_parts, read_parts, store_in_parts
 
 KEPT_FOR = timedelta(days=1)
 EXPORT = "trials.csv", "study.toml", "participants.csv"

@@ -1,7 +1,7 @@
 """What a learner's file declares, and what its functions are given.
 
 A learner is a module with `PARAMETERS`, `STATE`, and two functions. `logit` says how much an arm attracts,
-and `learn` changes the state after a reward. docs/extending.md has the optional parts.
+and `learn` changes the state after a reward. docs/reference/extending.md has the optional parts.
 
 Example:
     The delta rule, where one arm is picked::

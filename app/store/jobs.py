@@ -1,12 +1,14 @@
 """Background jobs and their files. They are rows, so that any server can show them."""
 
+import io
+import time
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import ForeignKey, LargeBinary
+from sqlalchemy import ForeignKey, LargeBinary, delete, insert, select
 from sqlalchemy.orm import Mapped, mapped_column
 
-from .base import Record, now
+from .base import Record, db, now
 
 SILENCE = timedelta(seconds=30)
 
@@ -42,3 +44,50 @@ class JobFile(Record):
     job_id: Mapped[int] = mapped_column(ForeignKey("job.id", ondelete="CASCADE"), primary_key=True)
     name: Mapped[str] = mapped_column(primary_key=True)
     content: Mapped[bytes] = mapped_column(LargeBinary)
+
+
+PART_BYTES = 2_000_000
+PAUSE_S = 0.02
+"""Long enough for a worker that waits for SQLite's lock to get it."""
+
+
+def store_in_parts(job_id: int, name: str, content: bytes) -> None:
+    """Each is committed by itself, and the first one last, so that half a file is never found."""
+    for part in reversed(range(max(-(-len(content) // PART_BYTES), 1))):
+        piece = content[part * PART_BYTES : (part + 1) * PART_BYTES]
+        db.session.execute(insert(JobFile).values(job_id=job_id, name=_part_name(name, part), content=piece))
+        db.session.commit()
+        time.sleep(PAUSE_S if part else 0)
+
+
+def read_parts(job_id: int, name: str) -> bytes | None:
+    """None unless all of it is there. Also reads a file that was stored whole."""
+    stored = db.session.scalars(select(JobFile.name).filter_by(job_id=job_id))
+    parts = sum(each.partition("//")[0] == name for each in stored)
+    content = io.BytesIO()
+    for part in range(max(parts, 1)):
+        piece = db.session.scalar(
+            select(JobFile.content).filter_by(job_id=job_id, name=_part_name(name, part))
+        )
+        if piece is None:
+            return None
+        content.write(piece)
+        time.sleep(0.001)
+    return content.getvalue()
+
+
+def file_names(job_id: int) -> list[str]:
+    stored = db.session.scalars(select(JobFile.name).filter_by(job_id=job_id))
+    return sorted({name.partition("//")[0] for name in stored})
+
+
+def delete_in_parts(job_id: int) -> None:
+    """Each file's first part goes first."""
+    for name in sorted(db.session.scalars(select(JobFile.name).filter_by(job_id=job_id))):
+        db.session.execute(delete(JobFile).filter_by(job_id=job_id, name=name))
+        db.session.commit()
+        time.sleep(PAUSE_S)
+
+
+def _part_name(name: str, part: int) -> str:
+    return f"{name}//{part}" if part else name

@@ -94,3 +94,15 @@ class LogEntry(Record):
     who: Mapped[str]
     study: Mapped[str]
     action: Mapped[str]
+
+
+class StoredAsset(Record):
+    __tablename__ = "asset"
+
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    """The SHA-256 of its content."""
+    study_id: Mapped[int] = mapped_column(ForeignKey("study.id", ondelete="CASCADE"), primary_key=True)
+    media_type: Mapped[str]
+    content: Mapped[bytes]
+    uploaded_at: Mapped[datetime | None]
+    """Set if it came with a form, whose design may never be saved."""

@@ -17,7 +17,7 @@ __path__.extend(str(Path(root).resolve()) for root in [os.environ.get("POLYARM_P
 
 @cache
 def task_folders() -> dict[str, Path]:
-    """By the name that a study file gives as `task.kind`."""
+    """Return the folder of each built-in and plugin task, by the name that `task.kind` gives it."""
     here = Path(__file__).parent
     plugins, taken = plugin_files("rules.py"), {path.stem for path in here.iterdir()}
     for kind, rules in plugins.items():
@@ -46,5 +46,5 @@ def _task(kind: str, rules: Path) -> type[Task]:
 
 
 def all_inputs() -> dict[str, Input]:
-    """Every input that any task declares, by its name."""
-    return {name: each for task in task_kinds().values() for name, each in task.inputs.items()}
+    """Return every input that any task declares, such as the arms' features, by its name."""
+    return {name: declared for task in task_kinds().values() for name, declared in task.inputs.items()}

@@ -1,4 +1,4 @@
-"""What a task's trials provide, of all that a learner can need."""
+"""Finding the model requirements that a task meets."""
 
 from collections import defaultdict
 from collections.abc import Hashable
@@ -10,14 +10,14 @@ from .task import PRACTICE_BLOCK, Task
 
 
 def provided_by(task: Task) -> set[str]:
-    """Return the needs that an example run meets; see `possible_needs`."""
-    played = [each for each in task.deal(default_rng(0)) if each.block != PRACTICE_BLOCK]
-    offers = [task.offer(each.draws, {}) for each in played]
+    """Return the model requirements that this task meets, such as "binary" rewards, from an example run."""
+    played = [trial for trial in task.deal(default_rng(0)) if trial.block != PRACTICE_BLOCK]
+    offers = [task.offer(trial.draws, {}) for trial in played]
     amounts: dict[Hashable, set[float]] = defaultdict(set)
     on_offer, shows_more = defaultdict(set), False
     for (block, _, draws), offer in zip(played, offers, strict=True):
         paid = (task.pay(draws, {}, [arm]).reward for arm in offer.on_offer[:2])
-        amounts[block, offer.context].update(each for each in paid if each is not None)
+        amounts[block, offer.context].update(amount for amount in paid if amount is not None)
         on_offer[block, offer.context].add(frozenset(offer.on_offer))
         shows_more |= len(task.shown(draws, offer.on_offer[:1])) > 1
     paid_ever = set().union(*amounts.values()) or {0}
@@ -25,7 +25,7 @@ def provided_by(task: Task) -> set[str]:
         "two": all(len(offer.on_offer) == 2 for offer in offers),
         "same": all(len(offered) == 1 for offered in on_offer.values()),
         "binary": all(len(paid) <= 2 for paid in amounts.values()),
-        "losses": min(paid_ever) < 0 < max(paid_ever) or "loss" in (each.name for each in task.columns()),
+        "losses": min(paid_ever) < 0 < max(paid_ever) or "loss" in (column.name for column in task.columns()),
         "go": task.withheld is not None,
         "pressed": task.withheld is None,
         "pairs": len({(offer.context, frozenset(offer.on_offer)) for offer in offers}) > 1,
@@ -36,7 +36,7 @@ def provided_by(task: Task) -> set[str]:
         "single": len({offer.context for offer in offers}) == 1,
         "rating": any(rating.name == "rating" for rating in task.ratings),
         "rated_outcome": any(
-            each.name == "rating" and each.when != "before_outcome" for each in task.ratings
+            rating.name == "rating" and rating.when != "before_outcome" for rating in task.ratings
         ),
     }
     variables = (

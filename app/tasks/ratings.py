@@ -56,12 +56,12 @@ class Rating(Settings):
         return MOST_BUTTONS if self.kind == "scale" else MOST_POINTS
 
     def nearest(self, number: float) -> float:
-        """Return the rating that is nearest to a number."""
+        """Return the point of the rating scale that is nearest to a number."""
         inside = min(max(number, self.lowest), self.highest)
         return round(self.lowest + round((inside - self.lowest) / self.step) * self.step, 9)
 
     def draw_trials(self, count: int, rng: Generator) -> set[int]:
-        """Return the trials, from 1, on which it is asked in a block of so many."""
+        """Draw the trials, counted from 1, on which this rating is asked in a block of `count` trials."""
         gaps = rng.integers(self.every[0], self.every[-1], count, endpoint=True).tolist()
         return {trial for trial in accumulate(gaps) if trial <= count}
 

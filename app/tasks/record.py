@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple, Self
 
 MAX_ARMS = 100
 MAX_TILES = 400
-"""The arms of a grid, which have no columns of their own."""
+"""The greatest number of tiles in a grid. Tiles have no columns of their own."""
 MAX_STATES, MAX_SECOND_ARMS = 4, 4
 """The states to which a first choice can lead, and the arms of each."""
 GRID_SIZE = ("grid_width", "grid_height")
@@ -27,13 +27,13 @@ class Input(NamedTuple):
     """Numbers that the participant can see for each arm. A task declares them, and a learner needs them."""
 
     columns: tuple[str, ...]
-    """Their names in a learner's `offer`. In the trial table, each is NAME_1 to NAME_K."""
+    """The input's names in a learner's `offer`. In the trial table, each is NAME_1 to NAME_K."""
     meaning: str
     is_flag: bool = False
     identifies_arms: bool = False
     """Whether an arm with other numbers is another arm."""
     usual_learners: tuple[str, ...] = ()
-    """Fitted to a table that has it, if none are named."""
+    """The learners to fit to a table that has this input, if the user names none."""
 
 
 class Offer(NamedTuple):
@@ -61,7 +61,7 @@ class Offer(NamedTuple):
         return self.offered or range(1, self.arms + 1)
 
     def as_json(self) -> dict[str, Any]:
-        """As the browser gets it: one object, without what is not in use."""
+        """Return the offer as the browser gets it: one flat object, without empty fields or variables."""
         return {name: getattr(self, name) for name in _PLAIN if getattr(self, name)} | {
             **self.inputs,
             **self.display,
@@ -69,7 +69,7 @@ class Offer(NamedTuple):
 
     @classmethod
     def from_json(cls, offer: Mapping[str, Any]) -> Self:
-        """A learner takes the inputs that it knows, so all that is left over is given as such."""
+        """Rebuild an offer from its JSON. Every key that is not a field becomes an input."""
         rest = {name: value for name, value in offer.items() if name not in _PLAIN}
         return cls(**{name: offer[name] for name in _PLAIN if name in offer}, inputs=rest)
 
@@ -78,7 +78,7 @@ _PLAIN = [name for name in Offer._fields if name not in ("inputs", "display", "v
 
 
 def needs_variable(name: str, is_of_arms: bool) -> str:
-    """The key under which a task or table provides a variable, and a learner needs it."""
+    """Return the name of the model requirement for a variable, such as "amount of each arm"."""
     return f"{name} of each arm" if is_of_arms else f"{name} of the trial"
 
 
@@ -105,7 +105,7 @@ class TrialRecord(NamedTuple):
     """The cells of the task's own columns."""
 
     def cells(self) -> Cells:
-        """Its row of the trial table. A table takes only the cells of the columns that its task lists."""
+        """Return this trial's row of the trial table. A table keeps only the columns that its task lists."""
         offer, chosen = self.offer, self.chosen
         return {
             **variable_cells(offer.variables),

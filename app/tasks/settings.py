@@ -18,7 +18,7 @@ Markdown = Annotated[str, Field(json_schema_extra={"markdown": True})]
 
 
 class Settings(BaseModel):
-    """Strict, so that a misspelt key or a quoted number is an error and never a silent default."""
+    """A section of a study file. It is strict, so a misspelt key is an error and never a silent default."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False, defer_build=True)
 

@@ -17,7 +17,7 @@ class SheetRow(NamedTuple):
     line: int
     cells: dict[str, str]
     decimal_mark: str
-    """That of the whole file, or "" if it uses both."""
+    """The decimal mark of the whole file, or "" if the file uses both."""
 
     def text(self, column: str) -> str:
         text = self.cells.get(column, "")
@@ -47,7 +47,7 @@ class SheetRow(NamedTuple):
 class TaskSheet(NamedTuple):
     file: str
     columns: list[str]
-    """In small letters, with _ for a space."""
+    """The headings, in small letters and with _ for a space."""
     rows: list[SheetRow]
     digest: str
     """The SHA-256 of the file."""
@@ -57,7 +57,7 @@ class TaskSheet(NamedTuple):
 
 
 class Understanding(NamedTuple):
-    """What a task made of a table, for the experimenter to check. Each pair is a label and a sentence."""
+    """A description of how a task read a table, as pairs of a label and a sentence."""
 
     file: str
     facts: tuple[tuple[str, str], ...]
@@ -65,7 +65,7 @@ class Understanding(NamedTuple):
 
 
 def sheet_named(name: str, info: ValidationInfo) -> TaskSheet:
-    """For a task's validator: the table in the file that one of its settings names."""
+    """Return the table in the study's file of this name, for use in a task's validator."""
     if name not in (sheets := info.context or {}):
         raise ValueError(f'names "{name}" as a table; give a .csv or .xlsx file beside the study file')
     return sheets[name]

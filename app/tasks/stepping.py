@@ -15,7 +15,8 @@ from .steps import CHOSEN, Progress, in_steps, place_of
 from .task import PRACTICE_BLOCK, BlockState, Draws, IllegalActionError, Payout, ScheduledTrial, Task
 
 SKIPPED = "skipped trials"
-"""The key under which a block's state counts them, so that the trials after them are numbered on."""
+"""The key under which a block's state counts skipped trials, so that later ones are numbered without a gap.
+"""
 
 
 class Prompt(NamedTuple):
@@ -27,14 +28,14 @@ class Prompt(NamedTuple):
     starts_afresh: bool = False
     """Whether nothing that was learned so far holds any longer."""
     step: int = 0
-    """Its place in the trial, from 0."""
+    """The step's place in the trial, from 0."""
     rating: str = ""
     """The name of the rating that is asked for. The offer is then that of the choice before it."""
     rated_outcome: Mapping[str, Any] = NOTHING
     """The feedback that was shown, for a rating that is asked beneath it."""
 
     def as_json(self, for_bots: bool = False) -> dict[str, Any]:
-        """Return what a browser is told. Only a rehearsal is told what a learner needs beyond the screen."""
+        """Return the prompt as a browser gets it. Bots also get what a learner needs beyond the screen."""
         told: dict[str, Any] = {"block": self.block, "trial": self.trial, "offer": self.offer.as_json()}
         further: dict[str, Any] = {"timeline": self.timeline}
         further |= {"step": self.step, "rating": self.rating, "rated_outcome": self.rated_outcome}
@@ -50,7 +51,7 @@ class Prompt(NamedTuple):
 
 
 class Response(NamedTuple):
-    """What someone did. By default, nothing within the time limit."""
+    """A participant's answer to one step. The default is no response within the time limit."""
 
     action: Action = None
     rt_ms: float | None = None
@@ -65,7 +66,7 @@ class Feedback(NamedTuple):
     """What the participant is told after a step."""
 
     action: Action
-    """As it was counted: where waiting is a choice, no response is that action."""
+    """The action as it was counted. In go/no-go, no response counts as the no-go action."""
     reward: float | None
     shown: Mapping[int, float]
     loss: float | None
@@ -87,9 +88,9 @@ class Step(NamedTuple):
     response: Response
     feedback: Feedback
     paid: Payout | None
-    """None unless the trial's outcome follows this step."""
+    """The trial's payout, or None unless its outcome follows this step."""
     cells: Cells
-    """Its part of the trial's row, which the practice has none of. The step that pays has most of it."""
+    """The step's part of the trial's row. It is empty in the practice."""
     advance: int
     """How many positions further the next step is."""
     state: BlockState
@@ -100,6 +101,7 @@ def trial_number(as_dealt: int, state: BlockState) -> int:
 
 
 def prompt(task: Task, due: ScheduledTrial, state: BlockState) -> Prompt:
+    """Return what the participant is asked at this step: an offer to choose from, or a rating."""
     progress = Progress.of(task, due, state)
     draws, rating, timeline = progress.draws, progress.rating, progress.draws.get("timeline", NOTHING)
     asked = Prompt(
@@ -122,7 +124,10 @@ def prompt(task: Task, due: ScheduledTrial, state: BlockState) -> Prompt:
 
 
 def step(task: Task, due: ScheduledTrial, state: BlockState, response: Response) -> Step:
-    """Count the response, or raise `IllegalActionError` if the rules do not allow it."""
+    """Apply a response to a step, and return its feedback, its cells and the state that follows.
+
+    A response that the rules do not allow raises `IllegalActionError`.
+    """
     progress = Progress.of(task, due, state)
     first = task.current(progress.draws, progress.state)
     draws = progress.latest(first)
@@ -164,7 +169,7 @@ def step(task: Task, due: ScheduledTrial, state: BlockState, response: Response)
 def told_again(
     task: Task, due: ScheduledTrial, state: BlockState, action: Action, reward: float | None
 ) -> Feedback:
-    """Return the feedback of a step that is stored with this action and this reward."""
+    """Rebuild the feedback of a stored step from its action and reward, so that it can be sent again."""
     progress = Progress.of(task, due, state)
     if not progress.after(action).pays:
         return Feedback(action, None, NOTHING, None, is_pending=True)
@@ -202,7 +207,7 @@ def _check(task: Task, draws: Draws, offer: Offer, response: Response) -> None:
 
 
 def feedback(task: Task, draws: Draws, action: Action, reward: float | None) -> Feedback:
-    """Return what was told of an action. `draws` are those that were `current` before it."""
+    """Return the feedback for an action. `draws` are the trial's `current` draws before that action."""
     return Feedback(action, reward, task.shown(draws, action), task.loss(draws, action))
 
 

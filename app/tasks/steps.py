@@ -57,11 +57,11 @@ class Progress(NamedTuple):
     place: int
     asked: Sequence[int]
     actions: Sequence[Action]
-    """Those of the choices so far, as they were counted."""
+    """The actions of the trial's choices so far, as they were counted."""
     draws: Draws
-    """The trial's own, as they were dealt."""
+    """The trial's draws, as they were dealt."""
     state: BlockState
-    """The task's own, as the trial began."""
+    """The task's state as the trial began."""
 
     @classmethod
     def of(cls, task: Task, due: ScheduledTrial, state: BlockState) -> Self:
@@ -74,7 +74,7 @@ class Progress(NamedTuple):
 
     @property
     def rating(self) -> Rating | None:
-        """The rating that this step asks for, unless it is a choice."""
+        """Return the rating that this step asks for, or None if the step is a choice."""
         return self._rating_at(self.place)
 
     @property
@@ -86,13 +86,13 @@ class Progress(NamedTuple):
         return self if self.rating else self._replace(actions=[*self.actions, action])
 
     def latest(self, first: Draws) -> Draws:
-        """Return the draws of the choice that is due or was last made, from those of the first choice."""
+        """Return the draws of the choice that is due or was last made, given the first choice's draws."""
         action = self.actions[0] if self.place and self.task.choices > 1 else None
         return self.task.after_choice(first, action) if action else first
 
     @property
     def following(self) -> int | None:
-        """The place of the trial's next step. A missed trial keeps only the ratings that stand alone."""
+        """Return the place of the trial's next step, or None. A miss keeps only standalone ratings."""
         for place in self.asked:
             rating = self._rating_at(place) if place > self.place else None
             if place > self.place and (not self.is_missed or (rating and rating.when == "by_itself")):
@@ -101,7 +101,7 @@ class Progress(NamedTuple):
 
     @property
     def pays(self) -> bool:
-        """Whether the outcome follows this step, once it is answered."""
+        """Return whether the trial's outcome is shown once this step is answered."""
         following = self.following
         return self._precedes_outcome(self.place) and not (following and self._precedes_outcome(following))
 
@@ -113,7 +113,7 @@ class Progress(NamedTuple):
 
 
 def joined(steps: Iterable[Cells]) -> Iterator[Cells]:
-    """Yield a row for each trial, from the cells of its steps. A trial that was never paid has none."""
+    """Yield a row for each trial, by joining the cells of its steps. A trial that was never paid has none."""
     for _, of_trial in groupby(steps, itemgetter("block", "trial")):
         parts = sorted(of_trial, key=lambda cells: "timed_out" not in cells)
         if "timed_out" in parts[0]:

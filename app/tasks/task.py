@@ -1,4 +1,4 @@
-"""What every task provides. `stepping.py` plays a task through this alone."""
+"""The base class of every task. `stepping.py` plays a task through these methods alone."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
@@ -21,9 +21,9 @@ EXAMPLE_SEED = 2**63  # above any that a study can give
 
 ChoiceRule = Literal["one", "subset"]
 Draws = dict[str, Any]
-"""All that chance decides about one trial, as JSON. It holds `means`, one for each arm."""
+"""The random draws of one trial, as JSON. They always include `means`, with a value for each arm."""
 BlockState = dict[str, Any]
-"""What earlier choices in the block have changed, as JSON. It is empty when a block begins."""
+"""The effects of earlier choices in the block, as JSON. The state is empty when a block begins."""
 
 
 class IllegalActionError(PolyarmError):
@@ -31,26 +31,33 @@ class IllegalActionError(PolyarmError):
 
 
 class ScheduledTrial(NamedTuple):
+    """A trial of a run's schedule, with its place and its random draws."""
+
     block: int
     trial: int
     draws: Draws
 
 
 class Payout(NamedTuple):
+    """The result of an action: its reward, its mean, and the state that the next trial begins with."""
+
     reward: float | None
-    """None on a trial without feedback, which earns its expected reward unseen."""
+    """The reward that is shown. It is None on a trial without feedback."""
     expected_reward: float
     state: BlockState
     unseen: float | None = None
-    """What such a trial earns, if not that."""
+    """The points that a trial without feedback earns. By default it earns its expected reward."""
     skips: int = 0
-    """How many of the block's next trials are left out."""
+    """The number of the block's next trials that are left out."""
     credit: float = 0
-    """What is earned in their place, unseen."""
+    """The points that are earned, unseen, in place of the trials that are left out."""
 
     @property
     def earned(self) -> float:
-        own = next(each for each in (self.reward, self.unseen, self.expected_reward) if each is not None)
+        """Return the points that count toward the bonus, whether or not they were shown."""
+        own = next(
+            points for points in (self.reward, self.unseen, self.expected_reward) if points is not None
+        )
         return own + self.credit
 
 
@@ -79,20 +86,22 @@ class Task(Settings, ABC):
 
                 def deal_block(self, rng):
                     wins = rng.binomial(1, [0.7, 0.3], (self.trials, 2))
-                    return [{"means": [0.7, 0.3], "rewards": each} for each in wins.tolist()]
+                    return [{"means": [0.7, 0.3], "rewards": row} for row in wins.tolist()]
     """
 
     choice_rule: ClassVar[ChoiceRule] = "one"
     inputs: ClassVar[Mapping[str, Input]] = NOTHING
-    """What its offers can show of each arm, by the name under which a learner needs it."""
+    """The properties of arms that an offer can show, such as features, by the names that learners use."""
     own_columns: ClassVar[tuple[str, ...]] = ()
-    """Columns that it alone has, by which its trial tables are known. NAME covers NAME_1 and on."""
+    """The columns by which this task's trial tables are recognised. NAME also covers NAME_1, NAME_2 and so
+    on.
+    """
     default_preset: ClassVar[str] = ""
-    """The preset that supplies what a study file leaves out, if not the first by name."""
+    """The preset that supplies whatever a study file leaves out. By default it is the first by name."""
     varies_by_run: ClassVar[bool] = False
-    """Whether it has a `for_one_run`."""
+    """Whether the task overrides `for_one_run`."""
     choices: ClassVar[int] = 1
-    """The choices in a trial. A task with 2 has an `after_choice`."""
+    """The number of choices in a trial. A task with two must override `after_choice`."""
     exports_means: ClassVar[bool] = True
     """Whether the trial table has a column for each arm's mean."""
 
@@ -151,7 +160,7 @@ class Task(Settings, ABC):
             raise ValueError("gives a key twice, or an empty one; give each place and the scanner its own")
         return self
 
-    # What each task must say.
+    # Every task must define these.
 
     @property
     @abstractmethod
@@ -161,7 +170,7 @@ class Task(Settings, ABC):
     def deal_block(self, rng: Generator) -> list[Draws]:
         """Make every random draw of one block."""
 
-    # What a task says where it differs.
+    # A task overrides these where it differs.
 
     @property
     def n_blocks(self) -> int:
@@ -173,30 +182,34 @@ class Task(Settings, ABC):
 
     @property
     def versions(self) -> list[str]:
-        """The names of the orders or schedules that are dealt out evenly. `deal` is told which."""
+        """Return the names of the block orders or schedules that are dealt out evenly to participants."""
         return [""]
 
     @property
     def follows_choices(self) -> bool:
-        """Whether a trial's `means` can depend on earlier choices, so that nobody else could replay it."""
+        """Return whether the arms' means depend on earlier choices, so that no model can replay a person's
+        trials.
+        """
         return False
 
     @property
     def n_places(self) -> int:
-        """The most arms that are on the screen at once."""
+        """Return the largest number of arms that are on the screen at once."""
         return self.n_arms
 
     @property
     def withheld(self) -> Action:
-        """The action that not responding is, where that is a choice."""
+        """Return the action to record when no key is pressed, as in go/no-go. None means a time-out."""
         return None
 
     def carries_on(self, draws: Draws) -> bool:
-        """Whether this trial's block goes on from the one before, with its state and what was learned."""
+        """Return whether this trial's block continues the previous one, so that learning does not start
+        afresh.
+        """
         return False
 
     def current(self, draws: Draws, state: BlockState) -> Draws:
-        """The draws that hold now, where earlier choices change what the arms pay."""
+        """Return the trial's draws as earlier choices have changed them, for example after a reversal."""
         return draws
 
     def after_choice(self, draws: Draws, action: Sequence[int]) -> Draws:
@@ -204,44 +217,51 @@ class Task(Settings, ABC):
         return draws
 
     def loss(self, draws: Draws, action: Action) -> float | None:
-        """What the reward is net of, where a loss is shown beside a win."""
+        """Return the loss to show beside the win, or None. The reward already has this loss taken off."""
         return None
 
     def for_one_run(self, dealt: list[ScheduledTrial], rng: Generator) -> list[ScheduledTrial]:
-        """A yoked schedule, with whatever each run draws for itself all the same."""
+        """Return one run's copy of a yoked schedule, with whatever runs do not share, such as pictures."""
         return dealt
 
     def for_preview(self) -> Self:
-        """Anyone can preview as often as they like, so a preview shows nothing of what others will play."""
+        """Return the task for Prolific's preview, changed so that it reveals nothing of the real schedule."""
         return self.model_copy(update={"yoked": False, "seed": None})
 
     def deal_practice(self, rng: Generator) -> list[Draws]:
         return self.model_copy(update={"trials": self.practice_trials}).deal_block(rng)
 
     def offer(self, draws: Draws, state: BlockState) -> Offer:
-        """Return what the participant may see before choosing. All but its variables reach the browser."""
+        """Return what the participant may see before choosing, such as the arms on offer and their pictures.
+
+        Everything in the offer but its variables reaches the browser, so it must hold no mean or reward.
+        """
         return Offer(len(draws["means"]))
 
     def pay(self, draws: Draws, state: BlockState, action: Sequence[int]) -> Payout:
-        """Return the action's reward, its mean, and the state in which the block goes on."""
+        """Return the outcome of choosing these arms: the reward, its mean, and the block's new state.
+
+        Arms count from 1. This method must draw nothing, since all chance is in `draws`.
+        """
         return Payout(draws["rewards"][action[0] - 1], draws["means"][action[0] - 1], state)
 
     def time_out(self, draws: Draws, state: BlockState) -> Payout:
+        """Return the outcome of a trial on which no choice was made in time."""
         return Payout(self.timeout_reward, self.timeout_reward, state)
 
     def shown(self, draws: Draws, action: Action) -> Mapping[int, float]:
-        """The rewards that are shown arm by arm after the choice."""
+        """Return the rewards to show on individual arms after the choice, by arm."""
         return NOTHING
 
     def block_type(self, draws: Draws) -> str:
         return ""
 
     def starting_value(self, block_type: str) -> float | None:
-        """Where fits start the values in such blocks, if the task says."""
+        """Return the value that learners give an untried arm in this block type, if the task states one."""
         return None
 
     def fewest_clicks(self, offer: Offer, action: Sequence[int]) -> list[int]:
-        """The arms that a simulated participant clicks, to get from the offer to the action."""
+        """Return the arms that a simulated participant clicks to turn the offer into this action."""
         return list(action)
 
     def check_clicks(self, draws: Draws, action: Action, clicks: Sequence[int]) -> None:
@@ -250,11 +270,11 @@ class Task(Settings, ABC):
             raise IllegalActionError("The one click of a trial is on the chosen arm.")
 
     def columns(self) -> list[Column]:
-        """The columns that it adds to the trial table: those of the record that it uses, and its own."""
+        """Return the columns that this task adds to the trial table."""
         return [CHOICE]
 
     def cells(self, draws: Draws, state: BlockState, action: Action, clicks: int) -> Cells:
-        """The values of its own columns on one trial."""
+        """Return one trial's values for the columns that only this task has."""
         return {}
 
     def told_constants(self) -> dict[str, float]:
@@ -262,18 +282,20 @@ class Task(Settings, ABC):
         return {}
 
     def numbers(self) -> dict[str, float]:
-        """What a study's texts can quote, as in `{time_limit_s}`."""
+        """Return the numbers that a study's texts can quote, as in `{time_limit_s}`."""
         settings = {name: value for name, value in self if type(value) in (int, float)}
         derived = {"arms": self.n_arms, "all_trials": self.n_trials, "timeout_loss": -self.timeout_reward}
         derived["any_rating"] = bool(self.ratings)
         return settings | derived
 
     def passages(self) -> dict[str, str]:
-        """Texts in its settings, in Markdown, by the names under which its script can `say` them."""
+        """Return the Markdown texts among the settings, by the names under which the task's script shows
+        them.
+        """
         return {}
 
     def for_script(self) -> dict[str, Any]:
-        """The settings that the browser is told."""
+        """Return the settings that are sent to the browser."""
         told = (
             "choice_rule",
             "time_limit_s",
@@ -287,15 +309,15 @@ class Task(Settings, ABC):
             "start_key",
             "withheld",
         )
-        pictures = [each.model_dump() for each in self.outcome_pictures]
+        pictures = [picture.model_dump() for picture in self.outcome_pictures]
         return {name: getattr(self, name) for name in told} | {"outcome_pictures": pictures}
 
     def rules_in_play(self) -> dict[str, Any]:
-        """The settings that live runs depend on."""
+        """Return the settings that cannot change once a live run has begun."""
         return self.model_dump()
 
     def flaws(self) -> Iterable[str]:
-        """Why a study with these settings is not to be saved. One that is stored already still opens."""
+        """Yield each reason to refuse saving these settings. A study that is already stored still opens."""
         own = {column.name for column in self.columns()}
         for column in (column for column in self.later_columns if column.name in own):
             yield f"has a rating and another column that are both named {column.name}; rename one"
@@ -307,15 +329,15 @@ class Task(Settings, ABC):
             yield f"has {len(self.response_keys)} response_keys; give {self.n_places}, one for each place"
 
     def understanding(self) -> Understanding | None:
-        """What it made of the table that it reads, if it reads one."""
+        """Return a description of how the task read its schedule file, or None if it has no such file."""
         return None
 
     def for_bots(self) -> dict[str, Any]:
-        """The settings that a rehearsal's bots are told."""
+        """Return the settings that are sent to a rehearsal's bots."""
         return self.model_dump()
 
     def example(self) -> Offer:
-        """For illustrations. It has nothing to do with any run's schedule."""
+        """Return an offer for the pictures in the instructions. It is unrelated to any run's schedule."""
         task = self.model_copy(update={"trials": 1, "blocks": 1, "practice_trials": 0})
         return task.offer(task.deal(default_rng(EXAMPLE_SEED))[0].draws, {})
 
@@ -324,10 +346,10 @@ class Task(Settings, ABC):
         return reward
 
     def previewed(self) -> Offer:
-        """For the experimenter, who may see what an illustration must not give away."""
+        """Return an example offer for the experimenter, who may see what the instructions must hide."""
         return self.example()
 
-    # The same for every task.
+    # These are the same for every task.
 
     @property
     def n_trials(self) -> int:
@@ -335,7 +357,7 @@ class Task(Settings, ABC):
 
     @property
     def steps(self) -> int:
-        """The most steps that a trial has."""
+        """Return the largest number of steps in a trial, counting choices and ratings."""
         return self.choices + len(self.ratings)
 
     @cached_property
@@ -344,12 +366,14 @@ class Task(Settings, ABC):
 
     @property
     def later_columns(self) -> list[Column]:
-        """The columns of the steps that follow the first."""
+        """Return the trial table's columns for a second choice's response time and for the ratings."""
         time = Column("second_rt_ms", "number", "Milliseconds to the second choice; empty after a reload")
-        return [time] * (self.choices - 1) + [each for rating in self.ratings for each in rating.columns()]
+        return [time] * (self.choices - 1) + [
+            column for rating in self.ratings for column in rating.columns()
+        ]
 
     def deal(self, rng: Generator, version: int = 0) -> list[ScheduledTrial]:
-        """A run's whole schedule, practice first."""
+        """Return a run's whole schedule, beginning with the practice."""
         blocks = [self.deal_practice(rng) if self.practice_trials else []]
         blocks += [self.deal_block(rng) for _ in range(self.blocks)]
         dealt = [
@@ -361,15 +385,15 @@ class Task(Settings, ABC):
 
     @property
     def waits(self) -> list[Column]:
-        """The columns of those that it has."""
+        """Return a column for each configured delay."""
         return [column for column in WAITS if getattr(self, column.name)]
 
     def with_timeline(self, dealt: list[ScheduledTrial], rng: Generator) -> list[ScheduledTrial]:
-        """Each trial's draws with the `timeline` of its waits, if it has any."""
+        """Return the schedule with each trial's delays drawn and added to its draws, under `timeline`."""
         drawn = {name: draw_waits(getattr(self, name), len(dealt), rng) for name, *_ in self.waits}
         if not drawn:
             return dealt
         return [
-            each._replace(draws=each.draws | {"timeline": dict(zip(drawn, waits, strict=True))})
-            for each, *waits in zip(dealt, *drawn.values(), strict=True)
+            scheduled._replace(draws=scheduled.draws | {"timeline": dict(zip(drawn, waits, strict=True))})
+            for scheduled, *waits in zip(dealt, *drawn.values(), strict=True)
         ]

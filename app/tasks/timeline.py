@@ -37,7 +37,7 @@ Wait = Annotated[
     BeforeValidator(as_list),
     AfterValidator(_in_order),
 ]
-"""Empty for none, one number of milliseconds, or the least and the most."""
+"""A delay in milliseconds: empty for none, one number, or the least and the most of a jitter."""
 Key = Annotated[str, AfterValidator(_is_a_key)]
 
 

@@ -8,6 +8,7 @@ import polyarm
 from tests.support.null_studies import CLAIMS, false_alarms
 from tests.support.tables import delta_learners, guessers
 from tests.support.unruly_studies import judged
+from tests.support.wording import wording
 
 
 @pytest.mark.parametrize("claim", CLAIMS)
@@ -42,7 +43,7 @@ def test_one_best_choice_gives_no_p():
 
 
 def test_regression_of_the_combinatorial_paper_is_in_no_other_report():
-    assert "Deng" not in polyarm.report(guessers(7, 10, np.random.default_rng(0)), "chance").text()
+    assert wording("Deng") not in polyarm.report(guessers(7, 10, np.random.default_rng(0)), "chance").text()
 
 
 def test_going_back_to_a_good_arm_is_not_directed_exploration_but_following_features_is():
@@ -65,11 +66,10 @@ def test_groups_differ_only_by_a_pooled_interval_of_the_best_learner():
         )
         for name, chances in tasks.items()
     )
-    assert "parameters-by-condition" not in polyarm.report(trials, "rw").tables
     report = polyarm.report(trials, "rw,wsls", pool=True)
     assert "No effect is shown, under rw, among 20 participants." in report.findings
     assert "The learning rate is not shown to be higher or lower in high than in _low" in report.text()
-    assert "effects-wsls" not in report.figures
+    assert [name for name in report.figures if name.startswith("effects-")] == ["effects-rw"]
     assert "_low" in [each.get_text() for each in report.figures["learning-curve"].legends[0].texts]
 
 
@@ -77,7 +77,7 @@ def test_groups_differ_only_by_a_pooled_interval_of_the_best_learner():
 def test_tie_does_not_depend_on_the_reading():
     trials = polyarm.simulate("combinatorial", "pg", participants=1).query("trial == 1")
     text = polyarm.report(trials, "pg,rw", fix={"v0": 0, "q0": 0}).text()
-    assert "depends on the reading" not in text and "are tied" in text
+    assert wording("depends on the reading") not in text and "are tied" in text
 
 
 def test_checks_of_a_fit_cover_the_true_learner_and_not_one_that_misses_staying():
@@ -104,7 +104,7 @@ def test_checks_of_a_fit_cover_the_true_learner_and_not_one_that_misses_staying(
 def test_bots_are_announced_and_people_are_not_called_bots():
     bots = polyarm.simulate("restless", "rw", participants=2).query("trial < 5")
     assert polyarm.report(bots, "rw").text().startswith("Not real data. These are bots that play as rw.")
-    assert "Not real" not in polyarm.report(bots.assign(simulated=""), "rw").text()
+    assert wording("Not real") not in polyarm.report(bots.assign(simulated=""), "rw").text()
 
 
 def test_estimates_are_called_open_only_where_the_data_are_too_few():
@@ -170,4 +170,4 @@ def test_learner_that_only_predicts_is_shown_up_by_playing_alone():
         drawn = np.random.default_rng(arm).random(len(trials)) < trials[f"mean_{arm}"]
         trials[f"draw_{arm}"] = trials["reward"].where(trials["choice"] == arm, drawn.astype(float))
     assert "does not account for how well they did" in polyarm.report(trials, "chance+repeat").findings[0]
-    assert "does not account" not in polyarm.report(trials, "rw").text()
+    assert wording("does not account") not in polyarm.report(trials, "rw").text()

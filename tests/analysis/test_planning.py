@@ -8,6 +8,7 @@ from scipy.stats import binom
 import polyarm
 from polyarm.cli import main
 from tests.support.studies import study_file
+from tests.support.wording import wording
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +49,7 @@ def test_pilot_may_be_saved_by_a_spreadsheet_and_must_hold_the_learner(short_des
     (pilot := tmp_path / "fits.csv").write_text("Participant;Model;alpha;beta;eta\na;rw;0,25;0,1;\n")
     page = polyarm.recover(short_design, "rw", participants=3, pilot=pilot)
     assert sorted(page.tables["estimates"]["true"]) == pytest.approx([0.1] * 3 + [0.25] * 3)
-    assert "1 separate fit of a pilot" in page.text() and "most leave" not in page.text()
+    assert "1 separate fit of a pilot" in page.text() and wording("most leave") not in page.text()
     with pytest.raises(polyarm.PolyarmError, match="no fits of pg; it has rw"):
         polyarm.recover(short_design, "pg", pilot=pilot)
 
@@ -62,7 +63,7 @@ def test_wild_estimates_of_a_short_pilot_do_not_become_the_truth(short_design, t
     fits = pd.read_csv(tmp_path / "fits/fits.csv")
     assert fits["beta"].max() > 5  # the truth lies from 0.045 to 0.22
     for pilot, source in (
-        (tmp_path / "fits/fits.csv", "pooled population of a pilot of 14"),
+        (tmp_path / "fits/fits.csv", "fitted population of a pilot of 14"),
         (fits, "14 separate fits of a pilot (most leave beta open"),
     ):
         page = polyarm.recover(short_design, "rw", participants=20, pilot=pilot)

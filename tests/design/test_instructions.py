@@ -10,6 +10,7 @@ from polyarm.design.loading import DesignError, files_of, load_design, parse_des
 from polyarm.design.presets import preset_names
 from polyarm.design.wording import Wording
 from tests.support.studies import study_file
+from tests.support.wording import wording
 
 
 def design_of(preset, schedule="", **changes):
@@ -48,7 +49,7 @@ def test_presets_instructions_follow_a_schedule(schedule, true):
 
 @pytest.mark.parametrize("preset", preset_names())
 def test_every_preset_mentions_starting_points_if_there_are_any(preset):
-    assert "You start with" not in told(design_of(preset, pay={"starting_points": 0}))
+    assert wording("You start with") not in told(design_of(preset, pay={"starting_points": 0}))
     assert "You start with **60**" in told(design_of(preset, pay={"starting_points": 60}))
 
 

@@ -95,7 +95,7 @@ def test_dashboard_rehearses_fits_and_plans_in_the_background(server, tmp_path):
         page_of(study, "plan/power"), {"models": "rw", "participants": "10", "trials": "3"} | varied | apart
     )
     assert "Of 2 designs" in ended(4).message
-    assert b"pooled population of a pilot of 3" in results.file_content(ended(4), "report.html")
+    assert b"fitted population of a pilot of 3" in results.file_content(ended(4), "report.html")
 
     # What a result's card says would make it again does so.
     again = f"{recipe(ended(3)).python}\nprint(result.tables['fits'].nll[0], len(result.tables['latents']))"

@@ -7,8 +7,8 @@ from scipy.special import log_softmax
 
 import polyarm
 from polyarm.analysis.analysing import open_table
+from polyarm.analysis.fitting.histories import offers
 from polyarm.analysis.fitting.objective import Objective
-from polyarm.analysis.fitting.offers import offers
 from polyarm.analysis.options import Fitting
 from polyarm.learners import BUILT_IN, PARTS, find_learner
 from polyarm.learners.assembly import parameters_of_learning

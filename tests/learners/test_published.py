@@ -5,7 +5,7 @@ from scipy import stats
 
 import polyarm
 from polyarm.analysis.analysing import open_table
-from polyarm.analysis.fitting.offers import offers
+from polyarm.analysis.fitting.histories import offers
 from polyarm.analysis.options import Fitting
 from polyarm.learners import find_learner
 from polyarm.learners.player import Player

@@ -14,7 +14,7 @@ from polyarm.study.managing.sessions import add_session
 from polyarm.study.managing.studies import add_study, open_study, revise
 from polyarm.study.taking_part.steps import answer_consent
 from polyarm.study.taking_part.supervised import Start, UnusualStartError, start_run
-from polyarm.web.participant.previews import page_names
+from polyarm.web.participant.pages import page_names
 from tests.support.forms import Page
 from tests.support.people import Experimenter, Person, connect, page_of, words
 from tests.support.studies import exported, opened, study_file

@@ -19,6 +19,7 @@ from tests.support.forms import Page
 from tests.support.people import Person, page_of, words
 from tests.support.prolific import demographic_export, demographic_row
 from tests.support.studies import exported, opened
+from tests.support.wording import wording
 
 
 def pay(study, rehearsal=False):
@@ -230,7 +231,7 @@ def test_amount_is_added_to_the_bonus_after_a_second_look_and_can_be_taken_back(
     slip = ada.post(page_of(study, "runs/1"), {"amount": "80", "reason": "it froze"})
     assert "If you meant £0.80" in words(slip) and person.run.due_pennies == 12
     look = ada.post(page_of(study, "runs/1"), {"amount": "3,00", "reason": "base pay"})
-    assert "Whole bonus £3.12" in words(look) and "I do mean" not in words(look)
+    assert "Whole bonus £3.12" in words(look) and wording("I do mean") not in words(look)
     saved = Page(ada, look).press("Add £3.00")
     assert total_owed(study, rehearsal=False) == 312
     assert "ada set the bonus of p0001 to £3.12" in words(Page(ada, slip).press("Add £80.00"))
@@ -255,7 +256,7 @@ def test_second_click_gets_the_answer_of_the_first(site, ada):
 def test_rehearsals_batch_is_called_practice(site, ada):
     Person(site, study := opened(), rehearsal=True).go_to("finished")
     page = words(ada.post(page_of(study, "payments", "rehearsal")))
-    assert "Give none of it to Prolific" in page and "Paste" not in page
+    assert "Give none of it to Prolific" in page and wording("Paste") not in page
 
 
 @pytest.mark.parametrize("colleague", ["leaves one out", "cancels and records anew"])

@@ -13,6 +13,7 @@ from polyarm.study.paying.reconciliation import read_demographics, reconcile
 from tests.support.people import PROLIFIC_STUDY, Person, new_id, page_of, words
 from tests.support.prolific import demographic_export, demographic_row
 from tests.support.studies import everything_stored, exported, opened
+from tests.support.wording import wording
 
 
 def stranger(pid=None):
@@ -83,7 +84,7 @@ def test_older_export_undoes_no_status_finding_or_withholding(site, ada):
     assert (returned.run.prolific_status, returned.run.demographics) == ("RETURNED", {})
     upload(study, demographic_row(returned, "APPROVED"))  # which is how they get their base pay
     assert exported(study, "participants")["prolific_pid"].tolist() == [no_code.pid, late.pid]
-    assert "Included" not in words(ada.get(page_of(study, "runs/1")))
+    assert wording("Included") not in words(ada.get(page_of(study, "runs/1")))
 
     for number in 1, 2:
         ada.post(page_of(study, f"runs/{number}/keep-data"), {"reason": "wrote that it was a slip"})
@@ -190,7 +191,7 @@ def test_finisher_on_hold_is_listed_as_needing_a_decision_for_as_long_as_they_do
     ada.post(page_of(study, "runs/1/hold"))
     upload(study, demographic_row(person, code=code))
     page = words(ada.get(page_of(study, "reconcile")))
-    assert "Decide on their page" in page and "They are on its approval list" not in page
+    assert "Decide on their page" in page and wording("They are on its approval list") not in page
     ada.post(page_of(study, "runs/1/accept"))
     assert "They are on its approval list" in words(ada.get(page_of(study, "reconcile")))
 

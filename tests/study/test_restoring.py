@@ -33,6 +33,7 @@ from tests.support.forms import Page
 from tests.support.people import Experimenter, Person, page_of, words
 from tests.support.prolific import TOKEN, demographic_export, demographic_row
 from tests.support.studies import LINK, everything_stored, exported, opened, pay_and_delete, pay_by_hand
+from tests.support.wording import wording
 
 
 @pytest.fixture
@@ -91,13 +92,13 @@ def test_finishers_whom_the_backup_lacks_are_approved_and_given_their_bonus_once
         close_study(study, "ida")
         assert "was restored" in obstacle_to_deleting(study)
         page = Page(ida, page_of(study, "restored"))
-        assert "Finish the checks" not in page.buttons
+        assert wording("Finish the checks") not in page.buttons
         answers = fields_for(
             study,
             {paid.pid: ("paid", "0.12"), unpaid.pid: ("unpaid", "0,40"), quitter.pid: ("unfinished", "")},
         )
         page = page.press("Save my answers", answers)
-        assert "restored from" not in words(page.press("Finish the checks"))
+        assert wording("restored from") not in words(page.press("Finish the checks"))
         files = next_files(study)
         assert files["bonus.csv"] == f"{unpaid.pid},0.40\n"
         assert set(files["approve.txt"].split(",")) == {paid.pid, unpaid.pid}
@@ -173,7 +174,7 @@ def test_checks_list_those_who_were_under_way_and_the_batches_that_were_open(sit
         page = Page(ida, page_of(study, "restored"))
         assert "Batch 1 , with £0.12, is perhaps paid" in words(page) and quitter.pid in words(page)
         answers = fields_for(study, {finisher.pid: ("unpaid", "0.30")}) | {"none-finished": "on"}
-        assert "Finish the checks" not in page.press("Save my answers", answers).buttons
+        assert wording("Finish the checks") not in page.press("Save my answers", answers).buttons
         assert "not checked yet" in words(ida.post(page_of(study, "restored/end")))
         ida.post(page_of(study, "payments/1/parts/1/mark/pasted"))
         assert "Nobody in the backup is left to check" in words(ida.get(page_of(study, "restored")))
@@ -377,7 +378,7 @@ def test_deleted_study_that_was_wanted_back_is_left_alone_by_the_next_restore(
         (tmp_path / "backup").unlink(), back_up(db.engine, tmp_path / "backup")
     with restored(name, *options, tmp_path / "new" / WITHDRAWALS_FILE, folder="newer") as (_, study, ida):
         assert (study.status, total_owed(study, False)) == ("open", 12)
-        assert "is deleted" not in words(ida.post(page_of(study, "delete"), {"retyped": name}))
+        assert wording("is deleted") not in words(ida.post(page_of(study, "delete"), {"retyped": name}))
 
 
 @pytest.mark.parametrize("voucher", [0, 50])

@@ -17,6 +17,7 @@ from polyarm.study.managing.studies import find_study
 from tests.support.people import Person, connect
 from tests.support.server import Server
 from tests.support.studies import add_files, exported, opened, study_file
+from tests.support.wording import wording
 
 SCHEDULE = """\
 block,trial,block_type,context,offered_1,offered_2,forced_arm,feedback,\
@@ -154,7 +155,7 @@ def test_draws_without_means_are_not_exported_as_true_means(site):
     assert trials["reward"].tolist() == [5, 9]
     assert trials[["mean_1", "mean_2", "expected_reward"]].isna().all(axis=None)
     text = polyarm.report(polyarm.read_trials(trials), "rw").text()
-    assert "best arm" not in text and "luck of the draw" not in text
+    assert wording("best arm") not in text and wording("luck of the draw") not in text
 
 
 @pytest.mark.sqlite_suffices

@@ -11,6 +11,7 @@ from polyarm.study.paying.payments import set_bonus, total_owed
 from tests.support.people import Person, page_of, words
 from tests.support.prolific import TOKEN
 from tests.support.studies import everything_stored, opened
+from tests.support.wording import wording
 
 
 @pytest.fixture
@@ -232,7 +233,7 @@ def test_pounds_are_not_paid_from_a_workspace_of_dollars(quoted, prolific, study
 def test_demographic_export_may_be_empty_or_slow(quoted, prolific, ada, monkeypatch):
     study, _, person = quoted
     prolific.faults["demographics"] += ["empty", "slow"]
-    assert "could not be read" not in words(ada.post(page_of(study, "reconcile/api")))
+    assert wording("could not be read") not in words(ada.post(page_of(study, "reconcile/api")))
     monkeypatch.setattr("polyarm.prolific.api.TIMEOUT_S", 0.1)  # which every other call is given
     transfers.read_their_demographics(study, "ada")
     assert (person.run.demographics["age"], prolific.calls["demographics"]) == ("31", 2)

@@ -11,6 +11,7 @@ from polyarm.study.managing.studies import add_study, find_study, study_named
 from polyarm.web.admin.design import PAGES
 from tests.support.people import Person, page_of, words
 from tests.support.studies import QUESTIONS, opened, study_file
+from tests.support.wording import wording
 
 
 def test_study_is_made_from_a_preset_a_copy_or_a_file(ada):
@@ -80,7 +81,7 @@ def test_launch_page_prices_the_study(ada):
 def test_launch_page_lists_what_is_not_yet_translated(ada):
     page = words(ada.get(page_of(opened(language="de", words={"on": "AN"}), "launch")))
     assert "are still in English" in page and "“Instruction pages 1, Text”" in page
-    assert "still in English" not in words(ada.get(page_of(opened(), "launch")))
+    assert wording("still in English") not in words(ada.get(page_of(opened(), "launch")))
 
 
 def test_runs_are_searched_filtered_and_paged(site, ada, monkeypatch):

@@ -5,6 +5,7 @@ from polyarm.study.managing.revisions import current_design
 from polyarm.study.managing.studies import find_study, revise
 from tests.support.people import Person, page_of, words
 from tests.support.studies import exported, opened, study_file
+from tests.support.wording import wording
 
 pytestmark = pytest.mark.sqlite_suffices
 
@@ -35,7 +36,7 @@ def test_one_button_makes_the_draft_with_a_code_for_each_ending(ada, prolific):
 
 def test_draft_that_the_design_has_outrun_is_pointed_out(ada, prolific):
     study = opened()
-    assert "you have changed" not in words(ada.post(page_of(study, "launch/draft"), FORM))
+    assert wording("you have changed") not in words(ada.post(page_of(study, "launch/draft"), FORM))
     revise(study, study_file(pay={"base": 9}), "ada")
     assert "you have changed the base pay" in words(ada.get(page_of(study, "launch")))
 
@@ -56,14 +57,14 @@ def test_demographics_come_through_the_api(site, ada, prolific):
 def test_rehearsals_give_the_typical_bonus_under_the_pay_as_it_now_stands(site, ada):
     pay = {"base": 2, "bonus_step": 0.01, "points_per_step": 10, "bonus_max": 1, "fee_share": 0.5}
     launch = page_of(study := opened(pay=pay), "launch")
-    assert "Their mean bonus" not in words(ada.get(launch))
+    assert wording("Their mean bonus") not in words(ada.get(launch))
     for points, seconds, bot in (100, 600, None), (300, 1, {"learner": "rw"}), (2000, 900, None):
         run = Person(site, study, rehearsal=True).go_to("finished").run
         run.total_reward, run.duration_s, run.bot = points, seconds, bot
         db.session.commit()
     page = words(ada.get(launch))
     assert "People took 12.5 min Their mean bonus £0.47 Cost, with that bonus £185.00" in page
-    assert "would earn" not in page
+    assert wording("would earn") not in page
     revise(study, study_file(pay=pay | {"bonus_max": 0.2}), "ada")
     assert "2 of the rehearsals would earn the greatest bonus" in words(ada.get(launch))
 
@@ -96,7 +97,7 @@ def test_cost_of_a_draft_stays_in_its_own_currency(ada, prolific):
 def test_draft_recruits_for_one_group_where_links_name_them(ada, prolific):
     study = opened(enrolment={"condition_parameter": "group"}, conditions={"young": {}, "old": {}})
     assert "Choose the condition" in words(ada.post(page_of(study, "launch/draft"), FORM))
-    assert "you have changed" not in words(
+    assert wording("you have changed") not in words(
         ada.post(page_of(study, "launch/draft"), FORM | {"condition": "old"})
     )
     assert prolific.drafts[0]["external_study_url"].endswith("&group=old")

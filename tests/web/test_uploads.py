@@ -12,6 +12,7 @@ from polyarm.jobs.recipes import declaration_of, recipe
 from polyarm.store.base import db
 from polyarm.store.jobs import Job
 from tests.support.people import words
+from tests.support.wording import wording
 
 pytestmark = pytest.mark.sqlite_suffices
 
@@ -64,7 +65,7 @@ def test_doubts_are_shown_together_and_their_answers_end_them(ada):
     ada.post(path, ticked(page) | {"doubt-0": "0"})
     _, page = read(ada)
     assert "48 trials scored" in words(page)
-    assert "about the table" not in words(page)
+    assert wording("about the table") not in words(page)
 
 
 def test_doubt_can_be_overruled_and_a_menu_counts_for_more_than_a_tick(ada):

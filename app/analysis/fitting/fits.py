@@ -38,7 +38,7 @@ def fit(
 ) -> pd.DataFrame:
     """Fit each model to each participant by maximum likelihood. With nobody to fit, there are no rows.
 
-    docs/analysis.md lists the columns. `known` are earlier fits of the same trials: a model that is simpler
+    The manual lists the columns. `known` are earlier fits of the same trials: a model that is simpler
     than one of these is then not fitted again.
     """
     histories = selection.histories

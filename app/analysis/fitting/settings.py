@@ -5,9 +5,8 @@ from functools import cached_property
 from typing import Any, Self
 
 from ...design.analysis import Analysis, block_ranges
-from ...design.formulas import Formula, derivation, parse_formula
+from ...design.formulas import Formula, Variant, derivation, parse_formula, parse_variant
 from ...design.schema import Design
-from ...design.variants import Variant, parse_variant
 from ...errors import Option, PolyarmError
 from ...learners import Learner, find_learner, learner_names
 from ...learners.finding import ALIASES

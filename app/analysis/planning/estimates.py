@@ -138,7 +138,7 @@ def parameter_parts(summarised: pd.DataFrame, estimates: pd.DataFrame) -> Iterat
         "bias (estimate less truth), the RMSE and the share at a bound. A few wild estimates can pull the "
         "plain correlation and the mean bias far from the rank correlation and the median."
         + (
-            " These are pooled estimates, whose 95% intervals should cover 95% of the true values."
+            " These are hierarchical estimates, whose 95% intervals should cover 95% of the true values."
             if summarised["covered"].notna().any()
             else ""
         ),

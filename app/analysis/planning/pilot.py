@@ -109,7 +109,7 @@ def _from_posteriors(learner: Learner, posteriors: Mapping[str, "DataTree"]) -> 
         groups, means, sds = {"": 1.0}, found["mu"], found["sigma"]
     means, sds = (each.to_numpy().reshape(-1, len(groups), len(names))[::10] for each in (means, sds))
     scales = [Scale.of(learner.declared[name], found.attrs["reward_sd"]) for name in names]
-    source = f"the pooled population of a pilot of {found.sizes['participant']:,}"
+    source = f"the fitted population of a pilot of {found.sizes['participant']:,}"
     return Population(names, scales, means, sds, groups, source, changes=dict(_changes(found)))
 
 
@@ -163,7 +163,7 @@ def _from_fits(learner: Learner, fits: pd.DataFrame) -> Population:
         f"a normal population with the median and spread of {counted(len(rows), 'separate fit')} of a pilot"
     )
     if unsure:
-        source += f" (most leave {' and '.join(unsure)} open or at a bound, so pooling would serve better)"
+        source += f" (most leave {' and '.join(unsure)} open or at a bound, so fit it hierarchically)"
     if "reward_sd" not in rows:
         source += " whose rewards are taken to be in this design's units"
     means, sds = np.transpose(found, (2, 3, 1, 0))

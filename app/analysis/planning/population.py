@@ -15,7 +15,7 @@ from ...tasks.task import Task
 from ..fitting.scales import EXPONENTIAL, LINEAR, LOGISTIC, Scale, in_own_units
 
 REAL_SDS = {LOGISTIC: 1.1, EXPONENTIAL: 0.6, LINEAR: 0.8}
-"""Between people, on the unbounded scale and in its `width`. docs/planning.md says where they come from."""
+"""Between people, on the unbounded scale and in its `width`. The manual's Methods give the sources."""
 
 
 class Population(NamedTuple):

@@ -73,13 +73,14 @@ class Hierarchy:
     def __post_init__(self) -> None:
         if partly := [name for name in self.model.fixed if parameter_of(name) in self.model.free]:
             raise PolyarmError(
-                Option("fix"), f": to pool, fix all of {parameter_of(partly[0])} or none of it."
+                Option("fix"),
+                f": for a hierarchical fit, fix all of {parameter_of(partly[0])} or none of it.",
             )
         if len(self.coordinates) > MAX_COORDINATES or self.predictors.shape[1] > MAX_EFFECTS:
             raise PolyarmError(
                 f"That gives each person {len(self.coordinates)} values of {self.model.name}, with "
-                f"{self.predictors.shape[1]} effects on them. Pooling takes at most {MAX_COORDINATES} and "
-                f"{MAX_EFFECTS}; merge some levels."
+                f"{self.predictors.shape[1]} effects on them. A hierarchical fit takes at most "
+                f"{MAX_COORDINATES} and {MAX_EFFECTS}; merge some levels."
             )
 
     @cached_property

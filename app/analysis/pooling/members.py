@@ -29,7 +29,8 @@ def hierarchy_of(selection: Selection, model: Model) -> Hierarchy:
     ]
     if len(histories) < MIN_PARTICIPANTS:
         raise PolyarmError(
-            f"Pooling needs {MIN_PARTICIPANTS} participants or more; {model.name} has {len(histories)}."
+            f"A hierarchical fit needs {MIN_PARTICIPANTS} participants or more; "
+            f"{model.name} has {len(histories)}."
         )
     learners = selection.settings.learners or [each.learner for each in selection.models]
     for target, prior in read_priors(selection.settings.asked.prior).items():

@@ -93,7 +93,7 @@ def pool(
 ) -> Pooled:
     """Sample each model's posterior, and judge its effects. Without the checks, none is stated."""
     if not (models := [model for model in selection.models if model.free]):
-        raise PolyarmError("There is nothing to pool, as no model has a free parameter.")
+        raise PolyarmError("There is nothing to fit hierarchically, as no model has a free parameter.")
     _check_groups_have_all_levels(selection)
     hierarchies, people = [hierarchy_of(selection, model) for model in models], pooled_people(selection)
     sampled = list(zip(hierarchies, sample(hierarchies, workers, stage(progress, 0, 0.6)), strict=True))
@@ -115,7 +115,7 @@ def pool(
     rows.sort(key=lambda row: (order[row["participant"]], selection.levels.index(row.get(selection.by, ""))))
     close, left_out = list(overlaps(people)), len(selection.histories) - len(people)
     warnings = (
-        [f"The pooled fit leaves out {counted(left_out, 'participant')} for want of a value."]
+        [f"The hierarchical fit leaves out {counted(left_out, 'participant')} for want of a value."]
         if left_out
         else []
     )
@@ -145,7 +145,7 @@ def _check_groups_have_all_levels(selection: Selection) -> None:
             if lacking := set().union(*met.values()) - levels:
                 raise PolyarmError(
                     f"Nobody in {condition} has trials where {factor.name} is {min(lacking)}, so its effect "
-                    "cannot be told from that of the groups. Pool one group at a time, as with ",
+                    "cannot be told from that of the groups. Fit one group at a time, as with ",
                     Option("keep", "condition", max(met, key=lambda name: len(met[name]))),
                     f", or compare the groups without {factor.name}.",
                 )
@@ -229,7 +229,7 @@ def _warnings(sampled: Sampled, evidence: pd.DataFrame) -> Iterator[str]:
             yield (
                 f"The sampling of {hierarchy.model.name} did not converge: its worst R-hat is "
                 f"{posterior.r_hat.max():.3f} (wanted: under {MAX_R_HAT}) and its least effective sample "
-                f"size {posterior.ess.min():.0f} (wanted: {MIN_ESS}). Do not rely on its pooled estimates; "
+                f"size {posterior.ess.min():.0f} (wanted: {MIN_ESS}). Do not rely on these estimates; "
                 "no effect is stated. Try a learner with fewer parameters, or fix one."
             )
         for name in _far_out(hierarchy, posterior):

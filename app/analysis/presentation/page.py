@@ -13,8 +13,7 @@ from jinja2 import Environment, FunctionLoader, StrictUndefined
 from matplotlib.figure import Figure
 
 from ...progress import Progress, no_progress, progress_bar
-from ..csv_file import csv_bytes
-from ..saving import save_files
+from ..result_files import csv_bytes, save_files
 from .drawing import as_file
 from .parts import Part, Plot, Section, Table
 

@@ -5,18 +5,18 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from ..fitting.comparison import DECISIVE_PXP, explained, explaining_most, lead
-from ..presentation.drawing import INK, add_legend, count_along_x, new_panels
+from ..fitting.comparison import CLEAR_SES, DECISIVE_PXP, explained, explaining_most, lead
+from ..presentation.drawing import INK, MUTED, Chart, add_legend, count_along_x, new_panels, wrapped
+from ..presentation.drawing import WIDTH_INCHES as WIDTH
 from ..presentation.parts import Part, Plot, Table, listing
-from . import looic
 from .results import Results, by_fit
 
 OTHER_SCORES = {
     "test_nll": "Test NLL scores the test choices, which are predicted from what was learned.",
     "test_nll_se": "Its SE is that of the difference from the best learner.",
     "cv_nll": "Held-out NLL scores each block from a fit to the others (cross-validation).",
-    "ibic": "iBIC is the integrated BIC of the pooled fit.",
-    "looic": "LOOIC scores each participant from a pooled fit to the others.",
+    "ibic": "iBIC is the integrated BIC of the hierarchical fit.",
+    "looic": "LOOIC scores each participant from a hierarchical fit to the others.",
     "looic_se": "Its SE is that of the difference from the best learner.",
     "loo_unreliable": "It is unreliable if it is so for any participant.",
 }
@@ -52,13 +52,13 @@ def models(results: Results) -> Iterator[Part]:
         "population, the protected exceedance probability (PXP) that it is the most frequent, and "
         "pseudo-R², which is 0 at chance and 1 for perfect prediction.",
     )
-    yield from looic.comparison(results) if results.pooled else ()
+    yield from _by_looic(results) if results.pooled else ()
     yield from _differences(results)
     if len(results.model_names) > 2:
         yield _draw_winners(results)
     if held_out := [name for name in OTHER_SCORES if name in results.comparison]:
         over_levels = (
-            " The pooled scores are of all levels together."
+            " The hierarchical scores are of all levels together."
             if results.pooled and results.selection.by
             else ""
         )
@@ -146,3 +146,45 @@ def _draw_winners(results: Results) -> Plot:
 
 def _not_deciding(results: Results) -> str:
     return " These are the separate fits, which do not decide here: LOOIC does." if results.pooled else ""
+
+
+def _by_looic(results: Results) -> Iterator[Part]:
+    """Draw each model's distance from the best, and each participant's share of the two leaders' distance."""
+    assert results.pooled
+    kind, scores = results.ranked[0].learner.also_explains, results.pooled.left_out
+    names = results.comparison["model"][explained(results.comparison) == kind].unique()
+    if len(names) < 2:
+        return
+    conditions = scores[scores["model"].isin(names)].groupby("condition")
+    figure = Chart((WIDTH, len(conditions) * (3.1 + 0.3 * len(names))), layout="constrained")
+    panels = figure.subplots(
+        2 * len(conditions), height_ratios=[0.4 + 0.3 * len(names), 1.6] * len(conditions)
+    )
+    for (condition, rows), totals, people in zip(conditions, panels[::2], panels[1::2], strict=True):
+        table = rows.pivot(index="participant", columns="model", values="looic").dropna()
+        table = table[table.sum().sort_values().index]
+        behind = table.sub(table.iloc[:, 0], axis=0)
+        for place, name in enumerate(table):
+            error = CLEAR_SES * behind[name].std() * np.sqrt(len(behind))
+            totals.errorbar(behind[name].sum(), place, xerr=error, fmt="o", color=results.colour_of(name))
+        totals.axvline(0, color=MUTED, linewidth=1, zorder=1)
+        totals.set_yticks(range(table.shape[1]), [wrapped(name.replace("+", " +"), 22) for name in table])
+        totals.set(title=condition, xlabel="LOOIC above the best model's", ylim=(table.shape[1] - 0.5, -0.5))
+        for name, sign in zip(table.columns[:2], (1, -1), strict=False):
+            leads = behind.iloc[:, min(1, table.shape[1] - 1)].sort_values(ascending=False).to_numpy()
+            is_theirs, shade = sign * leads > 0, results.colour_of(name)
+            people.bar(np.flatnonzero(is_theirs) + 1, leads[is_theirs], color=shade)
+            people.fill([], [], color=shade, label=f"{name} predicts better ({is_theirs.sum():,})")
+        people.axhline(0, color=INK, linewidth=0.8)
+        people.set(xlabel="Participants, sorted", ylabel="Difference in LOOIC", xlim=(0, len(table) + 1))
+        people.margins(y=0.4)
+        people.legend(loc="upper right")
+        count_along_x(people)
+    yield Plot(
+        "looic",
+        figure,
+        "LOOIC scores each participant from a hierarchical fit to the others, and lower is better. Above, "
+        f"each model's distance from the best, with {CLEAR_SES} standard errors. Below, each participant's "
+        "share of the distance between the first two.",
+    )
+    yield Table("looic", scores)

@@ -1,6 +1,8 @@
 """Which sections a report has, and the columns that each needs."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from fnmatch import fnmatchcase
 
 import pandas as pd
 
@@ -39,7 +41,6 @@ from . import (
     search,
     time_checks,
 )
-from .first_page import first_page
 from .plugin_reports import plugin_report
 from .results import Results, Topic
 
@@ -63,7 +64,7 @@ MODELS = [
     Topic("Model comparison", comparison.models),
     Topic("Search over parts", search.path),
     Topic("Parameters", parameters.separate),
-    Topic("Pooled estimates", parameters.pooled),
+    Topic("Hierarchical estimates", parameters.pooled),
     Topic("Effects", effects.effects),
     Topic("Priors and sampling", sampler.diagnostics),
     Topic("Reliability", parameters.reliability),
@@ -180,7 +181,7 @@ def _what_would_add_more(results: Results) -> list[str]:
             if results.fits["condition"].nunique() > 1
             else ""
         )
-        more.append(f"Pooling gives steadier estimates, with intervals and reliabilities.{groups}")
+        more.append(f"A hierarchical fit gives steadier estimates, with intervals and reliabilities.{groups}")
     return more
 
 
@@ -198,3 +199,42 @@ def _simulated(trials: pd.DataFrame) -> str:
     if learners := sorted(set(marks) - {"rehearsal"}):
         kinds.append(f"bots that play as {listing(learners[:10])}")
     return f"Not real data. {who} {listing(kinds)}."
+
+
+MOST_FIGURES = 6
+OF_ANY_DESIGN = ["block-types", "learning-by-context", "learning-curve", "staying", "reward-by-trial"]
+TABLES = {"Effects": "robustness"}
+"""The sections that also have a table."""
+
+
+def first_page(sections: Sequence[Section], of_design: Sequence[str]) -> list[Section]:
+    """Return the first page's sections, and then the others without the figures that it took.
+
+    `of_design` names the figures of the design's own factors, which go before those that any design has.
+    """
+    plots = [part for section in sections for part in section.parts if isinstance(part, Plot)]
+
+    def first(count: int, *patterns: str) -> list[Plot]:
+        found = {plot.name: plot for each in patterns for plot in plots if fnmatchcase(plot.name, each)}
+        return list(found.values())[:count]
+
+    chosen = {
+        "The model beside the data": first(1, "rating-check", "fit-check", "fit-check-staying"),
+        "Which model is best": first(1, "looic", "delta-aic"),
+        "Effects": first(2, "effects-*", "changes-*", "against-*") or first(1, "pooled-*", "parameters-*"),
+    }
+    room = min(MOST_FIGURES - sum(map(len, chosen.values())), 2)
+    chosen = {"Behaviour": first(room, *of_design, *OF_ANY_DESIGN)} | chosen
+    tables = {part.name: part for each in sections for part in each.parts if isinstance(part, Table)}
+    main: dict[str, list[Part]] = {
+        title: [*figures, *filter(None, [tables.get(TABLES.get(title, ""))])]
+        for title, figures in chosen.items()
+    }
+    if not first(1, "effects-*"):
+        main["Parameters"] = main.pop("Effects")
+    taken = {id(part) for parts in main.values() for part in parts}
+    rest = [(each.title, [part for part in each.parts if id(part) not in taken]) for each in sections]
+    return [
+        *(Section(title, parts) for title, parts in main.items() if parts),
+        *(Section(title, parts, is_appendix=title != "Methods") for title, parts in rest if parts),
+    ]

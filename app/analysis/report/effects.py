@@ -143,9 +143,9 @@ def _against_scores(results: Results, hierarchy: Hierarchy) -> Iterator[Part]:
         yield Plot(
             f"against-{file_stem(score)}",
             figure,
-            f"Each participant's pooled estimate, with its 95% interval, against their {score}. Pooling "
-            "draws the dots toward the estimated effect, so they look tidier than the evidence is; do not "
-            "correlate them.",
+            f"Each participant's hierarchical estimate, with its 95% interval, against their {score}. "
+            "The fit draws the dots toward the estimated effect, so they look tidier than the evidence is; "
+            "do not correlate them.",
         )
 
 

@@ -8,7 +8,7 @@ from ...importing.cells import as_text
 from ...tables import facts
 from ...tables.trial_table import is_ours
 from ..behaviour import by_participant, chose_best, last_outcomes, over_participants
-from ..fitting.outcomes import is_named_as_outcome
+from ..fitting.formulas import is_named_as_outcome
 from ..presentation.drawing import draw_people_by, new_panels
 from ..presentation.parts import Part, Plot, Table, file_stem
 from .kinds_of_trial import DOTS

@@ -70,7 +70,7 @@ def _two_rates(results: Results, model: Model, fits: pd.DataFrame) -> Iterator[P
             f"two-rates-{file_stem(model.name)}",
             table.reset_index(),
             f"{pair[0]} less {pair[1]}, in separate fits of {model.name}. A tendency to stay alone makes "
-            "them differ, so only pooling tests this.",
+            "them differ, so only a hierarchical fit tests this.",
         )
 
 
@@ -103,9 +103,9 @@ def pooled(results: Results) -> Iterator[Part]:
         return
     yield from results.pooled.warnings
     yield (
-        "Pooling takes the participants to come from one population. It draws an estimate toward the group "
-        "as far as that person's own data leave it open. Pooled estimates are not independent, so compare "
-        "groups by their effects, and not by a test on the dots."
+        "A hierarchical fit takes the participants to come from one population. It draws an estimate toward "
+        "the group as far as that person's own data leave it open. Its estimates are not independent, so "
+        "compare groups by their effects, and not by a test on the dots."
     )
     yield Table(
         "groups",

@@ -51,7 +51,7 @@ def search(selection: Selection, workers: Workers = ALL_CORES, progress: Progres
     if (count := len(pooled_people(selection))) < MIN_PARTICIPANTS:
         raise PolyarmError(
             Option("search"),
-            f" pools the participants, so it needs {MIN_PARTICIPANTS} or more; there are {count}.",
+            f" makes hierarchical fits, so it needs {MIN_PARTICIPANTS} or more; there are {count}.",
         )
     rows: list[dict[str, Any]] = []
     tried: list[_Tried] = []

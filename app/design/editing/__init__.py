@@ -3,7 +3,7 @@
 from .differences import Difference, changed_lines, changed_settings
 from .entries import Entries, entries_of, rearranged
 from .mistakes import Mistake, in_words, line_of
-from .settings import Setting, meaning_of, numbers_to_vary, settings_of
+from .settings import Setting, meaning_of, numbers_to_vary, setting_of, settings_of
 from .writing import edited
 
 __all__ = [
@@ -20,5 +20,6 @@ __all__ = [
     "meaning_of",
     "numbers_to_vary",
     "rearranged",
+    "setting_of",
     "settings_of",
 ]

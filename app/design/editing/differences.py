@@ -11,7 +11,7 @@ class Difference(NamedTuple):
     place: str
     """The label of a setting, or the number of a line."""
     text: str
-    """What stands there now, or "" if it was removed."""
+    """The new text at that place, or "" if it was removed."""
 
 
 def changed_settings(root: Setting, shown: Entries, latest: Entries) -> dict[str, Difference]:

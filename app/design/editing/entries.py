@@ -8,9 +8,10 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
+from markdown_it import MarkdownIt
+
 from ...sources.settings import PLACEHOLDER
 from ..schema import PAGE_LISTS
-from .line_breaks import joined_lines, kept_lines
 from .settings import Setting
 
 Entries = dict[str, str]
@@ -19,6 +20,7 @@ UNBOUNDED = 1e9
 
 
 def entries_of(setting: Setting, value: Any, key: str = "") -> Entries:
+    """Return the text for each form control of a setting and its parts, by the control's name."""
     if setting.kind == "table":
         entries = {f"{key}#": str(int(value is not None))} if setting.is_optional else {}
         for part in setting.parts:
@@ -44,13 +46,13 @@ def _text(setting: Setting, value: Any) -> str:
     if isinstance(value, list):
         between = ", " if setting.kind == "numbers" else "\n"
         return between.join(
-            ", ".join(map(_plain, each)) if isinstance(each, list) else _plain(each) for each in value
+            ", ".join(map(_plain, item)) if isinstance(item, list) else _plain(item) for item in value
         )
     return joined_lines(value) if setting.kind == "passage" else _plain(value)
 
 
 def _plain(value: Any) -> str:
-    """On one line, since a browser drops the line ends of a one-line control and runs the words together."""
+    """Return a value as one line of text, since a browser drops the line ends of a one-line control."""
     return " ".join(value.splitlines()) if isinstance(value, str) else str(value).lower().removesuffix(".0")
 
 
@@ -60,7 +62,10 @@ def count(entries: Mapping[str, str], key: str) -> int:
 
 
 def value_of(setting: Setting, entries: Mapping[str, str], key: str = "", before: Any = None) -> Any:
-    """None leaves a setting out. What is not of the right type stays text, for the schema to refuse."""
+    """Return a setting's value from the posted form, or None if the setting is to be left out.
+
+    An entry of the wrong type stays text, for the schema to refuse.
+    """
     if setting.kind == "table":
         return (
             None if setting.is_optional and not count(entries, key) else _table(setting, entries, key, before)
@@ -69,7 +74,7 @@ def value_of(setting: Setting, entries: Mapping[str, str], key: str = "", before
     if setting.kind == "tables":
         defaults = {part.name: part.default for part in setting.parts}
         tables = (_table(setting, entries, place, None) for place in places)
-        return [{name: value for name, value in each.items() if value != defaults[name]} for each in tables]
+        return [{name: value for name, value in table.items() if value != defaults[name]} for table in tables]
     if setting.kind == "named":
         named = {}
         for place in places:
@@ -126,17 +131,22 @@ def _number(text: str) -> float | str:
 
 
 def _numbers(text: str) -> list[float | str]:
-    """With a comma for the decimals, numbers are set apart by semicolons."""
+    """Parse a typed list of numbers. With decimal commas, semicolons must separate the numbers."""
     text = text.strip("[] \n")
     if ";" not in text and re.search(r"\d,\d", text) and " " in text:
         return [text]  # 0,8 0,2 could be two numbers or four
     return [
-        _number(each.strip()) for each in re.split(";" if ";" in text else r"[,\s]+", text) if each.strip()
+        _number(number.strip())
+        for number in re.split(";" if ";" in text else r"[,\s]+", text)
+        if number.strip()
     ]
 
 
 def rearranged(root: Setting, entries: Entries, action: str) -> Entries:
-    """After a button such as `add questions`, `remove questions.2` or `up questions.2`."""
+    """Return the form's entries after a button that adds, removes or moves an item of a list.
+
+    `action` is a text such as `add questions`, `remove questions.2` or `up questions.2`.
+    """
     verb, _, key = action.partition(" ")
     if verb == "add" and (setting := setting_at(root, key)):
         if setting.kind == "table":
@@ -146,12 +156,12 @@ def rearranged(root: Setting, entries: Entries, action: str) -> Entries:
             entries
             | {f"{key}#": str(length + 1)}
             | entries_of(blank, {}, f"{key}.{length}")
-            | {f"{key}.{length}.@{each}": "" for each in ("name", "was")}
+            | {f"{key}.{length}.@{part}": "" for part in ("name", "was")}
         )
     if verb == "remove" and f"{key}#" in entries:
         return entries | {f"{key}#": "0"}
     key, _, place = key.rpartition(".")
-    order = [str(each) for each in range(count(entries, key))]
+    order = [str(index) for index in range(count(entries, key))]
     if place in order:
         order.remove(place)
         if verb == "up":
@@ -170,3 +180,31 @@ def setting_at(root: Setting, key: str) -> Setting | None:
     for name in key.split("."):
         setting = setting if name.isdecimal() or not setting else setting.part(name)
     return setting
+
+
+_markdown = MarkdownIt("commonmark").enable("table")
+
+
+def joined_lines(markdown: str) -> str:
+    """Return Markdown with each paragraph's wrapped lines joined, for editing in a text box."""
+    lines, inner = markdown.split("\n"), _within_paragraphs(markdown)
+    for number in sorted(inner, reverse=True):
+        if lines[number].endswith(("  ", "\\")):
+            lines[number] = lines[number].removesuffix("\\").rstrip()
+        else:
+            lines[number : number + 2] = [f"{lines[number].rstrip()} {lines[number + 1].lstrip(' >')}"]
+    return "\n".join(lines)
+
+
+def kept_lines(typed: str) -> str:
+    """Return typed text as Markdown that keeps its line breaks. Indented text does not become code."""
+    typed = re.sub(r"(?m)^[ \t]+(?![ \t]|[-*+] |\d+[.)] )", "", typed).strip("\n") + "\n"
+    inner = _within_paragraphs(typed)
+    return "\n".join(
+        f"{line.rstrip()}  " if number in inner else line for number, line in enumerate(typed.split("\n"))
+    )
+
+
+def _within_paragraphs(markdown: str) -> set[int]:
+    paragraphs = (token.map for token in _markdown.parse(markdown) if token.type == "paragraph_open")
+    return {line for span in paragraphs if span for line in range(span[0], span[1] - 1)}

@@ -12,12 +12,13 @@ KEY = re.compile(r"[\w-]+(?:\.[\w-]+|\[\d+\])*")
 
 class Mistake(NamedTuple):
     key: str
-    """Of the control that it is about; or "" if there is none."""
+    """The name of the control that the mistake concerns, or "" if there is none."""
     text: str
     condition: str = ""
 
 
 def in_words(mistake: str, root: Setting, entries: dict[str, str]) -> Mistake:
+    """Reword a study file's mistake for the form, with the controls' labels in place of keys."""
     found = KEY.match(mistake)
     parts, condition = re.findall(r"[\w-]+", found[0]) if found else [], ""
     if parts[:1] == ["conditions"] and len(parts) > 2:
@@ -37,8 +38,12 @@ def in_words(mistake: str, root: Setting, entries: dict[str, str]) -> Mistake:
             keys, labels[-1] = [*keys, place], f"{part.label} {item}"
     if not (found and labels):
         return Mistake("", mistake[0].upper() + mistake[1:])
-    is_of_a_blank = "} is unknown" in mistake  # whose cures are the names themselves
-    known = {each.name: each.label for each in _all_settings(root) if "_" in each.name and not is_of_a_blank}
+    is_of_a_blank = "} is unknown" in mistake  # such a message lists blanks, which keep their names
+    known = {
+        known_setting.name: known_setting.label
+        for known_setting in _all_settings(root)
+        if "_" in known_setting.name and not is_of_a_blank
+    }
     said = re.sub(
         r"(?<![{\w\"])(?:\w+\.)?([a-z]+(?:_[a-z0-9]+)+)\b",
         lambda name: f"“{known[name[1]]}”" if name[1] in known else name[0],
@@ -56,7 +61,7 @@ def _all_settings(setting: Setting) -> Iterator[Setting]:
 
 
 def line_of(mistake: str, source: str) -> int | None:
-    """That of its key, or else of the nearest table that holds it."""
+    """Return the study file's line for a mistake: that of its key, or else of the nearest table above it."""
     if found := re.search(r"\(at line (\d+), ", mistake):
         return int(found[1])
     key, lines = (found[0] if (found := KEY.match(mistake)) else ""), dict(_keys(source))

@@ -1,5 +1,6 @@
 """Writing a form's changes into the study file, whose comments and other settings stay as they are."""
 
+import re
 import tomllib
 from collections.abc import Mapping
 from copy import deepcopy
@@ -20,11 +21,14 @@ Values = dict[str, Any]
 def edited(
     source: str, design: Design, root: Setting, entered: Mapping[str, str], condition: str = ""
 ) -> str:
-    """With a `condition`, the form showed the design as that meets it, and only that one changes."""
+    """Return the study file with a form's changes written into it.
+
+    With a `condition`, the form showed that condition's settings, and only that condition changes.
+    """
     shown = design.under(condition).model_dump()
     entries = entries_of(root, shown)
     try:
-        before, after = (value_of(root, each, before=shown) for each in (entries, {**entries, **entered}))
+        before, after = (value_of(root, form, before=shown) for form in (entries, {**entries, **entered}))
     except ValueError as error:
         raise DesignError("study file", [str(error)]) from None
     if not condition and design.conditions:
@@ -37,8 +41,8 @@ def edited(
             value_of(root, entries_of(root, design.model_dump())),
         )
         before, after = (
-            {"conditions": {condition: each}}
-            for each in (overrides, _differences(overrides, shared, before, after))
+            {"conditions": {condition: settings}}
+            for settings in (overrides, _differences(overrides, shared, before, after))
         )
     values = tomllib.loads(source)
     if not (condition or after["task"].get("schedule")):  # a schedule decides such numbers
@@ -67,7 +71,7 @@ def _as_written(shown: Values, written: Values, kind: type[Task], entered: Mappi
 
 
 def _following(key: str, conditions: Values, shown: Values, entries: Mapping[str, str]) -> Values:
-    """What a condition changes in a block type or a context is renamed or removed with it."""
+    """Return the conditions after renaming or removing the block types or contexts that the form did."""
     places = [f"task.{key}.{place}" for place in range(count(entries, f"task.{key}"))]
     names = dict.fromkeys(shown["task"].get(key, ()), "")
     names |= {entries.get(f"{place}.@was"): entries.get(f"{place}.@name", "").strip() for place in places}
@@ -79,7 +83,7 @@ def _following(key: str, conditions: Values, shown: Values, entries: Mapping[str
 
 
 def _renumber_pages(conditions: Values, entries: Mapping[str, str]) -> None:
-    """What a condition changes in a page moves with that page, and goes when it is removed."""
+    """Renumber the conditions' changes to pages, after the form has moved or removed those pages."""
     for key in PAGE_LISTS:
         numbers = {entries.get(f"{key}.{place}.@was"): str(place + 1) for place in range(count(entries, key))}
         for overrides in conditions.values():
@@ -92,7 +96,10 @@ def _renumber_pages(conditions: Values, entries: Mapping[str, str]) -> None:
 def _page_differences(
     overrides: Values, shared: list[Values], before: list[Values], after: list[Values]
 ) -> Values:
-    """By the pages' numbers. A form leaves out what is at its default, which a condition must spell out."""
+    """Return a condition's changes to a list of pages, by the pages' numbers.
+
+    A form leaves out values that are at their default, but a condition must spell them out.
+    """
     changes = {}
     for number, (usual, old, new) in enumerate(zip(shared, before, after, strict=True), 1):
         changed = {name for name in old | new if old.get(name) != new.get(name)}
@@ -104,7 +111,7 @@ def _page_differences(
 
 
 def _differences(overrides: Values, shared: Values, before: Values, after: Values, table: str = "") -> Values:
-    """What a condition changes, once its form has gone from `before` to `after`."""
+    """Return the settings that a condition overrides, after its form went from `before` to `after`."""
     changes = dict(overrides)
     for name in {**before, **after}:
         old, new, usual = before.get(name), after.get(name), shared.get(name)
@@ -130,6 +137,7 @@ def _differences(overrides: Values, shared: Values, before: Values, after: Value
 
 
 def _patch(table: Any, before: Values, after: Values, item: Any) -> None:
+    """Write the differences between `before` and `after` into a TOML table, in place."""
     for name in {**before, **after}:
         old, new = before.get(name), after.get(name)
         if old == new and _names(old) == _names(new):
@@ -147,19 +155,19 @@ def _patch(table: Any, before: Values, after: Values, item: Any) -> None:
             # An item that has only moved stays as it was written, also in what a form cannot show.
             written = tomlkit.item(list(table[name])).unwrap()
             if len(old) == len(new) and not any(
-                each in old and each != old[at] for at, each in enumerate(new)
+                page in old and page != old[at] for at, page in enumerate(new)
             ):
                 for stored, each_old, each_new in zip(table[name], old, new, strict=True):
                     _patch(stored, each_old, each_new, item)
             else:
-                table[name] = item([written[old.index(each)] if each in old else each for each in new])
+                table[name] = item([written[old.index(page)] if page in old else page for page in new])
         else:
             table[name] = item(new)
 
 
 def _names(value: Any) -> list[str]:
-    """Of named tables, such as block types, whose order matters."""
-    is_named = isinstance(value, dict) and all(isinstance(each, dict) for each in value.values())
+    """Return the names of named tables such as block types, in order, or nothing for any other value."""
+    is_named = isinstance(value, dict) and all(isinstance(table, dict) for table in value.values())
     return list(value) if is_named else []
 
 
@@ -175,8 +183,35 @@ def _are_tables(value: Any) -> bool:
 
 def _item(value: Any) -> Any:
     if isinstance(value, dict):
-        return {name: _item(each) for name, each in value.items()}
+        return {name: _item(part) for name, part in value.items()}
     if isinstance(value, list):
         return list(map(_item, value))
     is_passage = isinstance(value, str) and "\n" in value and not value.startswith("\n")
     return tomlkit.string(value, multiline=True) if is_passage else value
+
+
+LABELS = {"by": "Parameters differ by", "formula": "Formulas", "score": "Score only the choices with"}
+
+
+def without_lost_columns(source: str, before: Design, after: Design) -> tuple[str, list[str]]:
+    """Remove the analysis settings that name a column which an edit took from the task.
+
+    Returns the study file, and a sentence for each setting that was changed.
+    """
+    lost, notes = _columns(before) - _columns(after), []
+    if not lost:
+        return source, []
+    document: Any = tomlkit.parse(source)
+    for name, label in LABELS.items():
+        given = getattr(after.analysis, name)
+        texts = [given] if isinstance(given, str) else given
+        named = {text: lost.intersection(re.findall(r"\w+", text)) for text in texts}
+        if (gone := set().union(*named.values())) and name in document.get("analysis", {}):
+            kept = [text for text in texts if not named[text]]
+            document["analysis"][name] = "" if isinstance(given, str) else kept
+            notes.append(f"The task has no {min(gone)} now, so that is removed from “{label}”.")
+    return tomlkit.dumps(document) if notes else source, notes
+
+
+def _columns(design: Design) -> set[str]:
+    return {column.name for task in design.tasks.values() for column in task.columns()}

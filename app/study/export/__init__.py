@@ -4,8 +4,7 @@ from collections.abc import Iterable
 
 from ...progress import Progress, no_progress
 from ...store.studies import Study
-from .codebook import codebook
-from .designs import design_files
+from .codebook import codebook, design_files
 from .events import event_table
 from .participants import participant_table
 from .snapshot import take_snapshot, with_progress

@@ -19,7 +19,7 @@ from ...tables.trial_table import trial_columns
 from ...tasks.record import Cells
 from ...tasks.task import Task
 from ..managing.revisions import run_design
-from .designs import design_files
+from .codebook import design_files
 from .snapshot import Snapshot, take_snapshot, with_progress
 from .trials import run_cells, run_trials
 

@@ -9,8 +9,7 @@ from ...store.runs import Deal, Event, Run, Stage, Trial
 from ...tasks.record import Cells, Column
 from ...tasks.stepping import trial_number
 from ..managing.revisions import run_design
-from .snapshot import Snapshot, fetch
-from .steps import steps_of_run, steps_with_outcomes
+from .snapshot import Snapshot, fetch, steps_of_run, steps_with_outcomes
 from .table import ExportedTable
 
 COLUMNS = [

@@ -8,8 +8,7 @@ from ...store.studies import Study
 from ...tables.trial_table import SESSION_COLUMN
 from ...tasks.record import Cells, Column
 from ..managing.series import sessions_of
-from .codebook import codebook
-from .designs import design_files
+from .codebook import codebook, design_files
 from .events import event_table
 from .participants import participant_table
 from .snapshot import Snapshot, take_snapshot, with_progress

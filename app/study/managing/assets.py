@@ -7,10 +7,9 @@ from sqlalchemy import case, delete, select
 from sqlalchemy.exc import IntegrityError
 
 from ...design.assets import TABLE, Asset, Assets, read_asset
-from ...store.assets import StoredAsset
 from ...store.base import db, now
-from ...store.large_files import PART_BYTES, PAUSE_S
-from ...store.studies import Revision
+from ...store.jobs import PART_BYTES, PAUSE_S
+from ...store.studies import Revision, StoredAsset
 from ...threads import in_a_thread
 
 HELD_FOR = timedelta(days=1)

@@ -18,8 +18,7 @@ from sqlalchemy import select
 from ...importing.folders import COMPRESSED, stem
 from ...importing.sheets import MAX_BYTES, encoding_of
 from ...store.base import db
-from ...store.jobs import Job
-from ...store.large_files import file_names, read_parts
+from ...store.jobs import Job, file_names, read_parts
 from ...store.people import Person, id_key
 from ...threads import in_a_thread
 

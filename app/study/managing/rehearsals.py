@@ -1,11 +1,16 @@
-"""Deleting a study's rehearsals, as a part of a larger transaction."""
+"""A study's rehearsals: what they say of its pay, and deleting them."""
+
+from statistics import mean, median
+from typing import NamedTuple
 
 from sqlalchemy import delete, select
 
+from ...design.pay import pennies
+from ...design.schema import Design
 from ...store.base import db
 from ...store.jobs import Job
 from ...store.ledger import Batch, Finding, Payment, Withdrawal
-from ...store.runs import Run, Schedule
+from ...store.runs import Run, Schedule, Stage
 from ...store.studies import Study
 from .audit import log
 from .continuity import has_runs
@@ -22,3 +27,36 @@ def delete_rehearsals(study: Study, who: str) -> None:
     db.session.execute(delete(Schedule).where(Schedule.study_id == study.id, spare))
     forget_unneeded(study.series_id)
     log(who, study, "cleared the rehearsals")
+
+
+LATEST = 200
+
+
+class Rehearsed(NamedTuple):
+    runs: int
+    bonus: float
+    """The mean, in pennies."""
+    bonus_with_fees: float
+    earn_nothing: int
+    earn_the_most: int
+    """Both are counts of runs in conditions that have a bonus."""
+    duration_s: float | None
+    """The median of those that people played, as a bot takes no time."""
+
+
+def rehearsed(study: Study, design: Design) -> Rehearsed | None:
+    """The latest finished ones, paid by the design as it now stands."""
+    finished = select(Run).where(Run.of(study.id, rehearsal=True), Run.stage == Stage.FINISHED)
+    if not (runs := db.session.scalars(finished.order_by(Run.ended_at.desc()).limit(LATEST)).all()):
+        return None
+    pays = [design.under(run.condition).pay for run in runs]
+    earned = [(pay.bonus_pennies(run.total_reward), pay) for run, pay in zip(runs, pays, strict=True)]
+    durations = [run.duration_s for run in runs if not run.bot and run.duration_s is not None]
+    return Rehearsed(
+        len(runs),
+        mean(bonus for bonus, _ in earned),
+        mean(bonus * (1 + pay.fee_share) for bonus, pay in earned),
+        sum(0 == bonus < pay.bonus_max for bonus, pay in earned),
+        sum(0 < bonus == pennies(pay.bonus_max) for bonus, pay in earned),
+        median(durations) if durations else None,
+    )

@@ -10,7 +10,7 @@ from sqlalchemy.exc import IntegrityError
 
 from ...design.assets import Asset, Assets, Finder, among, check_room, no_files
 from ...design.changes import task_differs
-from ...design.editing.lost_columns import without_lost_columns
+from ...design.editing.writing import without_lost_columns
 from ...design.formats import FORMAT
 from ...design.loading import DesignError, parse_as_stored, parse_design
 from ...design.readiness import obstacles_to_opening

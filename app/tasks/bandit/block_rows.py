@@ -1,4 +1,4 @@
-"""From the settings of one problem to its rows."""
+"""Drawing the trials of one block or context from its settings."""
 
 from itertools import combinations
 from typing import TypeVar
@@ -17,7 +17,7 @@ Table = NDArray[np.float64]
 
 
 def rows_of(block: Block, rng: Generator) -> list[Row]:
-    """Return the training and then the test, with the arms in the order of their numbers."""
+    """Draw a block's training trials and then its test trials, with the arms numbered at random."""
     levels, arms, offers = _course(block, rng), range(1, len(block.levels) + 1), block.offers()
     levels = np.vstack([levels, levels[[-1] * block.test_trials]])
     turns = in_turns(list(range(len(offers))), block.trials, rng)
@@ -25,7 +25,9 @@ def rows_of(block: Block, rng: Generator) -> list[Row]:
     # The browser sees the arms' numbers, so those must say nothing about which is best.
     order = rng.permutation(len(arms))
     numbers, pay = (np.argsort(order) + 1).tolist(), _pay(block, levels[:, order], rng)
-    offered = [sorted(numbers[arm - 1] for arm in each) for each in [*map(offers.__getitem__, turns), *pairs]]
+    offered = [
+        sorted(numbers[arm - 1] for arm in offer) for offer in [*map(offers.__getitem__, turns), *pairs]
+    ]
     forced = _forced_arms(offered, min(block.forced_trials, block.trials), rng)
     needed = block.reverse_after_correct
     return [
@@ -40,7 +42,7 @@ def rows_of(block: Block, rng: Generator) -> list[Row]:
             numbers=numbers,
             group=turns[trial] if block.groups and trial < block.trials else 0,
         )
-        for trial, paid in enumerate(zip(*(each.tolist() for each in pay.values()), strict=True))
+        for trial, paid in enumerate(zip(*(table.tolist() for table in pay.values()), strict=True))
     ]
 
 
@@ -50,7 +52,7 @@ def _forced_arms(offered: list[list[int]], count: int, rng: Generator) -> dict[i
 
 
 def _pay(block: Block, levels: Table, rng: Generator) -> dict[str, Table]:
-    """Return those of OF_EACH_ARM that the block uses."""
+    """Draw each arm's mean and reward on each trial, with its amount and chance where amounts are shown."""
     if not (block.amounts or block.one_winner):
         means = block.lose + levels * (block.win - block.lose) if block.rewards == "binary" else levels
         return {"means": means.round(6), "rewards": draw(block, means.round(6), rng)}
@@ -66,7 +68,7 @@ def _pay(block: Block, levels: Table, rng: Generator) -> dict[str, Table]:
 
 
 def draw(block: Block, means: Table, rng: Generator) -> Table:
-    """Return a reward for each mean."""
+    """Draw a reward around each mean, binary or normal as the block's settings say."""
     if block.rewards == "normal":
         return rng.normal(means, block.reward_sd).round(0 if block.reward_sd >= 2 else 2) + 0.0  # never −0
     wins = rng.random(means.shape) < (means - block.lose) / (block.win - block.lose)
@@ -96,6 +98,6 @@ def _course(block: Block, rng: Generator) -> Table:
 
 
 def in_turns(items: list[Item], count: int, rng: Generator) -> list[Item]:
-    """Return each item once in random order, and then again, so that all come equally often."""
+    """Return `count` items in shuffled rounds, so that all items come equally often."""
     rounds = [rng.permutation(len(items)) for _ in range(-(-count // len(items)))]
     return [items[index] for turn in rounds for index in turn][:count]

@@ -20,7 +20,7 @@ TrialNumber = Annotated[int, Field(ge=1, le=MAX_BLOCK_TRIALS)]
 
 
 class Block(Settings):
-    """All that a block type can change."""
+    """The settings of the general bandit that a block type can change."""
 
     trials: int = Field(100, ge=1, le=MAX_BLOCK_TRIALS, title="Trials in a block")
     """Trials in each block, before any transfer trials."""
@@ -140,7 +140,9 @@ class Block(Settings):
         return self.probabilities if self.rewards == "binary" else self.means
 
     def lowest_reward(self, lowest_mean: float) -> float:
-        """A normal reward is taken to stay within three SDs."""
+        """Return the lowest reward that this block can pay. A normal reward is taken to stay within three
+        SDs.
+        """
         if self.rewards == "binary":
             return min([self.lose, *self.amounts])
         spread = hypot(self.start_sd, self.drift_sd * self.trials**0.5)
@@ -148,7 +150,7 @@ class Block(Settings):
 
     @property
     def changes(self) -> set[str]:
-        """Whether its arms can reverse, and whether they drift."""
+        """Return the ways in which the arms' means can change: "reversal", "drift", both or neither."""
         reverses = self.reverse_every or self.reverse_at or self.reverse_probability
         changes = {"reversal": reverses or self.reverse_after_correct, "drift": self.drift_sd}
         return {name for name, is_so in changes.items() if is_so}
@@ -158,7 +160,7 @@ class Block(Settings):
         return bool(self.end_at_accuracy) and max(self.end_every, self.end_window) < self.trials
 
     def offers(self) -> list[list[int]]:
-        """Each set of arms that a trial may offer."""
+        """Return each set of arms that a trial may offer."""
         arms = range(1, len(self.levels) + 1)
         return self.groups or [list(some) for some in combinations(arms, self.on_offer or len(arms))]
 

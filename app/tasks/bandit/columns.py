@@ -17,7 +17,7 @@ LABELS = [
     Column("set_size", "integer", "How many pictures take turns in the block"),
     Column("go", "integer", "1 if the participant responded, which is arm 2; 0 if not, which is arm 1"),
 ]
-"""A table has those whose names are among the task's uses."""
+"""A trial table has each of these columns only if the task uses the feature of that name."""
 LOSS = Column("loss", "number", "The loss that was shown; `reward` is what was won less this")
 CREDIT = Column("early_end_credit", "number", "Points for the trials that meeting the criterion left out")
 PICTURE = Column("picture", "string", "The picture that was responded to")
@@ -25,7 +25,7 @@ PICTURE = Column("picture", "string", "The picture that was responded to")
 
 def own_columns(uses: Collection[str], arms: int, places: int) -> list[Column]:
     def texts(name: str, meaning: str) -> list[Column]:
-        return [each._replace(type="string") for each in arm_columns(name, arms, "number", meaning)]
+        return [column._replace(type="string") for column in arm_columns(name, arms, "number", meaning)]
 
     by_use = {
         "pictures": texts("picture", "its picture, if it was on offer"),

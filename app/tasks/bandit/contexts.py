@@ -13,9 +13,10 @@ from .row import Row
 
 
 def interleaved(block: Block, contexts: Mapping[str, Block], share_arms: bool, rng: Generator) -> list[Row]:
-    """Let the contexts take turns. Each counts only its own trials toward a reversal or as forced.
+    """Draw a block in which several contexts take turns.
 
-    If they share arms, those are responses such as going. Else each has arms of its own.
+    Each context counts only its own trials toward a reversal or as forced. Contexts that share arms have
+    responses as arms, such as going; otherwise each context has its own.
     """
     turns = in_turns(list(contexts), block.trials, rng)
     lengths = {
@@ -43,17 +44,17 @@ def interleaved(block: Block, contexts: Mapping[str, Block], share_arms: bool, r
 
 def _side_by_side(rows: Mapping[str, Row], name: str) -> Row:
     """Return the row of one context, with the arms of all numbered one after another."""
-    sizes = (len(each.means) for each in rows.values())
+    sizes = (len(own.means) for own in rows.values())
     before, row = dict(zip(rows, accumulate(sizes, initial=0), strict=False)), rows[name]
     joined = {
-        key: [of_arm for each in rows.values() for of_arm in getattr(each, key)] for key in row.of_each_arm()
+        key: [of_arm for own in rows.values() for of_arm in getattr(own, key)] for key in row.of_each_arm()
     }
-    joined["numbers"] = [before[other] + arm for other, each in rows.items() for arm in each.numbers]
+    joined["numbers"] = [before[other] + arm for other, own in rows.items() for arm in own.numbers]
     return row.with_fields(joined | _arms(row, {arm: arm + before[name] for arm in row.numbers}))
 
 
 def renumbered(row: Row, numbers: Sequence[int]) -> Row:
-    """`numbers` has one for each arm, in the order in which the settings list them."""
+    """Return the row with new numbers for its arms, given in the order in which the settings list them."""
     new = dict(zip(row.numbers, numbers, strict=True))
     old = sorted(new, key=new.__getitem__)
     moved = {key: [values[arm - 1] for arm in old] for key, values in row.of_each_arm().items()}
@@ -66,13 +67,13 @@ def _arms(row: Row, new: Mapping[int, int]) -> dict[str, object]:
 
 
 def carried_on(block: list[Row], before: list[Row]) -> list[Row]:
-    """Give its arms the numbers that they had in the block before, so that each keeps its picture."""
+    """Return a block with its arms numbered as in the block before, so that each keeps its picture."""
     numbers = {row.context: row.numbers for row in before}
     return [renumbered(row, numbers.get(row.context) or before[0].numbers) for row in block]
 
 
 def told_apart(blocks: list[list[Row]]) -> list[list[Row]]:
-    """Number the contexts of one game as they first come, since a browser must not learn their names."""
+    """Return one game's blocks with a number for each context, since a browser must not learn their names."""
     rows = [row for block in blocks for row in block]
     names = dict.fromkeys(row.context for row in rows if row.context)
     cues = {name: str(number) for number, name in enumerate(names, 1)}

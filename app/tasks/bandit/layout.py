@@ -15,15 +15,14 @@ from ..task import EXAMPLE_SEED, Task
 from .block_rows import rows_of
 from .blocks import OF_A_CONTEXT, Block
 from .contexts import interleaved, renumbered
+from .criteria import with_goals
 from .dealing import latin_square, place_on_screen
-from .ending import with_goals
 from .mistakes import idle_settings, mistakes_in_contexts, mistakes_in_cues, mistakes_in_endings
 from .pictures import SHAPES, ArmPicture, pictures_needed
-from .row import Row
+from .row import Row, uses_of
 from .schedule_columns import SHOWN
 from .schedule_file import ScheduleFile, Schedules, read_schedule_file
 from .understanding import misreadings, understand
-from .uses import uses_of
 
 TypeName = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,39}$")]
 BLOCKS = TypeAdapter(dict[str, Block])
@@ -70,16 +69,16 @@ class Layout(Block, Task):
     """If not, its `amount_`, `label_`, `loss_` and `cue` columns are exported, and never shown."""
 
     _rules: dict[str, Block] = PrivateAttr({})
-    """Those of each block type, and under "" those that the types share."""
+    """The rules of each block type. Those that all types share are under ""."""
     _problems: dict[str, dict[str, Block]] = PrivateAttr({})
     """For each block type, the rules of each of its contexts. Without contexts it has one, named ""."""
     _file: ScheduleFile | None = PrivateAttr(None)
     _schedules: Schedules = PrivateAttr({})
-    """The file's, or for a preview the same with scrambled rewards."""
+    """The file's schedules. For a preview, their rewards are scrambled."""
     _examples: list[list[Row]] = PrivateAttr([])
     """Blocks that show all that the task can do: the file's, or else one of each type."""
     _uses: set[str] = PrivateAttr(set())
-    """What those use, which decides the columns and the instructions."""
+    """The features that the examples use, which decide the columns and the instructions."""
 
     # Checking the settings.
 
@@ -116,8 +115,8 @@ class Layout(Block, Task):
             )
         for kind, setting in ("normal", "means"), ("binary", "probabilities"):
             default, played = Block.model_fields[setting].default, self.played
-            if all(each.rewards != kind for each in played) and any(
-                getattr(each, setting) != default for each in played
+            if all(rules.rewards != kind for rules in played) and any(
+                getattr(rules, setting) != default for rules in played
             ):
                 raise ValueError(
                     f'gives {setting}, which only rewards = "{kind}" uses; add that, or remove them'
@@ -147,11 +146,11 @@ class Layout(Block, Task):
         if self._file:
             uses |= self._file.uses
         else:
-            uses |= set().union(*(each.changes for each in self.played)) or {"steady"}
+            uses |= set().union(*(rules.changes for rules in self.played)) or {"steady"}
         further = {
-            "carry_on": self.blocks > 1 and any(each.carry_on for each in self.types.values()),
+            "carry_on": self.blocks > 1 and any(rules.carry_on for rules in self.types.values()),
             "go": self.go_no_go,
-            "set_size": not self.schedule and any(each.set_size for each in self.played),
+            "set_size": not self.schedule and any(rules.set_size for rules in self.played),
             "pictures": "cued" not in uses,
             "loss": "losses" in uses or self._lowest_reward() < 0,
         }
@@ -164,7 +163,7 @@ class Layout(Block, Task):
 
     def _lowest_reward(self) -> float:
         if not (file := self._file):
-            return min(each.lowest_reward(min(each.means)) for each in self.played)
+            return min(rules.lowest_reward(min(rules.means)) for rules in self.played)
         if "draw_1" in file.columns or "amounts" in file.uses:
             return min(least for least, _ in file.ranges.values())
         steady = {"start_sd": 0, "drift_sd": 0}  # the file decides the means
@@ -189,9 +188,9 @@ class Layout(Block, Task):
         return self.model_dump(exclude=None if matters else {"show_columns"})
 
     def paid_for_missing(self, row: Row) -> float:
-        """Never more than the worst choice, or waiting would be the best play among losses.
+        """Return the points for a missed trial, which are never more than the worst choice would pay.
 
-        A trial of no context may offer the arms of any.
+        Otherwise waiting would be the best play among losses.
         """
         contexts = self._problems.get(row.block_type) or {"": self._rules[""]}
         paid, worst = float(self.timeout_reward), min(row.offered_means)
@@ -231,13 +230,13 @@ class Layout(Block, Task):
                 "has blocks that go on from the one before, and so cannot be shuffled; fix their order"
             )
 
-    # Its rows.
+    # Making the rows.
 
     def rules_of(self, block_type: str) -> Block:
         return self._rules.get(block_type, self._rules[""])
 
     def rows_from(self, rules: Block, rng: Generator, block_type: str = "") -> list[Row]:
-        """Return one block that is made from settings."""
+        """Draw one block's rows from its settings."""
         contexts = self._contexts_of(rules)
         rows = rows_of(rules, rng) if "" in contexts else interleaved(rules, contexts, self.is_cued, rng)
         if not self.is_cued:
@@ -250,10 +249,10 @@ class Layout(Block, Task):
         return [renumbered(row, [1, 2]) for row in rows] if self.go_no_go else rows
 
     def labelled(self, blocks: list[list[Row]]) -> list[list[Row]]:
-        """Return a run's blocks in their order, with what that order and the settings add to each row."""
+        """Return a run's blocks with what their order adds to each row, such as carrying on."""
         # Unless all carry on or none does, a block's arms depend on which block came before.
         is_movable = (
-            self.block_order == "shuffled" and len({each.carry_on for each in self.types.values()}) == 1
+            self.block_order == "shuffled" and len({of_type.carry_on for of_type in self.types.values()}) == 1
         )
         labelled = []
         for number, block in enumerate(blocks):
@@ -271,7 +270,7 @@ class Layout(Block, Task):
         """Return the orders of the block types that are dealt out evenly."""
         return latin_square(list(self.types)) if self.block_order == "counterbalanced" else [list(self.types)]
 
-    # Its size.
+    # The task's size.
 
     @property
     def types(self) -> dict[str, Block]:
@@ -292,13 +291,13 @@ class Layout(Block, Task):
 
     @property
     def played(self) -> list[Block]:
-        """The rules of each context of each block type."""
+        """Return the rules of every context of every block type."""
         return [rules for contexts in self._problems.values() for rules in contexts.values()]
 
     @property
     def is_cued(self) -> bool:
-        """Whether the arms are responses, and the picture is what they answer."""
-        return self.go_no_go or any(each.set_size for each in self.types.values())
+        """Return whether a trial shows one picture and the arms are responses to it, as in go/no-go."""
+        return self.go_no_go or any(rules.set_size for rules in self.types.values())
 
     @property
     def _file_blocks(self) -> list[list[Row]]:
@@ -320,12 +319,13 @@ class Layout(Block, Task):
             return len(self._file_blocks[0][0].means)
         together = max if self.is_cued else sum
         return max(
-            together([len(each.levels) for each in contexts.values()]) for contexts in self._problems.values()
+            together([len(rules.levels) for rules in contexts.values()])
+            for contexts in self._problems.values()
         )
 
     @property
     def most_on_offer(self) -> int:
-        offers = (offer for each in self.played for offer in each.offers())
+        offers = (offer for rules in self.played for offer in rules.offers())
         return max(self._file.offer_sizes if self._file else map(len, offers))
 
     @property
@@ -337,7 +337,7 @@ class Layout(Block, Task):
         return (
             self.trials
             if self.schedule
-            else max(each.trials + each.test_trials for each in self.types.values())
+            else max(rules.trials + rules.test_trials for rules in self.types.values())
         )
 
     @property
@@ -347,7 +347,7 @@ class Layout(Block, Task):
         return (
             self.blocks
             // len(self.types)
-            * sum(each.trials + each.test_trials for each in self.types.values())
+            * sum(rules.trials + rules.test_trials for rules in self.types.values())
         )
 
 

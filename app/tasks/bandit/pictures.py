@@ -31,7 +31,7 @@ class ArmPicture(Settings):
 
 
 def games(blocks: list[list[Row]]) -> list[list[list[Row]]]:
-    """Group the blocks that share their pictures: a block, with any that carry on or open with a test."""
+    """Group blocks into games. A block joins the previous game if it carries on or opens with a test."""
     joined: list[list[list[Row]]] = []
     for block in blocks:
         if joined and (block[0].phase == TEST or block[0].carries_on):
@@ -42,7 +42,7 @@ def games(blocks: list[list[Row]]) -> list[list[list[Row]]]:
 
 
 def stimuli(game: list[list[Row]]) -> list[list[Stimulus]]:
-    """Return what each trial shows. An arm that is learned in several contexts is another thing in each."""
+    """Return the stimuli of each trial of a game. An arm is another stimulus in each of its contexts."""
     learned = {(row.context, arm) for row in chain(*game) if not row.phase for arm in row.offered}
     contexts = Counter(arm for _, arm in learned)
 
@@ -59,23 +59,23 @@ def pictures_needed(blocks: list[list[Row]]) -> int:
 
 
 def with_letters(practice: list[Row]) -> list[Row]:
-    """The practice has letters in place of pictures, to give nothing away."""
+    """Return the practice rows with letters in place of pictures, so that they give nothing away."""
     shown = stimuli([practice])
     letter_of = dict(zip(sorted(set().union(*shown)), cycle(ascii_uppercase), strict=False))
     return [
-        row._replace(pictures=[letter_of[each] for each in own])
+        row._replace(pictures=[letter_of[stimulus] for stimulus in own])
         for row, own in zip(practice, shown, strict=True)
     ]
 
 
 def with_pictures(blocks: list[list[Row]], pictures: list[str], rng: Generator) -> list[list[Row]]:
-    """Give each game the pictures that were seen longest ago."""
+    """Return the blocks with a picture for each stimulus. Each game takes the pictures seen longest ago."""
     waiting, used, pictured = _in_random_order(pictures, rng), 0, []
     for game in games(blocks):
         needed = sorted(set().union(*(shown := stimuli(game))))
         taken, waiting = waiting[: len(needed)], waiting[len(needed) :] + waiting[: len(needed)]
         picture_of = _assigned(needed, taken, set(map(tuple, shown)), rng)
-        names = ([picture_of[each] for each in own] for own in shown)
+        names = ([picture_of[stimulus] for stimulus in own] for own in shown)
         own = [[row._replace(pictures=next(names), pictures_again=False) for row in block] for block in game]
         if (used := used + len(needed)) > len(pictures) and needed:
             own[0][0] = own[0][0]._replace(pictures_again=True)
@@ -84,7 +84,7 @@ def with_pictures(blocks: list[list[Row]], pictures: list[str], rng: Generator) 
 
 
 def _in_random_order(pictures: list[str], rng: Generator) -> list[str]:
-    """Of Polyarm's shapes, any eight in a row differ in colour."""
+    """Shuffle the pictures. Among Polyarm's own shapes, any eight in a row then differ in colour."""
     if pictures != list(SHAPES):
         return rng.permutation(pictures).tolist()
     return rng.permuted(rng.permutation(OF_ONE_COLOUR), axis=1).T.ravel().tolist()
@@ -93,11 +93,11 @@ def _in_random_order(pictures: list[str], rng: Generator) -> list[str]:
 def _assigned(
     needed: list[Stimulus], pictures: list[str], offers: set[tuple[Stimulus, ...]], rng: Generator
 ) -> dict[Stimulus, str]:
-    """At random. With more arms than colours, it looks for a way in which no offer has a colour twice."""
+    """Assign pictures to stimuli at random, if possible so that no offer shows one colour twice."""
     for _ in range(MOST_TRIES):
         picture_of = dict(zip(needed, rng.permutation(pictures).tolist(), strict=True))
-        colour_of = {each: SHAPES.get(name, name) for each, name in picture_of.items()}
+        colour_of = {stimulus: SHAPES.get(name, name) for stimulus, name in picture_of.items()}
         possible = (offer for offer in offers if len(offer) <= len(OF_ONE_COLOUR))
-        if all(len({colour_of[each] for each in offer}) == len(offer) for offer in possible):
+        if all(len({colour_of[stimulus] for stimulus in offer}) == len(offer) for offer in possible):
             break
     return picture_of

@@ -1,11 +1,11 @@
-"""What each row is told of its place in a run, once the order of the blocks is settled."""
+"""Marking each row with its place in the run, once the order of the blocks is settled."""
 
 from .pictures import games
 from .row import Row
 
 
 def in_their_places(practice: list[Row], blocks: list[list[Row]], shows_round: bool) -> list[list[Row]]:
-    """Return the practice and then the blocks."""
+    """Return the practice and the blocks, with each row marked with its game and round for the screen."""
     numbers = [number for number, game in enumerate(games(blocks), 1) for _ in game]
     placed, type_before = [_numbered(practice, 0, False, shows_round)], None
     for number, (game, block) in enumerate(zip(numbers, blocks, strict=True), 1):

@@ -1,6 +1,6 @@
 """One trial of the general bandit. Settings and schedule files are both compiled into these rows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from ..record import NOTHING
@@ -16,25 +16,25 @@ class Goal(NamedTuple):
     """A trial's part in the criterion that can end its block's training."""
 
     turn: int
-    """Its place in the block, from 1."""
+    """The trial's place in the block, from 1."""
     problem: int
-    """Which of the block's `problems` it is of. Each context and each group of arms is one."""
+    """The trial's problem, as an index. Each context and each group of arms is one problem."""
     problems: int
     accuracy: float
     window: int
     skips: int
     """The trials that are left out if the criterion is met now, or 0 if it is not checked now."""
     credit: float
-    """What the best choices on those would earn."""
+    """The points that the best choices on the skipped trials would earn."""
 
 
 class Row(NamedTuple):
-    """A field's name is the key under which runs have stored it, so it never changes."""
+    """One trial of the general bandit. Runs store these fields by name, so never rename one."""
 
     # What the arms pay.
     means: OfEachArm
     rewards: OfEachArm = ()
-    """Empty until they are drawn. From then on, these and the means are net of any losses."""
+    """The rewards are empty until they are drawn. They and the means are then net of any losses."""
     amounts: OfEachArm = ()
     chances: OfEachArm = ()
     losses: OfEachArm = ()
@@ -45,7 +45,7 @@ class Row(NamedTuple):
 
     # What is asked, and what is shown.
     offered: Sequence[int] = ()
-    """In their order on the screen."""
+    """The arms on offer, in their order on the screen."""
     placed: bool = False
     """Whether that order is settled, and is not to be shuffled."""
     forced_arm: int | None = None
@@ -82,7 +82,7 @@ class Row(NamedTuple):
     """Its game's number, if not its block's. For participants, a block that goes on is the same game."""
     round: int = 0
     rounds: int = 0
-    """In its block, or 0 if that depends on the choices."""
+    """The number of rounds in the block, or 0 if that depends on the choices."""
     introduces: bool = False
     starts_test: bool = False
     pictures_again: bool = False
@@ -93,7 +93,7 @@ class Row(NamedTuple):
     group: int = 0
 
     def stored(self) -> Draws:
-        """Return it as JSON, without what is not in use."""
+        """Return the row as JSON for the database, without its empty fields."""
         return {name: value for name, value in zip(_STORED, self, strict=False) if value}
 
     @property
@@ -104,7 +104,7 @@ class Row(NamedTuple):
         return bool(self.means[arm - 1] == max(self.offered_means))
 
     def of_each_arm(self) -> dict[str, OfEachArm]:
-        """Return those of OF_EACH_ARM that it has."""
+        """Return the row's non-empty fields that have a value for each arm, such as its means."""
         return {name: values for name in OF_EACH_ARM if (values := getattr(self, name))}
 
     def with_fields(self, fields: Mapping[str, Any]) -> "Row":
@@ -112,3 +112,39 @@ class Row(NamedTuple):
 
 
 _STORED = Row._fields[: Row._fields.index("numbers")]
+
+
+BY_FIELD = {
+    **{name: name for name in ("schedule", "block_type", "context", "phase", "labels")},
+    **{name: name for name in ("amounts", "chances", "losses", "criterion", "deck")},
+    "forced_arm": "forced",
+    "cue_shown": "cue",
+    "goal": "early_end",
+    "cued": "cued",
+}
+BY_FEEDBACK = {"chosen": "feedback", "all": "full_feedback", "none": "unseen"}
+
+
+def uses_of(blocks: Iterable[list[Row]]) -> set[str]:
+    """Return the names of the features that these rows use, such as "forced" or "full_feedback"."""
+    uses = set()
+    for block in blocks:
+        fields = dict(zip(Row._fields, zip(*block, strict=True), strict=True))
+        uses |= {use for name, use in BY_FIELD.items() if any(fields[name])}
+        uses |= {BY_FEEDBACK[feedback] for feedback in set(fields["feedback"])}
+        if len({(row.context, frozenset(row.offered)) for row in block if not row.phase}) > 1:
+            uses.add("turns")
+    return uses
+
+
+def changes_in(block: list[Row]) -> set[str]:
+    """Return how a schedule's means change in a block: "drift" if on most trials, "reversal" if on some."""
+    latest: dict[tuple[str, int], float] = {}
+    changes = []
+    for row in (trial for trial in block if not trial.phase):
+        for arm in row.offered:
+            key, mean = (row.context, arm), (row.chances or row.means)[arm - 1]
+            if key in latest:
+                changes.append(latest[key] != mean)
+            latest[key] = mean
+    return {"drift" if sum(changes) > len(changes) / 2 else "reversal"} if any(changes) else set()

@@ -10,7 +10,7 @@ from numpy.random import Generator
 
 from ..record import NOTHING, Action, Cells, Column, Offer
 from ..task import EXAMPLE_SEED, PRACTICE_BLOCK, BlockState, Draws, Payout, ScheduledTrial
-from . import criterion, decks, ending
+from . import criteria, dealing
 from .columns import NO_GO, own_cells, own_columns
 from .contexts import carried_on, told_apart
 from .dealing import place_on_screen, scrambled, with_rewards
@@ -30,7 +30,7 @@ FLAGS = {
     "picks_pictures": "pictures",
     "no_change": "steady",
 }
-"""What `only_if` can ask, and the use by which blocks and schedule files say so."""
+"""Each flag that `only_if` can name, with the feature of the rows that sets it."""
 OF_SOME_BLOCKS = ("reverse_every", "reverse_probability", "drift_sd")
 TOLD_AS_THEY_ARE = ("rounds", "round", "game", "starts_test", "carries_on", "pictures_again", "cued")
 
@@ -60,10 +60,10 @@ class Bandit(Layout):
         return self.for_one_run(self.with_timeline(_scheduled(blocks), rng), rng)
 
     def for_one_run(self, dealt: list[ScheduledTrial], rng: Generator) -> list[ScheduledTrial]:
-        """Each run has its own pictures and, if the blocks are shuffled, its own order."""
+        """Return the schedule with one run's own pictures and, if blocks are shuffled, its own order."""
         rows = {
-            block: [Row(**each.draws) for each in own]
-            for block, own in groupby(dealt, lambda each: each.block)
+            block: [Row(**trial.draws) for trial in own]
+            for block, own in groupby(dealt, lambda trial: trial.block)
         }
         practice, blocks = with_letters(rows.pop(PRACTICE_BLOCK, [])), list(rows.values())
         if blocks[0][0].movable:
@@ -80,7 +80,7 @@ class Bandit(Layout):
         return [row.stored() for row in self.rows_from(self._rules[""], rng)]
 
     def _practice(self, trials: int, rng: Generator) -> list[Row]:
-        """Return rows like those that open a first block, with other rewards."""
+        """Draw practice rows that look like the start of the first block, but have other rewards."""
         if self.schedule:
             first, alike = self._examples[0], next(iter(self._schedules.values()))
             return self._with_rewards(scrambled([(first * trials)[:trials]], alike, rng)[0], rng)
@@ -94,9 +94,9 @@ class Bandit(Layout):
 
     def _blocks_from_settings(self, rng: Generator, version: int) -> list[list[Row]]:
         # All are made before they are put in order, so that yoked runs get the same blocks in any order.
-        each = range(self.blocks // len(self.types))
-        made = {name: [self.rows_from(rules, rng, name) for _ in each] for name, rules in self.types.items()}
-        blocks = [made[name][turn] for turn in each for name in self.type_orders()[version]]
+        turns = range(self.blocks // len(self.types))
+        made = {name: [self.rows_from(rules, rng, name) for _ in turns] for name, rules in self.types.items()}
+        blocks = [made[name][turn] for turn in turns for name in self.type_orders()[version]]
         if self.block_order == "shuffled":
             blocks = [blocks[index] for index in rng.permutation(len(blocks))]
         blocks = self.labelled(blocks)
@@ -136,8 +136,8 @@ class Bandit(Layout):
 
     def current(self, draws: Draws, state: BlockState) -> Draws:
         if (row := Row(**draws)).deck:
-            return draws | decks.top_cards(row, state, self._schedules[row.schedule][row.deck - 1])
-        return draws | criterion.after_reversals(row, state)
+            return draws | dealing.top_cards(row, state, self._schedules[row.schedule][row.deck - 1])
+        return draws | criteria.after_reversals(row, state)
 
     def offer(self, draws: Draws, state: BlockState) -> Offer:
         row = Row(**draws)
@@ -168,17 +168,17 @@ class Bandit(Layout):
 
     def pay(self, draws: Draws, state: BlockState, action: Sequence[int]) -> Payout:
         row, (chosen,), shown = Row(**draws), action, self.shown(draws, action)
-        state = decks.after_drawing(row, criterion.counted(row, state, chosen), chosen)
+        state = dealing.after_drawing(row, criteria.counted(row, state, chosen), chosen)
         for arm, picture in zip(row.offered, row.pictures, strict=False):
             if self.history and arm in shown and not row.cued:
                 state = state | {picture: [*state.get(picture, []), shown[arm]][-self.history :]}
         reward, mean = row.rewards[chosen - 1], row.means[chosen - 1]
         paid = Payout(reward, mean, state) if shown else Payout(None, mean, state, unseen=reward)
-        return ending.judged(row, action, paid)
+        return criteria.judged(row, action, paid)
 
     def time_out(self, draws: Draws, state: BlockState) -> Payout:
         paid = self.paid_for_missing(row := Row(**draws))
-        return ending.judged(row, None, Payout(None if row.feedback == "none" else paid, paid, state))
+        return criteria.judged(row, None, Payout(None if row.feedback == "none" else paid, paid, state))
 
     def shown(self, draws: Draws, action: Action) -> Mapping[int, float]:
         if not action or (row := Row(**draws)).feedback == "none":
@@ -198,9 +198,9 @@ class Bandit(Layout):
     # What it tells the texts, the script, the bots and the trial table.
 
     def numbers(self) -> dict[str, float]:
-        """With flags for `only_if`, so that one set of instructions is true of any settings."""
+        """Return the numbers that texts can quote, and the flags that `only_if` can name."""
         played = {
-            name: 0 if self.schedule else max(getattr(each, name) for each in self.played)
+            name: 0 if self.schedule else max(getattr(rules, name) for rules in self.played)
             for name in OF_SOME_BLOCKS
         }
         flags = {flag: use in self._uses for flag, use in FLAGS.items()}
@@ -209,7 +209,9 @@ class Bandit(Layout):
 
     @cached_property
     def _counts(self) -> dict[str, int]:
-        """For participants, `blocks` counts games: a block that goes on from the one before is no new one."""
+        """Return the counts that instructions quote, such as of games. A block that carries on is no new
+        game.
+        """
         if self.schedule:
             runs = [self.labelled(blocks) for blocks in self._schedules.values()]
         else:
@@ -229,7 +231,10 @@ class Bandit(Layout):
         return {name: text for name, text in named.items() if name}
 
     def _introduction_name(self, block_type: str) -> str:
-        """By number, as the browser must not learn a type's name."""
+        """Return the name under which the browser gets a block type's introduction, or "" if it has none.
+
+        The name holds a number, as the browser must not learn the type's name.
+        """
         name = block_type if block_type in self._rules else ""
         return f"introduction_{list(self._rules).index(name)}" if self._rules[name].introduction else ""
 
@@ -244,10 +249,10 @@ class Bandit(Layout):
         return self.offer(rows[0]._replace(rounds=self.trials).stored(), {})
 
     def pictured(self, reward: float) -> float | None:
-        """Return the nearest that the task can show."""
-        rows = (Row(**each.draws) for each in self.deal(np.random.default_rng(EXAMPLE_SEED)))
+        """Return the reward that the task really pays which is nearest to this one."""
+        rows = (Row(**trial.draws) for trial in self.deal(np.random.default_rng(EXAMPLE_SEED)))
         paid = {row.rewards[arm - 1] for row in rows if row.feedback != "none" for arm in row.offered}
-        return min(paid, key=lambda each: abs(each - reward), default=None)
+        return min(paid, key=lambda amount: abs(amount - reward), default=None)
 
     def for_script(self) -> dict[str, Any]:
         return super().for_script() | {
@@ -259,10 +264,12 @@ class Bandit(Layout):
         }
 
     def for_bots(self) -> dict[str, Any]:
-        """In place of a schedule file, which stays on the server, settings with rewards of the same size."""
+        """Return the settings for bots. A schedule file stays on the server, so they get similar rewards
+        instead.
+        """
         if not self.schedule:
             return super().for_bots()
-        rows = [Row(**each.draws) for each in self.deal(np.random.default_rng(0))]
+        rows = [Row(**trial.draws) for trial in self.deal(np.random.default_rng(0))]
         rewards = [row.rewards[arm - 1] for row in rows for arm in row.offered]
         types = {name: {"q0": self.starting_value(name)} for name in self.block_types}
         alike = {
@@ -287,7 +294,7 @@ class Bandit(Layout):
 
 
 def _scheduled(blocks: list[list[Row]]) -> list[ScheduledTrial]:
-    """The first block is the practice."""
+    """Turn the blocks' rows into a run's schedule. The first block is the practice."""
     return [
         ScheduledTrial(block, trial, row.stored())
         for block, rows in enumerate(blocks, PRACTICE_BLOCK)

@@ -28,7 +28,7 @@ def exported_name(column: str) -> str:
 class FurtherColumns(NamedTuple):
     shown: list[str]
     variables: dict[str, bool]
-    """Whether each holds numbers."""
+    """The variables by name, each with whether it holds numbers."""
     of_arms: set[str]
     """Each NAME whose variables NAME_1 to NAME_K all hold numbers."""
     arms: int
@@ -47,7 +47,7 @@ class FurtherColumns(NamedTuple):
             if name not in shown and any(row.text(name) for row in sheet.rows)
         }
         prefixes = {name.removesuffix("_1") for name in variables if not TAKEN.fullmatch(name)}
-        of_arms = {each for each in prefixes if all(map(variables.get, _numbered(each, arms)))}
+        of_arms = {stem for stem in prefixes if all(map(variables.get, _numbered(stem, arms)))}
         return cls(shown, variables, of_arms - variables.keys(), arms)
 
     def exported(self) -> list[Column]:
@@ -78,7 +78,10 @@ class FurtherColumns(NamedTuple):
 
 
 def paying_amounts(row: SheetRow, trial: Row) -> Row:
-    """Beside amounts, the file's means are chances to win, and its draws say whether each arm does."""
+    """Return the trial with its means and draws in points, where the arms show amounts.
+
+    In such a file, a mean is a chance to win, and a draw says whether the arm wins.
+    """
     for arm, (draw, amount) in enumerate(zip(trial.rewards, trial.amounts, strict=False), 1):
         if draw not in (None, 0, 1, amount):
             row.refuse(f"draw_{arm}", "give 1 if the arm wins its amount, and 0 if not")
@@ -98,7 +101,7 @@ def _numbered(prefix: str, arms: int) -> list[str]:
 
 
 def _is_number(row: SheetRow, column: str) -> bool:
-    """A code such as 007 is a name."""
+    """Return whether a cell is empty or holds a number. A code such as 007 counts as a name."""
     text = row.text(column).replace("−", "-")
     return not text or bool(NUMBER.fullmatch(text) and not re.match(r"0\d", text))
 

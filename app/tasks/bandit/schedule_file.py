@@ -16,11 +16,9 @@ from ..record import MAX_ARMS, TEST, TRAINING
 from ..sheet import SheetRow, TaskSheet
 from ..task import MAX_TRIALS
 from .blocks import MAX_BLOCK_TRIALS, MAX_BLOCKS, MAX_ON_SCREEN, Block
-from .dealing import net
-from .decks import as_decks
-from .row import Feedback, Row
+from .dealing import as_decks, net
+from .row import Feedback, Row, changes_in, uses_of
 from .schedule_columns import FurtherColumns, paying_amounts
-from .uses import changes_in, uses_of
 
 MAX_SCHEDULES = 200
 LABELS = ("schedule", "block_type", "context")
@@ -47,7 +45,7 @@ class ScheduleFile:
 
     @cached_property
     def ranges(self) -> dict[str, tuple[float, float]]:
-        """By block type, the least and the most that an arm on offer has as its draw, or else as its mean."""
+        """Return each block type's range of rewards, or of means where the file has no draws."""
         amounts = defaultdict[str, list[float]](list)
         for row in chain(*self.blocks):
             amounts[row.block_type] += (
@@ -57,7 +55,7 @@ class ScheduleFile:
 
     @cached_property
     def worst_averages(self) -> dict[tuple[str, str], float]:
-        """By block type and context, the least that any arm pays on average over a block."""
+        """Return the worst arm's average pay over a block, for each block type and context."""
         paid = defaultdict[tuple[str, str, int, int], list[float]](list)
         for number, block in enumerate(self.blocks):
             for row in block:
@@ -73,7 +71,7 @@ class ScheduleFile:
 
     @cached_property
     def uses(self) -> set[str]:
-        """What its rows use, and how the means change if it gives them."""
+        """Return the features that the schedule uses, including whether its means drift or reverse."""
         uses = uses_of(self.blocks)
         if "mean_1" in self.columns and "deck" not in uses:
             return uses | (set().union(*map(changes_in, self.blocks)) or {"steady"})
@@ -94,10 +92,13 @@ _in_use = WeakValueDictionary[str, ScheduleFile]()
 def read_schedule_file(
     sheet: TaskSheet, usual: Block, types: Mapping[str, Block], shows_columns: bool, has_decks: bool
 ) -> ScheduleFile:
-    """All conditions and revisions that read a file alike share the result, which can take 26 MB."""
+    """Read and check a schedule file.
+
+    Conditions and revisions that read a file alike share the result, which can take 26 MB.
+    """
     rules = [
-        (name, each.rewards, each.win, each.lose, each.feedback)
-        for name, each in (("", usual), *types.items())
+        (name, block.rewards, block.win, block.lose, block.feedback)
+        for name, block in (("", usual), *types.items())
     ]
     if not (file := _in_use.get(key := repr((sheet.file, sheet.digest, rules, shows_columns, has_decks)))):
         arms, places = _check_columns(sheet)
@@ -122,7 +123,7 @@ def _with_decks(sheet: TaskSheet, schedules: Schedules) -> Schedules:
 
 
 def _unread_offers(sheet: TaskSheet, further: FurtherColumns) -> list[str]:
-    """Two or more that hold nothing but arms, and in no row the same one twice."""
+    """Return the columns that seem to name the arms on offer under other names, such as left and right."""
     numbers = {str(arm) for arm in range(1, further.arms + 1)}
     of_arms = [name for name in further.variables if all(row.text(name) in numbers for row in sheet.rows)]
     pairs = [
@@ -149,7 +150,7 @@ def _schedules(
     schedules: Schedules = {}
     for name, its_rows in rows.items():
         blocks = schedules[name] = []
-        for block, trial, row in sorted(its_rows, key=lambda each: each[:2]):
+        for block, trial, row in sorted(its_rows, key=lambda numbered: numbered[:2]):
             if block == len(blocks) + 1:
                 blocks.append([])
             elif block != len(blocks) or not blocks:
@@ -173,7 +174,7 @@ def _schedules(
 
 
 def _check_columns(sheet: TaskSheet) -> tuple[int, int]:
-    """Gives the number of arms, and of the `offered` columns. Others are kept, unless nearly ours."""
+    """Check the schedule's headings, and return its number of arms and of `offered` columns."""
     counts = {}
     for prefix in NUMBERED:
         found = {name for name in sheet.columns if re.fullmatch(rf"{prefix}_\d+", name)}
@@ -196,7 +197,7 @@ def _check_columns(sheet: TaskSheet) -> tuple[int, int]:
 
 
 def _check_labels(sheet: TaskSheet) -> None:
-    """A slip of the pen would otherwise make another schedule, type or context."""
+    """Refuse labels that differ only slightly, as a typo would make another schedule, type or context."""
     for column in LABELS:
         first: dict[str, SheetRow] = {}
         for row in sheet.rows:

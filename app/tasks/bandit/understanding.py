@@ -28,7 +28,7 @@ MEANINGS = {
 
 
 def understand(file: ScheduleFile, rules: Mapping[str, Block], is_shuffled: bool) -> Understanding:
-    """`rules` has those of each block type in the file."""
+    """Describe a schedule file for the experimenter to check. `rules` has the settings of each block type."""
     schedules, arms = file.schedules.values(), len(file.blocks[0][0].means)
     order = "in the file's order" if "offered_1" in file.columns else "in shuffled places"
     facts = [

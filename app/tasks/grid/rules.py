@@ -68,7 +68,7 @@ class Grid(Task):
 
     @property
     def n_trials(self) -> int:
-        """The most that a run can have."""
+        """Return the greatest number of trials that a run can have."""
         lengths = sorted([self.trials, self.long_trials or self.trials], reverse=True)
         return sum(1 + lengths[block % 2] for block in range(self.blocks))
 
@@ -94,7 +94,7 @@ class Grid(Task):
         shared = {"map": b64encode(means.tobytes()).decode(), "rounds": count}
         first = {"forced_arm": int(rng.integers(self.n_arms)) + 1}
         noise = np.rint(rng.normal(0, self.reward_sd, count)).astype(int).tolist()
-        return [shared | {"noise": each} | ({} if trial else first) for trial, each in enumerate(noise)]
+        return [shared | {"noise": error} | ({} if trial else first) for trial, error in enumerate(noise)]
 
     def current(self, draws: Draws, state: BlockState) -> Draws:
         return draws | {"means": list(b64decode(draws["map"]))}
@@ -121,7 +121,7 @@ class Grid(Task):
         return super().for_script() | {"width": self.width, "range": colours}
 
     def example(self) -> Offer:
-        """Return a grid with a few tiles open, on a slope that no map need have."""
+        """Return a made-up grid with a few open tiles, for the instructions."""
         top, step = self.highest_mean[0], (self.highest_mean[0] - self.lowest_mean) // 8
         tiles = {1: self.lowest_mean + step, self.n_arms - 1: top - step, self.n_arms: top - 2 * step}
         return Offer(self.n_arms, display={"seen": {str(tile): reward for tile, reward in tiles.items()}})

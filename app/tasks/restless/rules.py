@@ -58,7 +58,7 @@ class Restless(Task):
         return paid._replace(expected_reward=round(self._expected(paid.expected_reward), 3))
 
     def _expected(self, mean: float) -> float:
-        """The mean of a draw, rounded and clipped: the sum of its chances to pass each half point."""
+        """Return the expected reward of an arm with this mean, allowing for rounding and clipping."""
         reach = 6 * self.reward_sd + 1
         low, high = (
             min(max(round(end), self.reward_min), self.reward_max) for end in (mean - reach, mean + reach)

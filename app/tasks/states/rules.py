@@ -91,7 +91,7 @@ class States(Task):
 
     @cached_property
     def common_states(self) -> list[int]:
-        """For each first arm, the second state to which it usually leads, counted from 1."""
+        """Return the second state to which each first arm usually leads, counted from 1."""
         return [self.second_states.index(name) + 1 for start in self.starts for name in start.leads_to]
 
     @property
@@ -113,7 +113,7 @@ class States(Task):
     # Dealing.
 
     def deal(self, rng: Generator, version: int = 0) -> list[ScheduledTrial]:
-        """Give the arms their pictures. The practice has other pictures only in its second states."""
+        """Return a run's schedule with a picture for each arm. The practice's second states have letters."""
         first, second = np.split(rng.permutation(SHAPES), [self.n_arms])
         shapes = {"shapes": first.tolist(), "second_shapes": self._in_states(second).tolist()}
         colours = {"colours": rng.permutation(len(self.second_states)).tolist()}
@@ -176,7 +176,7 @@ class States(Task):
         return Offer(self.second_arms, offered, display=display, variables={"state": draws["state"]})
 
     def pay(self, draws: Draws, state: BlockState, action: Sequence[int]) -> Payout:
-        """Pay the second choice. A first choice alone is taken to be followed by the state's first arm."""
+        """Return the outcome of the second choice. Given a first choice, assume the state's first arm."""
         if "state" not in draws:
             return self.pay(draws | {"state": draws["reached"][action[0] - 1]}, state, [1])
         place, arm = draws["state"] - 1, action[0] - 1

@@ -8,9 +8,8 @@ from ... import accounts
 from ...study.managing.audit import log_entries
 from ..address import address
 from .blueprints import admin, done
-from .confirming import confirmation
 from .entrance import enter, passes
-from .forms import text
+from .forms import confirmation, text
 from .paging import paged
 from .stale import confirms
 

@@ -6,7 +6,7 @@ from flask import abort, flash, g, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from ...errors import PolyarmError
-from ...store.large_files import file_names
+from ...store.jobs import file_names
 from ...store.people import Person
 from ...study.managing import erasure
 from ...study.managing.copies import possible_copies, uploads_and_results
@@ -17,7 +17,7 @@ from ...study.managing.series import sessions_of
 from ...study.managing.sessions import people_of
 from ...study.paying.batches import latest_batch
 from .blueprints import done, study_pages
-from .confirming import confirmation
+from .forms import confirmation
 from .run_pay import PAYEE, find_payee
 from .runs import RUN, find_run
 from .stale import confirms

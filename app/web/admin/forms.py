@@ -1,4 +1,4 @@
-"""Reading a posted form."""
+"""Reading a posted form, and asking for confirmation before something that cannot be undone."""
 
 import re
 from collections import Counter
@@ -7,7 +7,7 @@ from pathlib import PureWindowsPath
 from typing import cast
 from unicodedata import normalize
 
-from flask import request
+from flask import render_template, request
 
 from ...errors import PolyarmError
 
@@ -57,3 +57,15 @@ def uploaded(what: str) -> tuple[str, bytes]:
     if not (files := uploads()):
         raise PolyarmError(f"Choose {what}.")
     return files.popitem()
+
+
+def confirmation(question: str, consequence: str, button: str, back: str, vow: str = "") -> str:
+    """Draw a page that posts to its own address, once any `vow` is ticked."""
+    return render_template(
+        "admin/confirm.html",
+        question=question,
+        consequence=consequence,
+        button=button,
+        back=back,
+        vow=vow,
+    )

@@ -12,7 +12,6 @@ from flask import request
 
 from ...analysis.options import Modelling
 from ...analysis.study_options import with_study
-from ...declaration import Declaration
 from ...design.formulas import parse_formula
 from ...design.schema import Design
 from ...errors import PolyarmError
@@ -200,15 +199,6 @@ def _in_menu(target: str) -> str:
     owner, _, name = target.rpartition(".")
     learner = find_learner(owner)
     return f"{learner.base}.{name}" if name in replace(learner, added=()).declared else f".{name}"
-
-
-def plain_controls(declaration: type[Declaration], names: Iterable[str]) -> Iterator[dict[str, Any]]:
-    """Yield what it takes to draw a plain control for each of these fields."""
-    for name in names:
-        field = declaration.model_fields[name]
-        kind = "tick" if field.annotation is bool else "lines" if declaration.is_repeated(name) else "text"
-        usual = ", ".join(declaration().texts(name)) if field.default else ""
-        yield {"name": name, "kind": kind, "label": field.title, "hint": field.description, "usual": usual}
 
 
 def values_of(name: str, models: list[str]) -> dict[str, float]:

@@ -8,12 +8,14 @@ from ...store.engine import current_config
 from ...store.ledger import Batch, Delivery
 from ...store.standing import Payee
 from ...study.paying import batches, transfers
+from ...study.paying.findings import advice_on, findings
 from ...study.paying.holds import leave_out, runs_on_hold, without_data
 from ...study.paying.payments import total_owed, waiting_bonuses
-from ...study.paying.restored import unchecked
-from .blueprints import done, study_pages
-from .confirming import confirmation
+from ...study.paying.reconciliation import MAX_FILE_BYTES, read_demographics, reconcile
+from ...study.paying.restored import lost, unchecked
+from .blueprints import done, study_pages, takes_upload
 from .downloads import download
+from .forms import confirmation, uploaded
 from .paging import paged
 from .stale import confirms
 
@@ -168,3 +170,24 @@ def correct_batch(number: int, part: int) -> ResponseReturnValue:
 def record_earlier_list(number: int, part: int) -> ResponseReturnValue:
     batches.record_earlier_list(g.study, find_part(number, part), request.form.getlist("person"), g.who)
     return done("The ledger now has their bonuses as paid.", ".batch", number=number, part=part)
+
+
+@study_pages.get("/reconcile")
+def reconciliation() -> ResponseReturnValue:
+    return render_template(
+        "admin/reconcile.html",
+        page=paged(findings(g.study, g.rehearsal)),
+        advice_on=advice_on,
+        lost=0 if g.rehearsal else sum(not payee.is_refused for payee in lost(g.study)),
+    )
+
+
+@study_pages.post("/reconcile")
+@takes_upload(MAX_FILE_BYTES)
+def reconcile_file() -> ResponseReturnValue:
+    name, content = uploaded("Prolific's demographic export")
+    submissions = read_demographics(content, name)
+    matched = reconcile(g.study, g.rehearsal, submissions, g.who, is_vouched="vouched" in request.form)
+    return done(
+        f"Submissions read: {len(submissions):,}. Known to this study: {matched:,}.", ".reconciliation"
+    )

@@ -1,12 +1,10 @@
 """The questions around which a form of models is built, and the summary of its answers."""
 
-from collections.abc import Iterator
-from typing import Any
-
 from flask import abort, render_template
 from flask.typing import ResponseReturnValue
 
 from ...analysis.options import Modelling
+from ...design.editing import Setting, setting_of
 from ...errors import PolyarmError
 from ...importing.options import Reading
 from ...jobs.controls import as_control
@@ -14,7 +12,7 @@ from ...jobs.recipes import KINDS
 from ...jobs.results import pilots
 from .blueprints import admin
 from .forms import text
-from .model_forms import BY_MENUS, declared, differing_by, plain_controls
+from .model_forms import BY_MENUS, declared, differing_by
 
 MODELS, DIFFERENCES, TRIALS, FURTHER = "Models", "What may differ", "Trials", "Also"
 QUESTIONS = {
@@ -44,11 +42,11 @@ def fields_of(declaration: type[Modelling], question: str) -> list[str]:
 
 
 @admin.app_template_global()
-def other_controls(kind: str, question: str, drawn: tuple[str, ...] = ()) -> Iterator[dict[str, Any]]:
-    """Yield a plain control for each field of a question that has no control of its own."""
+def other_controls(kind: str, question: str, drawn: tuple[str, ...] = ()) -> list[Setting]:
+    """Return a control for each field of a question that the templates do not draw by hand."""
     declaration = KINDS[kind][1]
     names = [name for name in fields_of(declaration, question) if name not in (*BY_MENUS, *drawn)]
-    return plain_controls(declaration, names)
+    return [setting_of(declaration, name) for name in names]
 
 
 @admin.post("/summary/<kind>")

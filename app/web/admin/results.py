@@ -19,8 +19,8 @@ from ...store.base import db
 from ...store.jobs import Job
 from ...store.studies import Study
 from .blueprints import admin
-from .confirming import confirmation
 from .downloads import download_zip
+from .forms import confirmation
 from .model_forms import as_form
 
 JOB = "/jobs/<int(max=2147483647):job_id>"

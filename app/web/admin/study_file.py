@@ -11,8 +11,7 @@ from ...study.managing.assets import revision_assets
 from ...study.managing.revisions import current_revision
 from ...study.managing.studies import study_files
 from ...threads import in_a_thread
-from ..participant import previews
-from ..participant.pages import shell
+from ..participant import pages as participant_pages
 from ..security import HEADERS
 from .blueprints import done, study_pages, takes_upload
 from .downloads import download
@@ -73,7 +72,7 @@ def change_files() -> ResponseReturnValue:
 
 @study_pages.get("/design/pages")
 def pages() -> ResponseReturnValue:
-    listed = {name: previews.page_names(g.design.under(name)) for name in g.design.condition_names}
+    listed = {name: participant_pages.page_names(g.design.under(name)) for name in g.design.condition_names}
     return render_template("admin/pages.html", pages=listed)
 
 
@@ -87,12 +86,14 @@ def preview(page: str) -> ResponseReturnValue:
 
 @study_pages.app_template_global()
 def has_page(condition: str, page: str) -> bool:
-    return page in previews.page_names(g.design.under(condition or g.design.condition_names[0]))
+    return page in participant_pages.page_names(g.design.under(condition or g.design.condition_names[0]))
 
 
 def framed_preview(design: Design, page: str) -> Response:
     """It can change nothing, so the dashboard may show it in a frame."""
-    response = make_response(shell(design, rehearsal=True, preview=previews.preview(design, page)))
+    response = make_response(
+        participant_pages.shell(design, rehearsal=True, preview=participant_pages.preview(design, page))
+    )
     policy = HEADERS["Content-Security-Policy"].replace("frame-ancestors 'none'", "frame-ancestors 'self'")
     response.headers["Content-Security-Policy"] = policy
     return response

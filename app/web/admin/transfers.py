@@ -8,7 +8,7 @@ from ...store.base import db
 from ...study.paying import transfers
 from ...study.paying.restored import checklist, is_answered
 from .blueprints import done, study_pages
-from .confirming import confirmation
+from .forms import confirmation
 from .payments import PART, batch_facts, can_use_api, find_part, named
 from .stale import confirms
 

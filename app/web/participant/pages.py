@@ -12,6 +12,7 @@ from ...sources.source import WayBack
 from ...store.runs import Hold, Run, Stage
 from ...study.managing.links import MOVING_PARAMETER
 from ...study.managing.revisions import revision_design, run_design
+from ...study.taking_part.stages import stages
 from ...study.taking_part.trials import due_trial, unconfirmed_trial
 from ...tasks import task_folders
 from ...tasks.ratings import Rating
@@ -136,3 +137,48 @@ def _leaving(design: Design, page: str, run: Run) -> dict[str, Any]:
         return {}
     external_id = run.external_id if run.person else ""  # someone who is turned away has no record
     return {"way_back": source.way_back(page, design.codes, external_id, run.hold == Hold.PREVIEW)}
+
+
+ASIDES = ("declined", "failed_check", "unsuitable_device", "closed", "full", "already_taken", "not_invited")
+OF_LATER_SESSIONS = ("earlier_needed", "too_early", "too_late")
+INTERLUDES = (
+    "practice_intro",
+    "task_intro",
+    "rest",
+    "paused",
+    "resume",
+    "other_tab",
+    "page_closed",
+    "run_ended",
+    "problem",
+)
+
+
+def page_names(design: Design) -> list[str]:
+    way = [stage for stage in stages(design) if stage != Stage.PRACTICE]
+    return [
+        *way,
+        *INTERLUDES,
+        *design.task.passages(),
+        *(name for name in design.words if name.endswith("_intro")),
+        *ASIDES,
+        *design.source.asides,
+        *(OF_LATER_SESSIONS if design.enrolment.needs_earlier_session else ()),
+    ]
+
+
+def preview(design: Design, page: str) -> View:
+    points = design.pay.points_per_step * 42
+    run = Run(
+        rehearsal=True,
+        check_answers=[],
+        total_reward=points,
+        shown_reward=points,
+        bonus_pennies=design.pay.bonus_pennies(points),
+    )
+    view = page_view(design, page, run, {"hours": 24})
+    return (
+        view | {"next": {"block": 1, "trial": 1, "offer": design.task.previewed().as_json()}}
+        if page == Stage.TASK
+        else view
+    )

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from ....tasks.bandit.blocks import Block
+from ....tasks.bandit.row import BY_FEEDBACK
 from ....tasks.bandit.rules import Bandit
-from ....tasks.bandit.uses import BY_FEEDBACK
 from ...presentation.parts import counted, listing
 
 ORDERS = {"fixed": "a fixed", "shuffled": "a random", "counterbalanced": "a counterbalanced"}

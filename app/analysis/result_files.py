@@ -1,4 +1,8 @@
-"""A table of results as a CSV file."""
+"""Writing the files of a result."""
+
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
 
 import pandas as pd
 
@@ -15,3 +19,9 @@ def csv_bytes(table: pd.DataFrame) -> bytes:
         index=False, header=[defused(str(heading)) for heading in table], lineterminator="\n"
     )
     return text.encode("ascii" if text.isascii() else "utf-8-sig")  # Excel reads UTF-8 only after that mark
+
+
+def save_files(folder: str | PathLike[str], files: Mapping[str, bytes]) -> None:
+    for name, content in files.items():
+        Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
+        Path(folder, name).write_bytes(content)
