@@ -14,6 +14,7 @@ from .trials import trial_table
 def export_files(
     study: Study, rehearsal: bool, for_publication: bool = False, progress: Progress = no_progress
 ) -> dict[str, Iterable[bytes]]:
+    """Return the files of a study's export by name, each as chunks of bytes."""
     (snapshot,) = with_progress([take_snapshot(study, rehearsal, for_publication)], 3, progress)
     tables = [participant_table(snapshot), trial_table(snapshot), event_table(snapshot)]
     return {

@@ -35,12 +35,15 @@ NOT_OF_EVENTS = ("participant", "condition", "excluded", "overruled", "simulated
 TIMES = ("rt_ms", "onset_ms", "outcome_onset_ms")
 
 Latents = Mapping[tuple[str, int, int], Cells]
-"""By participant, block and trial."""
+"""A fitted model's latent variables, by participant, block and trial."""
 File = tuple[str, Iterable[bytes]]
 
 
 def read_latents(text: str, origin: str) -> Latents:
-    """From a fit's `latents.csv`. Each column takes its learner's name, as in `rw_prediction_error`."""
+    """Parse the text of a fit's `latents.csv` into latent variables for each trial.
+
+    Each column is prefixed with its model's name, as in `rw_prediction_error`.
+    """
     latents: dict[tuple[str, int, int], Cells] = defaultdict(dict)
     try:
         for row in csv.DictReader(io.StringIO(text)):
@@ -57,6 +60,7 @@ def read_latents(text: str, origin: str) -> Latents:
 def bids_files(
     study: Study, rehearsal: bool, latents: Latents | None = None, progress: Progress = no_progress
 ) -> dict[str, Iterable[bytes]]:
+    """Return the files of a study's BIDS dataset by path, with any `latents` as further columns."""
     (snapshot,) = with_progress([take_snapshot(study, rehearsal, for_publication=True)], 1, progress)
     latents = latents or {}
     task = re.sub(r"[^A-Za-z0-9]", "", study.name)
@@ -75,7 +79,7 @@ def bids_files(
         "participants.tsv": _tsv(["participant_id", *NOT_OF_EVENTS[1:]], _people(snapshot)),
         **{f"code/{name}": content for name, content in design_files(snapshot).items()},
         f"task-{task}_events.json": _json({"TaskName": task} | _described(meanings)),
-        **dict(each for run in snapshot.each_run() for each in _blocks(run, task, list(meanings), latents)),
+        **dict(file for run in snapshot.each_run() for file in _blocks(run, task, list(meanings), latents)),
     }
 
 

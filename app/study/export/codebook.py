@@ -15,6 +15,7 @@ from .table import ExportedTable
 
 
 def codebook(snapshot: Snapshot, tables: list[ExportedTable]) -> str:
+    """Return the JSON text of `datapackage.json`, which describes the columns of the tables."""
     package = {
         "name": snapshot.name.lower(),
         "title": snapshot.design.title,
@@ -38,12 +39,13 @@ def _resource(table: ExportedTable) -> dict[str, Any]:
 
 
 def design_files(snapshot: Snapshot) -> dict[str, Iterable[bytes]]:
+    """Return the latest study file and its assets, with each earlier revision that a run saw."""
     *earlier, latest = snapshot.revisions.values()
     seen = {run.revision_id for run in snapshot.runs}
     files = {"study.toml": _source(latest, snapshot)}
     present = revision_design(latest.id).assets
     files |= {name: _content(latest, asset) for name, asset in present.items()}
-    for revision in (each for each in earlier if each.id in seen):
+    for revision in (old for old in earlier if old.id in seen):
         files[f"revisions/{revision.number}.toml"] = _source(revision, snapshot)
         for name, asset in revision_design(revision.id).assets.items():
             if present.get(name) != asset:

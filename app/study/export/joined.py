@@ -23,7 +23,10 @@ TASKS_OWN = "task_session"
 def joined_files(
     study: Study, rehearsal: bool, for_publication: bool = False, progress: Progress = no_progress
 ) -> dict[str, Iterable[bytes]]:
-    """Return the files of the export. Its `study.toml` is that of the first session."""
+    """Return the files of one export of all the sessions in the study's series.
+
+    The top-level `study.toml` is that of the first session.
+    """
     snapshots = [take_snapshot(session, rehearsal, for_publication) for session in sessions_of(study)]
     snapshots = with_progress(snapshots, 3, progress)
     tables = [joined_table(snapshots, make) for make in (participant_table, trial_table, event_table)]

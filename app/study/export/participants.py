@@ -53,7 +53,7 @@ OF_SUBMISSIONS = {"study_id", "session_id", "prolific_status"}
 
 def participant_table(snapshot: Snapshot) -> ExportedTable:
     has_versions = any(len(task.versions) > 1 for task in snapshot.design.tasks.values())
-    keys = {each.name: each for id in snapshot.revisions for each in revision_design(id).questionnaires}
+    keys = {form.name: form for id in snapshot.revisions for form in revision_design(id).questionnaires}
     source = snapshot.design.source
     lacking = OF_IDS - {source.id_column * source.has_ids} | (set() if source.pays else OF_SUBMISSIONS)
     columns = [column for column in COLUMNS if column.name not in lacking]
@@ -90,7 +90,10 @@ def _bot_columns(snapshot: Snapshot) -> list[Column]:
 
 
 def _scores(run: Run, keys: dict[str, Questionnaire]) -> Cells:
-    """By the latest key, so that a mended one holds for everyone."""
+    """Return the run's questionnaire scores.
+
+    The latest scoring key is used, so that a corrected key applies to everyone.
+    """
     return {
         f"score_{name}": keys[seen.name].scored(run.answers, items)
         for seen in revision_design(run.revision_id).questionnaires
@@ -101,11 +104,11 @@ def _scores(run: Run, keys: dict[str, Questionnaire]) -> Cells:
 
 def _orders(design: Design, mark: str) -> Cells:
     return {
-        f"order_{each.name}": " ".join(
-            item.name.removeprefix(f"{each.name}_") for item in each.in_order(mark)
+        f"order_{form.name}": " ".join(
+            item.name.removeprefix(f"{form.name}_") for item in form.in_order(mark)
         )
-        for each in design.questionnaires
-        if each.shuffled
+        for form in design.questionnaires
+        if form.shuffled
     }
 
 
@@ -124,12 +127,12 @@ def _score_columns(keys: dict[str, Questionnaire]) -> list[Column]:
         Column(
             f"score_{name}",
             "number",
-            f"The {each.score} of {_listed(items, each)}, "
-            f"each scored from {each.lowest_score if each.kind == 'scale' else 0}; "
-            f"reversed: {', '.join(map(str, each.reversed)) or 'none'}",
+            f"The {form.score} of {_listed(items, form)}, "
+            f"each scored from {form.lowest_score if form.kind == 'scale' else 0}; "
+            f"reversed: {', '.join(map(str, form.reversed)) or 'none'}",
         )
-        for each in keys.values()
-        for name, items in each.scales.items()
+        for form in keys.values()
+        for name, items in form.scales.items()
     ]
 
 
@@ -138,7 +141,7 @@ def _listed(items: list[int], whole: Questionnaire) -> str:
 
 
 def _answer_columns(snapshot: Snapshot) -> list[Column]:
-    """A column for each question that any revision asked, with each wording that a run saw."""
+    """Return a column for each question of any revision, described by the wordings that runs saw."""
     asked: dict[str, dict[int, Question]] = defaultdict(dict)
     for revision in snapshot.revisions.values():
         for question in revision_design(revision.id).all_questions:

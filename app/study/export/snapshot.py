@@ -26,7 +26,7 @@ class Snapshot:
     for_publication: bool
     runs: list[Run]
     revisions: dict[str, Revision]
-    """By ID, the oldest first."""
+    """The study's revisions by ID, the oldest first."""
     owed: dict[int, int]
     on_run: Callable[[], None] = lambda: None
 
@@ -35,19 +35,23 @@ class Snapshot:
         return revision_design(next(reversed(self.revisions)))
 
     def each_run(self) -> Iterator[Run]:
-        """Yield the runs. Between them the progress is told, and a server answers its participants."""
+        """Yield the runs, reporting progress and letting the server answer participants between them."""
         for run in _in_turn(self.runs):
             self.on_run()
             yield run
 
 
 def with_progress(snapshots: list[Snapshot], passes: int, progress: Progress) -> list[Snapshot]:
-    """Return the snapshots, made to tell the progress of so many passes through their runs."""
+    """Return copies of the snapshots that report progress over `passes` passes through their runs."""
     done, total = count(), passes * sum(len(snapshot.runs) for snapshot in snapshots)
     return [replace(snapshot, on_run=lambda: progress(next(done), total)) for snapshot in snapshots]
 
 
 def take_snapshot(study: Study, rehearsal: bool, for_publication: bool) -> Snapshot:
+    """Read the study's runs, revisions and owed bonuses once, for all the files of an export.
+
+    Runs with withdrawn consent are left out. For publication, so are runs that never consented.
+    """
     exported = select(Run).where(Run.of(study.id, rehearsal), ~Run.withheld)
     if for_publication:
         exported = exported.where(Run.consented_at.is_not(None))
@@ -57,7 +61,7 @@ def take_snapshot(study: Study, rehearsal: bool, for_publication: bool) -> Snaps
     by_id = {revision.id: revision for revision in revisions}
     snapshot = Snapshot(study.name, for_publication, runs, by_id, bonuses_owed(study, rehearsal))
     for record in (*runs, *by_id.values()):
-        db.session.expunge(record)  # so that nothing reads them afresh
+        db.session.expunge(record)  # so that nothing reloads them from the database
     return snapshot
 
 
@@ -68,7 +72,7 @@ def _in_turn(runs: Iterable[Run]) -> Iterator[Run]:
 
 
 def fetch(query: Query, **values: object) -> Sequence[Row[*tuple[Any, ...]]]:
-    """Return all rows at once, so that no connection is held while a slow download takes them."""
+    """Run a query and return all its rows at once, so that a slow download holds no connection."""
     if db.session().in_transaction():
         db.session.rollback()
     with db.engine.connect() as connection:
@@ -76,7 +80,7 @@ def fetch(query: Query, **values: object) -> Sequence[Row[*tuple[Any, ...]]]:
 
 
 def steps_of_run(*columns: str) -> Query:
-    """Return a query for these columns and `outcome_before`, in the order of play after the practice."""
+    """Return a query for `columns` and `outcome_before` of a run's steps, in order, without practice."""
     step = Trial.__table__.c
     return (
         select(*step[*columns, "outcome_before"])
@@ -87,9 +91,10 @@ def steps_of_run(*columns: str) -> Query:
 
 
 def steps_with_outcomes(run: Run, query: Query) -> Iterator[tuple[Sequence[Any], Sequence[Any] | None]]:
-    """Yield each step with its outcome's milliseconds since the offer, and whether that was late.
+    """Yield each step with its outcome's onset, in ms since the offer, and whether that was late.
 
-    The browser tells of an outcome with the next step, and of the last by itself. A reload loses its time.
+    The browser reports an outcome's onset with the next step, and the last one separately. A reload loses the
+    onset.
     """
     steps = fetch(query, run_id=run.id, due=run.position)
     return zip(steps, [*(step[-1] for step in steps[1:]), run.last_outcome], strict=False)

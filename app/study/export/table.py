@@ -25,7 +25,7 @@ class ExportedTable:
     """A cell without a column is left out, and a column without a cell is empty."""
     key: tuple[str, ...] = ()
     holds_any_language: bool = False
-    """Excel reads UTF-8 only after a byte order mark, which some other readers trip over."""
+    """Whether to write a byte order mark. Excel needs one for UTF-8, and some other readers trip over it."""
 
     def csv(self) -> Iterator[bytes]:
         if self.holds_any_language:
@@ -41,7 +41,7 @@ def _lines(rows: Iterable[Iterable[str]]) -> bytes:
 
 
 def _written_column(cells: tuple[Any, ...]) -> Iterable[str]:
-    """Return a column's cells as they are written. Most repeat, so each value is worked out once."""
+    """Return a column's cells as CSV text. Most values repeat, so each is converted only once."""
     if not set(map(type, cells)) <= {str, int, float, datetime, NoneType}:
         return map(_written, cells)
     return map({cell: _written(cell) for cell in set(cells)}.__getitem__, cells)

@@ -30,7 +30,10 @@ def trial_table(snapshot: Snapshot) -> ExportedTable:
 
 
 def _former_columns(snapshot: Snapshot, present: set[str]) -> list[Column]:
-    """Those that were stored before a task's code was edited. Each run's first and last trial show them."""
+    """Return the columns that stored trials have and that the task's present code no longer gives.
+
+    Only each run's first and last trial are inspected.
+    """
     if not snapshot.runs:
         return []
     runs = Run.of(snapshot.runs[0].study_id, snapshot.runs[0].rehearsal)

@@ -16,7 +16,7 @@ HELD_FOR = timedelta(days=1)
 
 
 def store_assets(study_id: int, assets: Assets) -> dict[str, str]:
-    """Add those that are new to the transaction. Gives what a revision keeps: the digests, by name."""
+    """Add the assets that are not yet stored to the transaction, and return all digests by name."""
     stored = set(db.session.scalars(select(StoredAsset.digest).filter_by(study_id=study_id)))
     new = {asset.digest: asset for asset in assets.values() if asset.digest not in stored}
     db.session.add_all(StoredAsset(study_id=study_id, **asset._asdict()) for asset in new.values())
@@ -24,13 +24,19 @@ def store_assets(study_id: int, assets: Assets) -> dict[str, str]:
 
 
 def hold_upload(study_id: int, name: str, content: bytes) -> Asset:
-    """Check a file and keep it, as a browser does not send it twice. No design has it until one is saved."""
+    """Validate an uploaded file, store it, and return it as an asset.
+
+    It is stored at once because a browser does not send it twice. No design uses it until one is saved.
+    """
     hold_asset(study_id, asset := in_a_thread(lambda: read_asset(name, content)))
     return asset
 
 
 def hold_asset(study_id: int, asset: Asset) -> None:
-    """In a transaction of its own, as one of 50 MB would keep every trial waiting."""
+    """Store an asset unless the study has it already, and commit.
+
+    It gets a transaction of its own, because a combined one of 50 MB would keep every trial waiting.
+    """
     if not db.session.scalar(select(StoredAsset.digest).filter_by(study_id=study_id, digest=asset.digest)):
         db.session.add(StoredAsset(study_id=study_id, uploaded_at=now(), **asset._asdict()))
         try:
@@ -41,13 +47,14 @@ def hold_asset(study_id: int, asset: Asset) -> None:
 
 
 def held_upload(study_id: int, digest: str) -> Asset | None:
+    """Return the study's stored asset with this digest, or None."""
     stored = db.session.get(StoredAsset, (digest, study_id))
     time.sleep(0.001)  # participants are answered between one file and the next
     return Asset(stored.digest, stored.media_type, stored.content) if stored else None
 
 
 def delete_unsaved_uploads(study_id: int) -> None:
-    """Those that no revision has taken within a day."""
+    """Delete the study's uploads that are over a day old and that no revision uses."""
     revisions = db.session.scalars(select(Revision.assets).filter_by(study_id=study_id))
     saved = {digest for assets in revisions for digest in assets.values()}
     unsaved = StoredAsset.study_id == study_id, StoredAsset.digest.not_in(saved)
@@ -56,7 +63,7 @@ def delete_unsaved_uploads(study_id: int) -> None:
 
 
 def revision_assets(revision: Revision, tables_only: bool = False) -> Assets:
-    """With `tables_only`, pictures and PDFs come without their content."""
+    """Return a revision's assets by name. With `tables_only`, pictures and PDFs have empty content."""
     content = (
         case((StoredAsset.media_type == TABLE, StoredAsset.content), else_=b"")
         if tables_only
@@ -69,7 +76,10 @@ def revision_assets(revision: Revision, tables_only: bool = False) -> Assets:
 
 
 def asset_for_browsers(digest: str) -> StoredAsset | None:
-    """Never a table, which may be a schedule."""
+    """Return the stored asset with this digest, or None if a browser may not have it.
+
+    Tables are never returned, because a table may be a reward schedule.
+    """
     return db.session.scalar(
         select(StoredAsset).filter_by(digest=digest).where(StoredAsset.media_type != TABLE).limit(1)
     )

@@ -17,6 +17,7 @@ WITH_REASON = re.compile(
 
 
 def read_reason(text: str) -> str:
+    """Return a typed reason with its white space tidied, or raise if it is empty or too long."""
     reason = " ".join(text.replace("\0", "").split())
     if not 0 < len(reason) <= MAX_REASON_LENGTH:
         raise PolyarmError(f"Give a reason for the log, in up to {MAX_REASON_LENGTH} characters.")
@@ -29,7 +30,7 @@ def log(who: str, study: Study, action: str) -> None:
 
 
 def forget_reasons(study: Study) -> None:
-    """Take the typed reason off each of the study's entries."""
+    """Remove the typed reasons from all of the study's log entries."""
     for entry in db.session.scalars(select(LogEntry).filter_by(study=study.name)):
         if found := WITH_REASON.fullmatch(entry.action):
             entry.action = found[1]
@@ -63,10 +64,14 @@ def log_entries() -> Select[LogEntry]:
 
 
 def latest_entry() -> int:
+    """Return the ID of the newest log entry, or 0."""
     return db.session.scalar(select(func.max(LogEntry.id))) or 0
 
 
 def entries_after(entry: int, study: Study | None) -> list[LogEntry]:
-    """The last few of a study, or of the accounts, the oldest first."""
+    """Return the last four log entries after the ID `entry`, the oldest first.
+
+    The entries are those of the study, or those about accounts if `study` is None.
+    """
     later = log_entries().filter_by(study=study.name if study else "").where(LogEntry.id > entry)
     return list(db.session.scalars(later.limit(4)))[::-1]

@@ -1,4 +1,4 @@
-"""What a new revision must leave alone for the sake of the runs that exist, and what it mends in them."""
+"""Checks that a new revision suits the runs that exist, and updates that it makes to those runs."""
 
 from collections.abc import Iterator
 
@@ -27,7 +27,7 @@ def has_runs(study: Study, rehearsal: bool) -> bool:
 
 
 def _changes_to_play(study: Study, design: Design, series_id: int | None) -> list[str]:
-    """Return what would change that every run so far depends on."""
+    """Return the names of the settings that `design` would change and that existing runs depend on."""
     before = current_design(study)
     changes = {
         TASK: task_differs(before, design),
@@ -39,19 +39,23 @@ def _changes_to_play(study: Study, design: Design, series_id: int | None) -> lis
 
 
 def _has_people(study: Study, rehearsal: bool, change: str) -> bool:
-    """Return whether a change concerns anyone. The pay that is kept of a deleted run rests on no task."""
+    """Return whether the study has runs or withdrawals that the named change would affect.
+
+    A withdrawal keeps only pay, so a change of task does not affect it.
+    """
     is_kept = change != TASK and db.session.scalar(select(exists().where(Withdrawal.of(study.id, rehearsal))))
     return bool(is_kept) or has_runs(study, rehearsal)
 
 
 def outdates_rehearsals(study: Study, design: Design, series_id: int | None) -> bool:
-    """Return whether rehearsals, and no live run, stand in the way of this design."""
+    """Return whether only rehearsals, and no live runs, prevent saving this design."""
     changes = _changes_to_play(study, design, series_id)
     is_live = any(_has_people(study, False, change) for change in changes)
     return not is_live and any(_has_people(study, True, change) for change in changes)
 
 
 def obstacles_to_revising(study: Study, design: Design, series_id: int | None) -> Iterator[str]:
+    """Yield a message for each reason that existing runs or sessions prevent saving `design`."""
     before, is_live = current_design(study), has_runs(study, rehearsal=False)
     for change in _changes_to_play(study, design, series_id):
         if _has_people(study, False, change):
@@ -64,9 +68,9 @@ def obstacles_to_revising(study: Study, design: Design, series_id: int | None) -
         yield f"task shows {name}, which cannot be replaced once a live run has begun; rename the new file."
     seen = db.session.scalars(select(Run.revision_id).where(Run.of(study.id, rehearsal=False)).distinct())
     earlier = [revision_design(id) for id in seen.all()]
-    for name in sorted({name for each in earlier for name in rescaled_sliders(each, design)}):
+    for name in sorted({name for old in earlier for name in rescaled_sliders(old, design)}):
         yield f'questions: the ends of "{name}" cannot change once a live run has begun; give it a new name.'
-    reshaped = {name for each in earlier for name in reshaped_questionnaires(each, design)}
+    reshaped = {name for old in earlier for name in reshaped_questionnaires(old, design)}
     for name in sorted(reshaped):
         yield (
             f'questionnaires: the items and points of "{name}" cannot be added to, removed or moved once a '
@@ -75,7 +79,10 @@ def obstacles_to_revising(study: Study, design: Design, series_id: int | None) -
 
 
 def recount_failed_checks(study: Study, design: Design) -> None:
-    """Before `design` becomes the study's own."""
+    """Recount each finished run's failed attention checks, if `design` changes the questions.
+
+    Call this before `design` becomes the study's current design.
+    """
     if design.all_questions != current_design(study).all_questions:
         for run in db.session.scalars(select(Run).filter_by(study_id=study.id, stage=Stage.FINISHED)).all():
             run.failed_attention_checks = failed_checks(run.answers, run_design(run), design)

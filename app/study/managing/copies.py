@@ -31,7 +31,7 @@ MOST_NESTED = 3
 
 
 class Copy(NamedTuple):
-    """An upload or a result."""
+    """An upload or a result, with any sign that it holds the data of certain people."""
 
     job: Job
     why: str
@@ -57,7 +57,10 @@ def possible_copies(people: Iterable[Person]) -> list[Copy]:
 
 
 def _names_of(person: Person) -> set[str]:
-    """Return all that a file may call the person. A spreadsheet drops the zeros before a number."""
+    """Return every ID and pseudonym by which a file may name the person.
+
+    Numbers are also given without leading zeros, which a spreadsheet drops.
+    """
     names = [
         person.pseudonym,
         person.external_id,
@@ -89,7 +92,7 @@ def _searched(job: Job, names: dict[str, set[str]]) -> Copy:
 
 
 def _texts(file: str, content: bytes) -> Iterator[str]:
-    """Yield the names and the text of all that a file holds, in stretches of whole lines."""
+    """Yield the name and the text of each member of a file, in stretches of whole lines."""
     for name, member in in_a_thread(lambda: _unpacked(file, content)):
         yield name
         is_markup = name.endswith((".xml", ".html"))
@@ -119,7 +122,7 @@ def _unpacked(file: str, content: bytes) -> list[tuple[str, bytes]]:
 
 
 def _first_mention(text: str, names: dict[str, set[str]]) -> tuple[str, str] | None:
-    """Return a name that stands in the text as whole words, and what surrounds it on its line."""
+    """Return the first of `names` found in the text as whole words, with an excerpt, or None."""
     text = text.lower() if text.isascii() else id_key(text)
     candidates: Collection[str] = names
     if len(names) > FEW_NAMES:

@@ -25,10 +25,11 @@ from .studies import lock, lock_person
 
 MAX_PARAMETER_LENGTH = 500
 MOVED = "moved "
-"""Begins a run's `browser` while its link for another device is unused."""
+"""The prefix of a run's `browser` while its link for another device is unused."""
 
 
 def obstacle_to_correcting_id(payee: Payee) -> str:
+    """Return why the ID of a run or a withdrawal cannot be corrected, or "" if it can."""
     source = current_design(_study_of(payee)).source
     if not payee.external_id:
         return "This person has withdrawn, and their ID is deleted."
@@ -44,6 +45,7 @@ def obstacle_to_correcting_id(payee: Payee) -> str:
 
 
 def payees_to_move(payee: Payee, in_all_sessions: bool) -> list[Payee]:
+    """Return the runs and withdrawals that a correction of the payee's ID would apply to."""
     return [*payee.person.runs, *payee.person.withdrawals] if in_all_sessions else [payee]
 
 
@@ -75,7 +77,10 @@ def owner_of_id(study: Study, payee: Payee, typed_id: str, in_all_sessions: bool
 
 
 def correct_id(study: Study, payee: Payee, typed_id: str, in_all_sessions: bool, who: str) -> None:
-    """Give a run, or all of a person's runs, another ID. They join the record of whoever has it already."""
+    """Give a run, or all of a person's runs, another ID.
+
+    If someone has that ID already, the runs join that person's record.
+    """
     lock(study)
     owner, person = owner_of_id(study, payee, typed_id, in_all_sessions), payee.person
     external_id, label = current_design(study).source.read_id(typed_id), payee.label
@@ -131,7 +136,7 @@ def _remember(person: Person, *names: str | None) -> None:
 
 
 def _note_new_id(payee: Payee, external_id: str) -> None:
-    """Bring up to date what was said of the payee under the ID that they had."""
+    """Update the batches and findings that name the payee by their former ID."""
     leave_earlier_lists(payee)
     _study_of(payee).changed_at = now()
     if isinstance(payee, Run):
@@ -139,7 +144,7 @@ def _note_new_id(payee: Payee, external_id: str) -> None:
 
 
 def conditions_open_to(run: Run) -> list[str]:
-    """Return the conditions that the run can be labelled with: those in which it would have gone the same."""
+    """Return the conditions that the run can be relabelled with: those that would play the same."""
     design = revision_design(run.revision_id)
     return [
         condition
@@ -149,7 +154,7 @@ def conditions_open_to(run: Run) -> list[str]:
 
 
 def correct_conditions(study: Study, person: Person, conditions: Mapping[int, str], who: str) -> None:
-    """Give the person's runs these conditions, by the ID of each one's study. They change all at once."""
+    """Set the conditions of a person's runs in one transaction. `conditions` is keyed by study ID."""
     lock_person(study, person)
     changed = [run for run in person.runs if conditions.get(run.study_id, run.condition) != run.condition]
     for run in changed:
@@ -173,12 +178,12 @@ def correct_conditions(study: Study, person: Person, conditions: Mapping[int, st
 
 
 def parameters_of(study: Study, run: Run) -> dict[str, str]:
-    """Return each parameter that the study keeps of a link, with the run's value or ""."""
+    """Return each link parameter that the study keeps, with the run's value or ""."""
     return dict.fromkeys(current_design(study).enrolment.keep_parameters, "") | run.link
 
 
 def correct_link(study: Study, run: Run, values: Mapping[str, str], who: str) -> None:
-    """Replace the kept parameters of the run's link. An empty value makes that one missing."""
+    """Replace the stored parameters of the run's link. An empty value removes its parameter."""
     lock(study)
     corrected = {name: values.get(name, value) for name, value in parameters_of(study, run).items()}
     if any(len(value) > MAX_PARAMETER_LENGTH for value in corrected.values()):
@@ -190,12 +195,15 @@ def correct_link(study: Study, run: Run, values: Mapping[str, str], who: str) ->
 
 
 def can_be_moved(study: Study, run: Run) -> bool:
-    """Return whether the run is tied to one browser. Prolific's link and the lab's PIN work on any device."""
+    """Return whether the run is tied to one browser, and so needs a link to change device.
+
+    Prolific's link and the lab's PIN work on any device.
+    """
     return not (run.session_id or current_design(study).source.is_supervised)
 
 
 def move_run(study: Study, run: Run, who: str) -> None:
-    """End the right of the browser that holds the run, and make a token with which one other can take it."""
+    """Lock the run's present browser out, and make a token with which one other can resume the run."""
     lock(study)
     if not can_be_moved(study, run):
         raise PolyarmError("This run opens on any device already.")

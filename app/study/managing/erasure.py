@@ -34,7 +34,10 @@ def records_of(study: Study, person: Person) -> list[Person]:
 
 
 def withdraw(study: Study, person: Person, who: str, copies: Collection[int] = ()) -> None:
-    """Delete a person's data from all sessions, and the uploads and results `copies`. Their pay stays."""
+    """Delete a person's data from all sessions, keeping the record of their pay.
+
+    The uploads and results whose job IDs are in `copies` are deleted too.
+    """
     lock_person(study, person)
     if person.is_withdrawn:
         raise PolyarmError("The data of this person was deleted a moment ago.")
@@ -42,7 +45,7 @@ def withdraw(study: Study, person: Person, who: str, copies: Collection[int] = (
 
 
 def withdraw_records(study: Study, records: list[Person], who: str, copies: Collection[int] = ()) -> None:
-    """Withdraw just these records, which have one ID."""
+    """Delete the data of these person records, which share one ID, from all sessions."""
     sessions, rehearsal, key = sessions_of(study), records[0].rehearsal, records[0].key
     findings = delete(Finding).filter_by(rehearsal=rehearsal, prolific_pid=records[0].external_id)
     db.session.execute(findings.where(Finding.study_id.in_([session.id for session in sessions])))
@@ -63,7 +66,10 @@ def withdraw_records(study: Study, records: list[Person], who: str, copies: Coll
 
 
 def withdraw_from_session(study: Study, run: Run, who: str, copies: Collection[int] = ()) -> None:
-    """Delete a person's data from this session alone. The others still know which condition they had."""
+    """Delete a person's data from this session alone.
+
+    The other sessions still know which condition the person had.
+    """
     lock_person(study, person := run.person)
     if len(person.runs) == 1 and not person.past_sessions:
         withdraw_records(study, [person], who, copies)
@@ -75,6 +81,7 @@ def withdraw_from_session(study: Study, run: Run, who: str, copies: Collection[i
 
 
 def obstacle_to_discarding(run: Run) -> str:
+    """Return why the run cannot be discarded, or "" if it can."""
     if is_in_ledger(run):
         return f"{run.pseudonym} is in the ledger. Take them out of it under Payments, or delete their data."
     return ""
@@ -94,7 +101,7 @@ def discard(study: Study, run: Run, who: str, copies: Collection[int] = ()) -> N
 
 
 def delete_as_mistake(run: Run) -> None:
-    """Add the deletion of a run to the transaction, and see that a restore discards it too."""
+    """Add a run's deletion to the transaction, and list it so that a restore discards the run too."""
     marks.note_of(run.person, [marks.of_discard(run)])
     _delete_run(run)
 
@@ -120,7 +127,7 @@ def _replace_by_withdrawal(run: Run, who: str) -> None:
 
 
 def _keep_visit(study: Study, payee: Payee) -> None:
-    """Note on the person's record what the other sessions need to know of a run that is about to go."""
+    """Note on the person's record what other sessions need to know of a run before it is deleted."""
     person, has_played = payee.person, payee.consented_at if isinstance(payee, Run) else payee.has_finished
     if has_played and payee.hold != Hold.PREVIEW and not person.is_withdrawn:
         give_pseudonym(study, person)  # by which they are listed under Sessions
@@ -138,7 +145,7 @@ def _finish_deleting(study: Study, rehearsal: bool, copies: Collection[int]) -> 
 
 
 def delete_copies(copies: Collection[int]) -> None:
-    """Delete these uploads and results, and what was understood of each upload."""
+    """Delete the uploads and results with these job IDs, and the stored readings of those uploads."""
     for job in db.session.scalars(select(Job).filter_by(study_id=None)).all() if copies else ():
         if job.id in copies or (job.kind == "reading" and job.options["upload"] in copies):
             note_marks([marks.of_job(job)])
@@ -152,6 +159,7 @@ def clear_rehearsals(study: Study, who: str) -> None:
 
 
 def obstacle_to_deleting(study: Study) -> str:
+    """Return why the study cannot be deleted yet, or "" if it can."""
     design = current_design(study)
     playing = select(Run.id).where(Run.of(study.id, rehearsal=False), is_playing(design))
     unsent = (
@@ -173,7 +181,10 @@ def obstacle_to_deleting(study: Study) -> str:
 
 
 def delete_study(study: Study, who: str, copies: Collection[int] = ()) -> None:
-    """Delete a study. Its lines in the log stay, and what any other session needs to know of its people."""
+    """Delete a study, and the uploads and results whose job IDs are in `copies`.
+
+    The study's log entries stay, and so does what other sessions need to know of its participants.
+    """
     lock(study)
     # A study that had been deleted had been paid for, whatever the backup that brought it back says.
     if not study.was_deleted and (obstacle := obstacle_to_deleting(study)):

@@ -15,7 +15,7 @@ from .studies import lock
 
 
 def exclusion_by_rule(run: Run, analysis: Analysis) -> str:
-    """The first reason that applies, or ""."""
+    """Return the first exclusion rule that the run fails, or "", ignoring any overruling."""
     if run.hold in UNANALYSED:
         return run.hold
     if run.stage != Stage.FINISHED:
@@ -35,6 +35,7 @@ def _choices_faster_than(ms: float, run: Run) -> int:
 
 
 def exclusion(run: Run, analysis: Analysis) -> str:
+    """Return why the run is left out of analyses, or "" if it is included."""
     if run.withheld:
         return "withheld"
     if run.overruled_as:
@@ -43,7 +44,7 @@ def exclusion(run: Run, analysis: Analysis) -> str:
 
 
 def overrule(study: Study, run: Run, verdict: str, reason: str, who: str) -> None:
-    """Have the run `included` or `excluded` whatever the rules say, or with "" follow them again."""
+    """Mark the run `included` or `excluded` whatever the rules say. An empty `verdict` undoes that."""
     if verdict not in ("included", "excluded", ""):
         raise PolyarmError("A run can be included, excluded, or left to the rules.")
     reason = read_reason(reason) if verdict else ""
@@ -56,7 +57,7 @@ def overrule(study: Study, run: Run, verdict: str, reason: str, who: str) -> Non
 
 
 def keep_data(study: Study, run: Run, reason: str, who: str) -> None:
-    """On the word of a person who returned their submission that they did not mean to withdraw."""
+    """Restore the data of a returned submission, whose participant says they did not withdraw."""
     reason = read_reason(reason)
     lock(study)
     if run.consent == Consent.REVOKED:

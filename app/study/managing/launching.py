@@ -24,7 +24,7 @@ CODE_LETTERS = "ABCDEFGHJKLMNPQRSTUVWXYZ23456789"
 
 
 def make_codes(study: Study, who: str) -> None:
-    """Give each ending that lacks one a code of its own. Prolific takes any code."""
+    """Give each ending that lacks a unique completion code a random one. Prolific takes any code."""
     revision, codes = current_revision(study), current_design(study).codes.model_dump()
     document, taken = tomlkit.parse(revision.source), set()
     for ending, code in codes.items():
@@ -35,7 +35,10 @@ def make_codes(study: Study, who: str) -> None:
 
 
 def draft_of(study: Study, address: str, condition: str) -> Draft:
-    """Return what Prolific is told. Where links name the condition, a draft recruits for one."""
+    """Return the settings to send to Prolific for a draft study.
+
+    If links name the condition, a draft recruits for that one `condition`.
+    """
     design = current_design(study)
     return Draft(
         design.title,
@@ -53,7 +56,10 @@ def draft_of(study: Study, address: str, condition: str) -> Draft:
 def make_draft(
     study: Study, address: str, description: str, places: int, project: str, condition: str, who: str
 ) -> None:
-    """`project` is a project's ID, or the address of its page."""
+    """Create a draft of the study on Prolific, and record its ID and cost.
+
+    `project` is a Prolific project's ID, or the address of its page.
+    """
     project_id = re.search(r"(?:^|projects/)([0-9a-f]{24})", project)
     if project and not project_id:
         raise PolyarmError("Paste the address of the project's page on Prolific, or leave that box empty.")
@@ -90,7 +96,10 @@ def make_draft(
 
 
 def _keep_only_in_our_currency(study: Study, draft_id: str) -> None:
-    """Only a draft that exists says which workspace it went to."""
+    """Delete a draft on Prolific and raise, unless its workspace pays in the design's currency.
+
+    The check comes last because only an existing draft says which workspace it went to.
+    """
     try:
         require_currency(study, draft_id, "Change the currency under Design, Pay, or give another project.")
     except PolyarmError as error:
@@ -102,7 +111,7 @@ def _keep_only_in_our_currency(study: Study, draft_id: str) -> None:
 
 
 def changed_since_draft(study: Study, address: str) -> list[str]:
-    """The fields in which the draft on Prolific no longer matches the design."""
+    """Return the fields in which the draft on Prolific no longer matches the design."""
     if not (made := study.prolific_draft):
         return []
     now_due = draft_of(study, address, made.get("condition", ""))._asdict()

@@ -8,7 +8,7 @@ from ...store.studies import Study
 from .revisions import current_design
 
 MOVING_PARAMETER = "_resume"
-"""No parameter that a study names can begin in this way."""
+"""The link parameter that resumes a run elsewhere. No parameter of a study can begin with `_`."""
 LOCAL_NAMES = (".localhost", ".local", ".internal", ".lan", ".home.arpa")
 
 
@@ -40,7 +40,7 @@ def rehearsal_link(address: str, study: Study, is_made_up: bool = False, conditi
 
 
 def obstacles_to_reaching(address: str) -> list[str]:
-    """Why participants could not use a link to this address."""
+    """Return the reasons why participants could not use a link to this address."""
     url, obstacles = urlsplit(address), []
     if _is_local(url.hostname or ""):
         obstacles.append(f"{url.hostname} is a local address, which participants cannot reach.")

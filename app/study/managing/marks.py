@@ -10,7 +10,7 @@ from .revisions import current_design
 
 
 def note_of(person: Person, marks: list[str]) -> None:
-    """Add marks of a person's runs to the list, unless those are rehearsals."""
+    """Add the marks to the list of deletions, unless the person is from a rehearsal."""
     if not person.rehearsal:
         note_marks(marks)
 
@@ -27,12 +27,15 @@ def of_withdrawal(run: Run) -> list[str]:
 
 
 def of_id(study: Study, external_id: str) -> str:
+    """Return the mark that stands for a participant's ID in this study."""
     return mark_of(study.yoke_seed, external_id)
 
 
 def of_discard(run: Run) -> str:
+    """Return the mark of a discarded run."""
     return mark_of("discarded", run.mark)
 
 
 def of_job(job: Job) -> str:
+    """Return the mark of a deleted upload or result."""
     return mark_of("job", job.id, job.started_at.isoformat())

@@ -80,7 +80,10 @@ def _median_duration_s(runs: ColumnElement[bool]) -> float | None:
 
 
 def _curves(runs: ColumnElement[bool]) -> dict[str, list[tuple[int, float]]]:
-    """Of the latest finished runs, and while those are few, of the earliest under way too."""
+    """Return each condition's mean reward by trial, from a limited sample of runs.
+
+    The sample is the latest finished runs, filled up with runs under way while those are few.
+    """
     ids = select(Run.id).where(runs, ~Run.withheld).limit(RUNS_IN_CURVE)
     finished = db.session.scalars(ids.where(Run.stage == Stage.FINISHED).order_by(Run.ended_at.desc()))
     under_way = db.session.scalars(ids.where(Run.stage == Stage.TASK))
@@ -99,7 +102,10 @@ def _curves(runs: ColumnElement[bool]) -> dict[str, list[tuple[int, float]]]:
 
 
 def _binned(curve: list[tuple[int, float]]) -> list[tuple[int, float]]:
-    """Single trials' means are too noisy to read. A bin stands at its middle trial."""
+    """Average a curve over bins of trials, because the means of single trials are too noisy to read.
+
+    Each bin is placed at its middle trial.
+    """
     width = ceil(len(curve) / POINTS_IN_CURVE)
     bins = (curve[start : start + width] for start in range(0, len(curve), width))
     return [(points[len(points) // 2][0], fmean(mean for _, mean in points)) for points in bins]

@@ -51,9 +51,9 @@ def give_pseudonym(study: Study, person: Person) -> None:
 
 
 def forget_unneeded(series_id: int) -> bool:
-    """Delete each record that nothing rests on, and the ID of each withdrawn person who is owed nothing.
+    """Delete unused person records, and the IDs of withdrawn people that are no longer needed.
 
-    Return whether the ID of a live participant who withdrew went.
+    Return whether the ID of a withdrawn live participant was deleted.
     """
     db.session.flush()
     db.session.expire_all()
@@ -75,14 +75,17 @@ def forget_unneeded(series_id: int) -> bool:
 
 
 def _needs_id(withdrawal: Withdrawal) -> bool:
-    """Return whether Prolific's blocklist needs the ID, or a bonus that may still be due."""
+    """Return whether a withdrawn person's ID is needed, for Prolific's blocklist or an unpaid bonus."""
     is_open = withdrawal.owed_pennies > 0 and withdrawal.standing != Standing.REFUSED
     source = current_design(db.session.get_one(Study, withdrawal.study_id)).source
     return source.pays or is_open or withdrawal.is_cut_short
 
 
 def commit_and_forget(series_id: int, deletes_live_data: bool = False) -> None:
-    """Commit a change after which a person's record may not be needed, and leave no trace of what went."""
+    """Delete person records and IDs that are no longer needed, and commit.
+
+    If live data was deleted, also clear its traces from refused forms, pre-upgrade copies and SQLite's log.
+    """
     leaves_traces = forget_unneeded(series_id) or deletes_live_data
     if leaves_traces:
         # A refused form may hold an ID or a typed reason.

@@ -11,13 +11,13 @@ from .studies import all_studies, revise, study_files
 
 
 def questionnaires_elsewhere(study: Study) -> dict[str, tuple[Study, Questionnaire]]:
-    """Those whose names it lacks, each by STUDY/NAME."""
-    names = {each.name for each in current_design(study).questionnaires}
+    """Return other studies' questionnaires whose names this study lacks, keyed by STUDY/NAME."""
+    names = {questionnaire.name for questionnaire in current_design(study).questionnaires}
     return {
-        f"{other.name}/{each.name}": (other, each)
+        f"{other.name}/{questionnaire.name}": (other, questionnaire)
         for other in all_studies()
-        for each in current_design(other).questionnaires
-        if each.name not in names
+        for questionnaire in current_design(other).questionnaires
+        if questionnaire.name not in names
     }
 
 
@@ -27,6 +27,6 @@ def copy_questionnaire(study: Study, key: str, who: str) -> None:
     document = tomlkit.parse(current_revision(study).source)
     kept = [*current_design(study).questionnaires, found[1]]
     document.pop("questionnaires", None)
-    document["questionnaires"] = [each.model_dump(exclude_defaults=True) for each in kept]
+    document["questionnaires"] = [questionnaire.model_dump(exclude_defaults=True) for questionnaire in kept]
     ours, theirs = among(study_files(study)), among(study_files(found[0]))
     revise(study, tomlkit.dumps(document), who, files=lambda name: ours(name) or theirs(name))

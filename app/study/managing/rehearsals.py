@@ -18,7 +18,7 @@ from .people import forget_unneeded
 
 
 def delete_rehearsals(study: Study, who: str) -> None:
-    """Hold the lock first."""
+    """Add the deletion of all the study's rehearsal data to the transaction. Hold the lock first."""
     for table in (Payment, Batch, Finding, Withdrawal, Job, Run):
         db.session.execute(delete(table).filter_by(study_id=study.id, rehearsal=True))
     in_use = select(Run.id).where(Run.schedule_id == Schedule.id).exists()
@@ -33,19 +33,21 @@ LATEST = 200
 
 
 class Rehearsed(NamedTuple):
+    """A summary of the bonuses and durations of finished rehearsals."""
+
     runs: int
     bonus: float
-    """The mean, in pennies."""
+    """The mean bonus, in pennies."""
     bonus_with_fees: float
     earn_nothing: int
     earn_the_most: int
-    """Both are counts of runs in conditions that have a bonus."""
+    """This and `earn_nothing` count the runs in conditions that have a bonus."""
     duration_s: float | None
-    """The median of those that people played, as a bot takes no time."""
+    """The median duration of the runs that people played, as a bot takes no time."""
 
 
 def rehearsed(study: Study, design: Design) -> Rehearsed | None:
-    """The latest finished ones, paid by the design as it now stands."""
+    """Summarise the latest finished rehearsals under the design's present pay, or return None."""
     finished = select(Run).where(Run.of(study.id, rehearsal=True), Run.stage == Stage.FINISHED)
     if not (runs := db.session.scalars(finished.order_by(Run.ended_at.desc()).limit(LATEST)).all()):
         return None

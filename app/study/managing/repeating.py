@@ -45,7 +45,10 @@ def repeat_deletions(listed: set[str], who: str) -> int:
 
 
 def _discard_again(study: Study, run: Run, who: str) -> None:
-    """Discard a run, which must have left every batch that the backup has it in."""
+    """Discard a restored run, after taking it out of every batch that the backup has it in.
+
+    A run that was paid since the restore is withdrawn instead.
+    """
     paid_at = [batch.sent_at for batch in batches_holding(run, *PAID) if batch.sent_at]
     if any(study.backup_at is None or time > study.backup_at for time in paid_at):
         erasure.withdraw_from_session(study, run, who)  # it was paid since the restore
@@ -56,7 +59,7 @@ def _discard_again(study: Study, run: Run, who: str) -> None:
 
 
 def _withdraw_those_without_runs(study: Study, listed: set[str], who: str) -> None:
-    """Withdraw again those of whom only a record is left, if they withdrew from all that they came to."""
+    """Repeat the withdrawal of people without runs, if they withdrew from all that they took part in."""
     without_runs = select(Person).filter_by(series_id=study.series_id, is_withdrawn=False)
     for person in db.session.scalars(without_runs.where(~Person.runs.any())).all():
         visited = {Visit(**fields).mark for fields in person.past_sessions.values()}

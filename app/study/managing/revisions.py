@@ -14,7 +14,7 @@ from .assets import revision_assets
 
 MAX_KEPT = 256
 _kept: dict[str, tuple[int, Design]] = {}
-"""The ID of its study and its design, by revision."""
+"""A cache of the study's ID and the design, by revision ID."""
 
 
 def revision_design(revision_id: str) -> Design:
@@ -59,4 +59,5 @@ def current_design(study: Study) -> Design:
 
 
 def run_design(run: Run) -> Design:
+    """Return the design that the run saw: its own revision, under its own condition."""
     return revision_design(run.revision_id).under(run.condition)

@@ -23,7 +23,7 @@ class Timeline:
     revision: int
     trials: list[Trial]
     events: dict[int, list[Event]]
-    """By the position of the trial that was due."""
+    """The run's events, by the position of the trial that was due."""
     task: Task
 
 
@@ -41,7 +41,10 @@ def run_filters(design: Design) -> dict[str, ColumnElement[bool]]:
 def find_runs(
     study: Study, rehearsal: bool, design: Design, search: str = "", show: str = "", condition: str = ""
 ) -> Select[Run]:
-    """The newest first. `search` is a pseudonym, the start of an ID, or words of an answer."""
+    """Return a query for the study's runs that pass the filters, the newest first.
+
+    `search` is a pseudonym, the start of an ID, or words of an answer. `show` is a key of `run_filters`.
+    """
     runs = select(Run).where(Run.of(study.id, rehearsal)).join(Person).order_by(Run.person_id.desc())
     if (shown := run_filters(design).get(show)) is not None:
         runs = runs.where(shown)
@@ -61,23 +64,26 @@ def _plain(search: str, design: Design) -> str:
 
 
 def _who_wrote(words: str, study: Study, rehearsal: bool) -> list[int]:
-    """In Python, since each database stores the letters of JSON in its own way."""
+    """Return the IDs of the runs with a text answer that contains `words`.
+
+    The search is done in Python, since each database encodes the letters of JSON in its own way.
+    """
     answered = db.session.execute(select(Run.id, Run.answers).where(Run.of(study.id, rehearsal)))
     return [
         run_id
         for run_id, answers in answered
-        if any(isinstance(each, str) and words in id_key(each) for each in answers.values())
+        if any(isinstance(answer, str) and words in id_key(answer) for answer in answers.values())
     ]
 
 
 def is_withdrawn(study: Study, rehearsal: bool, design: Design, search: str) -> bool:
-    """Return whether the ID is that of someone who is kept out of the study, and has no data in it."""
+    """Return whether `search` is the ID of someone who is barred from the study and has no run in it."""
     person = person_with_id(study, rehearsal, _plain(search, design))
     return bool(person and not person.run_in(study.id) and (person.is_withdrawn or person.payee_in(study.id)))
 
 
 def count_runs(study: Study) -> int:
-    """The live ones."""
+    """Return the number of the study's live runs."""
     return db.session.scalars(select(func.count()).where(Run.of(study.id, rehearsal=False))).one()
 
 
@@ -102,7 +108,7 @@ def timeline(run: Run) -> Timeline:
 
 
 def participant_ids(study: Study) -> list[str]:
-    """Everyone who consented to the live study or withdrew from it, and so may know the task."""
+    """Return the IDs of all who consented to the live study or withdrew, and so may know the task."""
     seen = Run.of(study.id, rehearsal=False), Run.consented_at.is_not(None), Run.hold != Hold.PREVIEW
     withdrawn = select(Withdrawal.person_id).where(Withdrawal.of(study.id, rehearsal=False))
     people = select(Run.person_id).where(*seen).union(withdrawn)
@@ -110,6 +116,6 @@ def participant_ids(study: Study) -> list[str]:
 
 
 def demographics_known(study: Study, rehearsal: bool) -> list[str]:
-    """Their names, from some of the runs that Prolific knows."""
+    """Return the names of the demographic variables, from a sample of the runs that Prolific knows."""
     known = select(Run.demographics).where(Run.of(study.id, rehearsal), Run.prolific_status != "").limit(50)
-    return sorted({name for each in db.session.scalars(known) for name in each})
+    return sorted({name for demographics in db.session.scalars(known) for name in demographics})

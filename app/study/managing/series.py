@@ -18,10 +18,10 @@ class Visit(NamedTuple):
     """What a series knows of a person's run in one session. It outlasts the run, unless they withdraw."""
 
     condition: str
-    """Or "" if the run was lost in a restore."""
+    """The run's condition, or "" if the run was lost in a restore."""
     has_finished: bool
     finished_at: str = ""
-    """In ISO form, if it is known."""
+    """The time of finishing in ISO form, or "" if it is not known."""
     mark: str = ""
     """Names the run in the list of deletions, so that a restore can delete it again."""
 
@@ -34,13 +34,13 @@ class Visit(NamedTuple):
 
 
 def sessions_of(study: Study) -> list[Study]:
-    """Return the studies of its series in order, itself among them."""
+    """Return the studies of this study's series in order, including the study itself."""
     sessions = db.session.scalars(select(Study).filter_by(series_id=study.series_id)).all()
     return sorted(sessions, key=lambda session: study.series.session_names.index(session.name))
 
 
 def followers_of(name: str) -> list[Study]:
-    """Return the studies that name this one as their earlier session, even if it has been deleted."""
+    """Return the studies that follow the study called `name`, even if that has been deleted."""
     studies = db.session.scalars(select(Study).where(Study.revision_id.is_not(None))).all()
     linked = (study for study in studies if name in study.series.session_names)
     return [study for study in linked if current_design(study).enrolment.follows == name]
@@ -77,7 +77,7 @@ def rules_for(study: Study) -> dict[str, str]:
 
 
 def open_conditions(study: Study, had: dict[str, str]) -> list[str]:
-    """Return the conditions that a session can give to someone who `had` these, by session."""
+    """Return the conditions that this session can give someone, who `had` these in other sessions."""
     conditions = current_design(study).condition_names
     crossed: Counter[str] = Counter()
     for session, rule in rules_for(study).items() if had else ():

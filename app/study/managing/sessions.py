@@ -42,7 +42,7 @@ def add_session(study: Study, name: str, later_condition: str, who: str, **setti
 
 
 def people_of(study: Study, rehearsal: bool) -> list[Person]:
-    """Return everyone of whom the series has data, with their runs. A preview is nobody."""
+    """Return everyone of whom the series has data, with their runs loaded. Previews are left out."""
     people = (
         select(Person)
         .filter_by(series_id=study.series_id, rehearsal=rehearsal)

@@ -41,7 +41,7 @@ _LOCK = (
 
 
 class StalePageError(PolyarmError):
-    """What a change rests on has itself changed since it was shown."""
+    """The data that a change is based on has changed since its page was shown."""
 
 
 def all_studies() -> list[Study]:
@@ -63,7 +63,10 @@ def find_study(name: str) -> Study:
 
 
 def lock(study: Study) -> None:
-    """Make others who lock any session of this study wait until the transaction ends, and read all afresh."""
+    """Lock all sessions of the study's series until the transaction ends, and expire loaded objects.
+
+    Any check that was registered with `check_at_next_lock` is then run.
+    """
     locked = None
     while locked != study.series_id:  # the study may have joined another series meanwhile
         db.session.execute(_LOCK, {"series": (locked := study.series_id)})
@@ -73,14 +76,17 @@ def lock(study: Study) -> None:
 
 
 def lock_person(study: Study, person: Person) -> None:
-    """Take the `lock`, and lock the person's runs too, since a participant's step does not wait for it."""
+    """Lock the study and also the person's runs, since a participant's step ignores the study's lock."""
     lock(study)
     db.session.execute(select(Run.id).filter_by(person_id=person.id).order_by(Run.id).with_for_update())
     db.session.expire_all()
 
 
 def check_at_next_lock(check: Callable[[], None]) -> None:
-    """Every change begins with the lock, so nothing can come between this check and the change."""
+    """Register a check to be run as soon as the study is next locked.
+
+    Every change begins with the lock, so nothing can come between the check and the change.
+    """
     db.session.info["check"] = check
 
 
@@ -108,7 +114,10 @@ def add_study(
 
 
 def _unnamed_study(assets: Assets) -> Study:
-    """One that takes its files one by one, and that nothing finds until it has a name and a revision."""
+    """Create a study under a temporary name, and store its assets one by one.
+
+    No lookup finds the study until it has a real name and a revision.
+    """
     abandoned = Study.name.startswith(UNNAMED), Study.created_at < now() - HELD_FOR
     db.session.execute(delete(Series).where(Series.id.in_(select(Study.series_id).where(*abandoned))))
     db.session.add(study := Study(name=f"{UNNAMED}{secrets.token_hex(8)}", series=Series()))
@@ -128,9 +137,9 @@ class Proposal(NamedTuple):
     """The ID of the revision that it is to follow."""
     origin: str
     series_id: int | None
-    """That of the series which the study is to be in, or None for a new one of its own."""
+    """The ID of the series that the study is to be in, or None for a new series of its own."""
     notes: list[str]
-    """What was changed beyond what was asked."""
+    """Messages about changes that were made beyond those asked for."""
 
 
 def propose(
@@ -142,9 +151,12 @@ def propose(
     files: Finder = no_files,
     adapts_analysis: bool = False,
 ) -> Proposal:
-    """An upload replaces any file of its name, also in a folder. One that `files` has comes before both.
+    """Parse and validate a new study file with its assets, and return it as an unsaved revision.
 
-    If it `adapts_analysis`, that stops asking for a column which the task no longer has.
+    An upload replaces any file of its name, also in a folder. A file that `files` finds takes precedence over
+    both. The file named `without` is dropped.
+
+    With `adapts_analysis`, the analysis settings stop asking for columns that the task no longer has.
     """
     based_on, before, new = study.revision_id, current_design(study), uploads or {}
     kept = {name: among(new)(name) or asset for name, asset in study_files(study).items() if name != without}
@@ -171,7 +183,10 @@ def obstacles_to_saving(study: Study, proposal: Proposal) -> list[str]:
 
 
 def save(study: Study, proposal: Proposal, who: str, clears_rehearsals: bool = False) -> None:
-    """Give later runs a new design. It is one transaction, with its files and the rehearsals' deletion."""
+    """Save a proposal as the revision that later runs get.
+
+    The revision, its files and any deletion of rehearsals are one transaction.
+    """
     source, design, assets, based_on, origin, *_ = proposal
     lock(study)
     latest = current_revision(study)
@@ -200,7 +215,7 @@ def revise(study: Study, source: str, who: str, origin: str = "study file", file
 
 
 def study_files(study: Study) -> Assets:
-    """By name. Those that the design uses are also its `assets`."""
+    """Return all files of the study's current revision by name, even those the design does not use."""
     return revision_assets(current_revision(study))
 
 
@@ -226,7 +241,10 @@ def _series_id(name: str, design: Design, origin: str) -> int | None:
 
 
 def _join_series(study: Study, series_id: int | None) -> None:
-    """Make the study the last session of a series, or else give it back the place that its name had there."""
+    """Move the study into a series, or into a new one if `series_id` is None.
+
+    It becomes the last session, unless it takes the place of a deleted session of the same name.
+    """
     left = study.series
     joined = (
         db.session.get_one(Series, series_id, with_for_update=True, populate_existing=True)
@@ -264,8 +282,11 @@ def _rename_deleted_session(series: Series, name: str) -> None:
 
 
 def _series_of_new(name: str, design: Design, origin: str) -> int | None:
-    """One that takes the name of a deleted study takes its place too, as its followers expect."""
-    series = {_series_id(name, design, origin), *(each.series_id for each in followers_of(name))} - {None}
+    """Return the ID of the series that a new study joins, or None.
+
+    A study that takes the name of a deleted study takes its place too, as its followers expect.
+    """
+    series = {_series_id(name, design, origin), *(later.series_id for later in followers_of(name))} - {None}
     if len(series) > 1:
         raise PolyarmError(f'A study of another series already follows "{name}"; choose another name.')
     return next(iter(series), None)
@@ -282,7 +303,7 @@ def open_study(study: Study, who: str) -> None:
 
 
 def close_study(study: Study, who: str) -> None:
-    """Let nobody new in. Those under way can finish."""
+    """Close the study to new participants. Runs under way can finish."""
     lock(study)
     study.status = "closed"
     log(who, study, "closed the study")

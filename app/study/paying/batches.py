@@ -25,7 +25,10 @@ Line = tuple[Payee, int, bool]
 
 
 def record_batch(study: Study, rehearsal: bool, who: str, delivery: Delivery = Delivery.FILE) -> int | None:
-    """The new batch's number, or None if nothing was owed. It is committed before any file exists."""
+    """Record all that is owed as a batch, and return its number, or None if nothing was owed.
+
+    The batch is committed before any file exists.
+    """
     lock(study)
     number = add_batch(study, rehearsal, next_lines(study, rehearsal), who, delivery)
     db.session.commit()
@@ -35,7 +38,10 @@ def record_batch(study: Study, rehearsal: bool, who: str, delivery: Delivery = D
 def add_batch(
     study: Study, rehearsal: bool, lines: list[Line], who: str, delivery: Delivery, is_on_word: bool = False
 ) -> int | None:
-    """To the transaction under way, which holds the study's lock."""
+    """Add a batch of these lines to the transaction, and return its number, or None without lines.
+
+    Hold the study's lock first.
+    """
     number = latest_batch(study, rehearsal) + 1
     for part, share in enumerate(_parts(lines), 1):
         pennies = sum(bonus for _, bonus, _ in share)
@@ -61,7 +67,7 @@ def add_batch(
 
 
 def _parts(lines: list[Line]) -> list[list[Line]]:
-    """Each for one Prolific study, with no more bonuses than Prolific advises."""
+    """Split lines into parts, each for one Prolific study and within Prolific's advised size."""
     parts: dict[tuple[str, int], list[Line]] = defaultdict(list)
     bonuses: Counter[str] = Counter()
     for payee, pennies, approves in lines:
@@ -72,7 +78,7 @@ def _parts(lines: list[Line]) -> list[list[Line]]:
 
 
 def latest_batch(study: Study, rehearsal: bool) -> int:
-    """Its number, or 0."""
+    """Return the number of the study's latest batch, or 0."""
     latest = select(func.max(Batch.number)).filter_by(study_id=study.id, rehearsal=rehearsal)
     return db.session.scalar(latest) or 0
 
@@ -83,6 +89,7 @@ def all_batches(study: Study, rehearsal: bool) -> Select[Batch]:
 
 
 def batches_holding(payee: Payee, *deliveries: Delivery) -> list[Batch]:
+    """Return the batches that have a line for the payee and are in one of these delivery states."""
     holding = select(Payment.batch_id).filter_by(study_id=payee.study_id, person_id=payee.person_id)
     return list(
         db.session.scalars(select(Batch).where(Batch.id.in_(holding), Batch.delivery.in_(deliveries)))
@@ -107,12 +114,15 @@ def lines_of(batch: Batch) -> list[tuple[Payment, Payee]]:
 
 
 def held_in(batch: Batch) -> list[Payee]:
-    """Those who were put on hold after they entered a batch that may not have been pasted yet."""
+    """Return the payees of an unsent batch whose pay was put on hold after they entered it."""
     return [payee for _, payee in lines_of(batch) if payee.hold] if batch.delivery in UNSENT else []
 
 
 def take_out(study: Study, batch: Batch, leavers: Collection[Payee], who: str) -> None:
-    """Of a batch that is not known to have paid them, so that they are owed again. Hold the lock first."""
+    """Remove payees from a batch that is not known to have paid them, so that they are owed again.
+
+    Hold the lock first.
+    """
     for line, payee in lines_of(batch):
         if payee in leavers:
             _strike(batch, line, payee)
@@ -131,13 +141,13 @@ def _strike(batch: Batch, line: Payment, payee: Payee) -> None:
 
 
 def left_out_of(batch: Batch) -> list[tuple[Payee, int]]:
-    """Those whom only an earlier list of the batch holds, each with their bonus there."""
+    """Return the payees who were removed from the batch's file, each with the bonus it had listed."""
     people = payees_of(db.session.get_one(Study, batch.study_id), batch.rehearsal, map(int, batch.left_out))
     return [(people[int(person)], pennies) for person, pennies in batch.left_out.items()]
 
 
 def leave_earlier_lists(payee: Payee) -> None:
-    """Forget that any earlier list held a run which is discarded, or which had the wrong ID."""
+    """Remove a payee from every batch's `left_out`, after their run is discarded or their ID fixed."""
     for batch in db.session.scalars(select(Batch).filter_by(study_id=payee.study_id)):
         if str(payee.person_id) in batch.left_out:
             _drop_from_left_out(batch, payee)
@@ -150,7 +160,10 @@ def _drop_from_left_out(batch: Batch, payee: Payee) -> None:
 
 
 def record_earlier_list(study: Study, batch: Batch, external_ids: Collection[str], who: str) -> None:
-    """On the experimenter's word that Prolific was given a list that still held these people."""
+    """Record that people who were taken out of a batch were paid from an earlier copy of its list.
+
+    This rests on the experimenter's word that Prolific was given that copy.
+    """
     lock(study)
     paid = [
         (payee, pennies, False) for payee, pennies in left_out_of(batch) if payee.external_id in external_ids
@@ -171,7 +184,7 @@ def record_earlier_list(study: Study, batch: Batch, external_ids: Collection[str
 
 
 def declare(study: Study, batch: Batch, to: Delivery, who: str) -> None:
-    """Take the person's word for what became of a batch."""
+    """Set a batch's delivery state on the experimenter's word. Cancelling makes its lines owed again."""
     lock(study)
     if batch.delivery != to:
         if to in (Delivery.WAITING, Delivery.UNKNOWN):
@@ -189,6 +202,7 @@ def declare(study: Study, batch: Batch, to: Delivery, who: str) -> None:
 
 
 def require_landed(batch: Batch) -> None:
+    """Raise if the batch was sent so recently that Prolific may not show its payment yet."""
     if batch.delivery == Delivery.UNKNOWN and batch.sent_at and now() < batch.sent_at + LANDING:
         raise PolyarmError(
             f"The money may still be on its way. Check again after {batch.sent_at + LANDING:%H:%M} UTC."
@@ -196,12 +210,15 @@ def require_landed(batch: Batch) -> None:
 
 
 def numbered(name: str, number: int) -> str:
-    """`bonus.csv`, and then `bonus-2.csv`."""
+    """Return the file name for part `number` of a batch: `bonus.csv`, then `bonus-2.csv`."""
     return name if number == 1 else name.replace(".", f"-{number}.")
 
 
 def batch_files(parts: list[Batch], by_submission: bool = False) -> dict[str, bytes]:
-    """Only a batch that is pasted has a bonus file. The approval list follows the latest statuses."""
+    """Return a batch's bonus files and approval lists, by file name.
+
+    Only a part that is pasted by hand has a bonus file. The approval list follows the latest statuses.
+    """
     files = {}
     approved: dict[str, list[str]] = defaultdict(list)
     for batch in parts:

@@ -21,23 +21,23 @@ from .payments import PAYEES
 
 
 def runs_on_hold(study: Study, rehearsal: bool, previews: bool = True) -> int:
-    """Those that await a decision on which money depends, withdrawn ones too."""
-    forgotten = select(Person.id).where(Person.key.is_(None))  # who are owed nothing
+    """Count the held runs and withdrawals that await a decision on which money depends."""
+    forgotten = select(Person.id).where(Person.key.is_(None))  # these people are owed nothing
     counts = (
         select(func.count())
-        .where(each.of(study.id, rehearsal), each.stands(Standing.HELD), each.hold != Hold.LOST)
-        .where(each.person_id.not_in(forgotten))
+        .where(kind.of(study.id, rehearsal), kind.stands(Standing.HELD), kind.hold != Hold.LOST)
+        .where(kind.person_id.not_in(forgotten))
         .where(
-            each.has_finished | (each.owed() > 0),
-            *([each.hold != Hold.PREVIEW] if not previews else []),
+            kind.has_finished | (kind.owed() > 0),
+            *([kind.hold != Hold.PREVIEW] if not previews else []),
         )
-        for each in PAYEES
+        for kind in PAYEES
     )
     return sum(db.session.scalars(count).one() for count in counts)
 
 
 def without_data(study: Study, rehearsal: bool) -> list[Withdrawal]:
-    """Return those who have no run's page, and whose pay may need a decision or a correction."""
+    """Return the withdrawals whose pay may need a decision or a correction. They have no run page."""
     is_held = (Withdrawal.hold != Hold.NONE) & (Withdrawal.has_finished | (Withdrawal.owed() > 0))
     is_unapproved = Withdrawal.has_finished & Withdrawal.prolific_status.not_in(APPROVABLE + WILL_BE_PAID)
     matters = is_held | is_unapproved | (Withdrawal.granted_pennies > 0) | (Withdrawal.owed() > 0)
@@ -47,7 +47,10 @@ def without_data(study: Study, rehearsal: bool) -> list[Withdrawal]:
 
 
 def put_on_hold(study: Study, payee: Payee, who: str) -> None:
-    """It leaves every batch that Polyarm has yet to send, and enters no later one."""
+    """Put a payee's pay on hold.
+
+    The payee leaves every batch that Polyarm has yet to send, and enters no later one.
+    """
     lock(study)
     _hold(study, payee, who)
     db.session.commit()
@@ -62,7 +65,7 @@ def _hold(study: Study, payee: Payee, who: str) -> None:
 
 
 def leave_out(study: Study, batch: Batch, line_ids: Collection[int], who: str) -> None:
-    """Hold the pay of these, and take all who are on hold out of a batch that has not been paid."""
+    """Hold the pay of the people on these lines, and take all who are on hold out of an unsent batch."""
     lock(study)
     batch.require(*UNSENT)
     for line, payee in lines_of(batch):
@@ -74,7 +77,7 @@ def leave_out(study: Study, batch: Batch, line_ids: Collection[int], who: str) -
 
 
 def refuse(study: Study, payee: Payee, who: str) -> None:
-    """Decide that a run on hold stays so. It can still be accepted later."""
+    """Record the decision not to pay a run that is on hold. It can still be accepted later."""
     lock(study)
     if payee.standing == Standing.HELD:
         payee.is_refused = True
@@ -112,11 +115,11 @@ def _give_identity(study: Study, preview: Run) -> None:
 
 
 def prolific_study_ids(study: Study, rehearsal: bool) -> list[str]:
-    """The Prolific studies that have sent participants."""
+    """Return the IDs of the Prolific studies that have sent participants to this study."""
     sent = (
-        select(each.prolific_study_id)
-        .where(each.of(study.id, rehearsal), each.hold != Hold.PREVIEW)
+        select(kind.prolific_study_id)
+        .where(kind.of(study.id, rehearsal), kind.hold != Hold.PREVIEW)
         .distinct()
-        for each in PAYEES
+        for kind in PAYEES
     )
     return sorted({source for query in sent for source in db.session.scalars(query)} - {""})

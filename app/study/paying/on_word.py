@@ -23,7 +23,10 @@ def owed(study: Study, rehearsal: bool) -> list[Payee]:
 
 
 def mark_paid(study: Study, rehearsal: bool, shown: dict[int, int], who: str) -> int:
-    """Record the pennies that were paid to each person. Return the number of them who were owed just that."""
+    """Record that people were paid outside Polyarm, and return the number recorded.
+
+    `shown` gives pennies by person ID. Anyone who is no longer owed exactly that amount is skipped.
+    """
     lock(study)
     lines = [
         (payee, payee.owed_pennies, False)
@@ -36,7 +39,7 @@ def mark_paid(study: Study, rehearsal: bool, shown: dict[int, int], who: str) ->
 
 
 def mark_unpaid(study: Study, rehearsal: bool, line_ids: Collection[int], who: str) -> int:
-    """Take back the word that these lines of the ledger were paid. Return their number."""
+    """Undo ledger lines that were marked as paid by hand, and return the number undone."""
     lock(study)
     lines = _lines_on_word(study.id, rehearsal, Payment.id.in_(line_ids))
     people = payees_of(study, rehearsal, [line.person_id for line in lines])
@@ -56,6 +59,7 @@ def ledger_state(study: Study, rehearsal: bool) -> list[tuple[int, int, int]]:
 
 
 def paid_on_word(payee: Payee) -> int:
+    """Return the pennies that the experimenter says the payee was paid outside Polyarm."""
     return sum(line.pennies for line in _own_lines_on_word(payee))
 
 
@@ -103,7 +107,7 @@ def _check_amounts(payee: Payee, due: int, in_batches: int, paid: int, pay: Pay)
 
 
 def _lines_on_word(study_id: int, rehearsal: bool, which: ColumnElement[bool]) -> list[Payment]:
-    """Return the lines with money in them that rest on someone's word, the latest first."""
+    """Return the non-zero ledger lines that were marked as paid by hand, the latest first."""
     lines = select(Payment).filter_by(study_id=study_id, rehearsal=rehearsal).join(Batch)
     on_word = lines.where(which, Batch.is_on_word, Payment.pennies > 0)
     return list(db.session.scalars(on_word.order_by(Payment.id.desc())))

@@ -23,9 +23,9 @@ PAYEES: tuple[type[Payee], ...] = (Run, Withdrawal)
 
 
 def payees(study: Study, rehearsal: bool, which: Callable[[type[Payee]], ColumnElement[bool]]) -> list[Payee]:
-    """The runs, and then the withdrawals, that meet a condition."""
+    """Return the study's runs, and then its withdrawals, that meet the condition `which`."""
     queries = (
-        select(each).where(each.of(study.id, rehearsal), which(each)).order_by(each.id) for each in PAYEES
+        select(kind).where(kind.of(study.id, rehearsal), which(kind)).order_by(kind.id) for kind in PAYEES
     )
     return [payee for query in queries for payee in db.session.scalars(query)]
 
@@ -39,18 +39,18 @@ def payees_of(study: Study, rehearsal: bool, person_ids: Iterable[int]) -> dict[
 
 
 def bonuses_owed(study: Study, rehearsal: bool) -> dict[int, int]:
-    """Pennies by run ID."""
+    """Return the pennies that each run is owed, by run ID."""
     owed = select(Run.id, Run.owed()).where(Run.of(study.id, rehearsal), Run.stands(Standing.OWED))
     return dict(db.session.execute(owed).all())
 
 
 def total_owed(study: Study, rehearsal: bool) -> int:
-    """Return all that is owed and in no batch."""
+    """Return the total of the pennies that are owed and in no batch."""
     sums = (
-        select(func.sum(each.owed())).where(each.of(study.id, rehearsal), each.stands(Standing.OWED))
-        for each in PAYEES
+        select(func.sum(kind.owed())).where(kind.of(study.id, rehearsal), kind.stands(Standing.OWED))
+        for kind in PAYEES
     )
-    return sum(db.session.scalar(each) or 0 for each in sums)
+    return sum(db.session.scalar(query) or 0 for query in sums)
 
 
 def unsettled_lines(study: Study, rehearsal: bool) -> Select[Payment]:
@@ -60,9 +60,9 @@ def unsettled_lines(study: Study, rehearsal: bool) -> Select[Payment]:
 
 
 def waiting_bonuses(study: Study, rehearsal: bool) -> list[Payee]:
-    """Return those who are owed more while an earlier bonus of theirs is in a batch that is not settled.
+    """Return the payees who are owed more while an earlier bonus of theirs is in an unsettled batch.
 
-    They are in no further batch until it is. So a bonus that Prolific shows can be of only one batch.
+    They get no further bonus until it is settled, so a bonus that Prolific shows can be of only one batch.
     """
     people = unsettled_lines(study, rehearsal).where(Payment.pennies > 0).with_only_columns(Payment.person_id)
     return payees(study, rehearsal, lambda kind: kind.stands(Standing.OWED) & kind.person_id.in_(people))
@@ -88,6 +88,7 @@ def next_lines(study: Study, rehearsal: bool) -> list[tuple[Payee, int, bool]]:
 
 
 def enter(batch: Batch, payee: Payee, pennies: int, approves: bool) -> None:
+    """Add a ledger line for the payee to a batch, and count its pennies as entered."""
     names = "study_id", "rehearsal", "person_id", "prolific_study_id", "session_id"
     who = {name: getattr(payee, name) for name in names}
     db.session.add(Payment(batch_id=batch.id, pennies=pennies, approves=approves, **who))
@@ -96,7 +97,7 @@ def enter(batch: Batch, payee: Payee, pennies: int, approves: bool) -> None:
 
 
 def strike(line: Payment, payee: Payee) -> None:
-    """The reverse of `enter`, for a line that was never paid."""
+    """Delete a ledger line that was never paid, so that the payee is owed again. This undoes `enter`."""
     payee.entered_pennies -= line.pennies
     payee.is_listed &= not line.approves
     db.session.delete(line)
@@ -107,7 +108,7 @@ def least_bonus(run: Run) -> int:
 
 
 def set_bonus(study: Study, run: Run, pennies: int, reason: str, who: str) -> None:
-    """Set the whole bonus, so that saying it twice pays it once."""
+    """Set a run's total bonus. As it is a total, a repeated request does not pay twice."""
     reason, pay = read_reason(reason), current_design(study).pay
     lock(study)
     if pennies != run.due_pennies:

@@ -1,4 +1,4 @@
-"""Holding Prolific's record against ours. Ours decides who finished; Prolific's, what the status is."""
+"""Comparing Prolific's record with ours. Ours decides who finished, and Prolific's decides the status."""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -42,10 +42,10 @@ def reconcile(
     is_current: bool = False,
     is_vouched: bool = False,
 ) -> int:
-    """Store what Prolific says, and what needs a look. Gives the number of runs that were matched.
+    """Store Prolific's statuses and any findings, and return the number of runs that were matched.
 
-    A file may be older than what is stored, so unless the news `is_current` no status moves backwards.
-    One that `is_vouched` for is taken to be of this study, whatever it looks like.
+    A file may be older than what is stored, so no status moves backwards unless `is_current`. With
+    `is_vouched`, the submissions are taken to be of this study without a check.
     """
     lock(study)
     people = {
@@ -97,7 +97,7 @@ def reconcile(
 
 
 def _no_submission(run: Run) -> str:
-    """Return what stands for the submission's ID in a finding about a run that has none."""
+    """Return a placeholder for the submission ID, for a finding about a run that has no submission."""
     return f"run {run.id}"
 
 
@@ -122,7 +122,7 @@ def _of_this_study(
     endings, ours = _endings_by_code(study), []
     for group in by_source.values():
         ids = {submission.id for submission in group}
-        finishers = {each.participant for each in group if _ending_of(each, endings) == "finished"}
+        finishers = {entry.participant for entry in group if _ending_of(entry, endings) == "finished"}
         is_copy = ids & elsewhere or any(people[person].session_id for person in finishers & people.keys())
         if ids & known or (finishers and not is_copy):
             ours += [submission for submission in group if submission.id not in elsewhere]
@@ -152,13 +152,13 @@ def _may_have_finished(submission: Submission, endings: dict[str, str]) -> bool:
 def _add_the_lost(
     study: Study, people: dict[str, Payee], submissions: list[Submission], is_current: bool
 ) -> dict[str, Payee]:
-    """After a restore, add those who submitted and whom we do not know, as they may have come since.
+    """Add a record for each finisher whom the restored backup lacks, and return them by Prolific ID.
 
-    Prolific's present record also says who, of those under way in the backup, has not finished.
+    If `is_current`, also note which runs that were under way in the backup did not finish.
     """
     endings = _endings_by_code(study)
     likeliest_last = sorted(submissions, key=lambda submission: submission.status in WILL_BE_PAID)
-    finishers = {each.participant: each for each in likeliest_last if _may_have_finished(each, endings)}
+    finishers = {entry.participant: entry for entry in likeliest_last if _may_have_finished(entry, endings)}
     for participant in {submission.participant for submission in submissions} - finishers.keys():
         if is_current and participant in people and people[participant].is_cut_short:
             people[participant].lost_ending = LostEnding.NONE
@@ -185,10 +185,13 @@ def _add_the_lost(
 
 
 def _matches(people: dict[str, Payee], submissions: list[Submission]) -> dict[str, Payee]:
-    """By submission ID. A run that arrived without one takes its person's likeliest submission."""
+    """Return the payee of each submission, by submission ID.
+
+    A run that arrived without a submission ID takes its participant's likeliest submission.
+    """
     by_submission = {payee.session_id: payee for payee in people.values()}
     matches, taken = {}, set()
-    for submission in sorted(submissions, key=lambda each: each.status not in WILL_BE_PAID):
+    for submission in sorted(submissions, key=lambda entry: entry.status not in WILL_BE_PAID):
         payee = (
             people.get(submission.participant) if submission.participant else by_submission.get(submission.id)
         )
@@ -253,7 +256,7 @@ def _kind_of_stranger(submission: Submission, same_person: Payee | None) -> str:
 
 
 def _store_findings(study: Study, rehearsal: bool, found: Found, earlier: dict[str, Finding]) -> None:
-    """Those of other Prolific studies stay."""
+    """Replace the stored findings about these submissions. Findings about other submissions stay."""
     for submission_id in earlier.keys() & found.keys():
         db.session.delete(earlier[submission_id])
     db.session.flush()

@@ -29,9 +29,9 @@ class Answer(NamedTuple):
     """What the experimenter or Prolific says of one person."""
 
     paid: int | None = None
-    """All the bonuses that they have had, if that is known."""
+    """The total of the bonuses that the person has been paid, if that is known."""
     ending: Literal["", "finished", "unfinished", "stranger"] = ""
-    """For someone whose ending the backup lacks. A stranger took part in some other study."""
+    """How the run ended, if the backup lacks that. A stranger took part in some other study."""
     due: int = 0
     """The whole bonus of someone who finished after the backup."""
 
@@ -40,7 +40,7 @@ class Checklist(NamedTuple):
     """All that a restore has left in doubt."""
 
     batches: list[Batch]
-    """Those that are not settled. Any that was open in the backup may have been paid since."""
+    """The unsettled batches. Any that was open in the backup may have been paid since."""
     unended: list[Payee]
     """The people who may have finished after the backup: the lost, and those who were under way in it."""
     unchecked: list[Payee]
@@ -53,7 +53,10 @@ class Checklist(NamedTuple):
 
 
 def note_restore(restoring: Connection, backup_at: datetime, who: str, may_have_paid: bool) -> None:
-    """Flag what is in doubt, in the restore's own transaction, so that no crash leaves it looking settled."""
+    """Flag the studies, runs and batches that a restore leaves in doubt, and skip pseudonyms ahead.
+
+    This runs in the restore's own transaction, so that no crash leaves them looking settled.
+    """
     named = Study.id.in_(select(Revision.study_id))
     for study in restoring.execute(select(Study.__table__).where(named)).all():
         changes = {
@@ -86,22 +89,23 @@ def _past_any_given(last_number: int, made_at: datetime) -> int:
 
 
 def unchecked(study: Study) -> list[Payee]:
+    """Return the payees who are owed a bonus that may have been paid after the backup."""
     return payees(study, False, lambda kind: kind.stands(Standing.UNCHECKED))
 
 
 def lost(study: Study) -> list[Payee]:
-    """Return those whom only Prolific knows, and who have not been given a bonus or approved."""
+    """Return the participants whom the restore lost, and whose pay is still on hold for that reason."""
     return payees(study, False, lambda kind: kind.hold == Hold.LOST)
 
 
 def cut_short(study: Study) -> list[Payee]:
-    """Return those who were under way in the backup, and of whom nobody has said whether they finished."""
+    """Return the payees who were under way in the backup, and whose ending is still unknown."""
     flagged = payees(study, False, lambda kind: kind.lost_ending == LostEnding.POSSIBLE)
     return [payee for payee in flagged if payee.is_cut_short]
 
 
 def is_answered(payee: Payee) -> bool:
-    """Return whether someone among the unended is listed only so that the answer can be changed."""
+    """Return whether a lost participant was declared unfinished, and is listed only to allow a change."""
     return payee.hold == Hold.LOST and payee.is_refused
 
 
@@ -115,7 +119,10 @@ def checklist(study: Study) -> Checklist:
 
 
 def record_answers(study: Study, answers: Mapping[int, Answer], who: str, is_on_word: bool = True) -> int:
-    """Record the answers, which are by the ID of each person's record. Return how many were still needed."""
+    """Record the answers to the restore's checklist, and return how many were still needed.
+
+    `answers` is keyed by the ID of each person's record.
+    """
     lock(study)
     _, unended, others = checklist(study)
     checked = [
@@ -189,7 +196,10 @@ def add_finisher(study: Study, typed_id: str, due: int, is_paid: bool, who: str)
 
 
 def end_restore(study: Study, who: str) -> None:
-    """From now on, pay a newcomer without a check, and take no unknown submission for a lost run."""
+    """End the checks after a restore, or raise if any is unanswered.
+
+    Newcomers are then paid without a check, and no unknown submission is taken for a lost run.
+    """
     lock(study)
     if not checklist(study).is_done:
         raise PolyarmError("Some people or batches are not checked yet. Give an answer for each first.")

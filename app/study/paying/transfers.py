@@ -30,11 +30,14 @@ from .reconciliation import read_demographics, reconcile
 from .restored import Answer, checklist, is_answered, record_answers
 
 NOT_OURS = (400, 403, 404)
-"""What Prolific says of an ID that it does not know. Anyone can make one up in a link."""
+"""The HTTP statuses that Prolific gives for an unknown study ID. Anyone can make one up in a link."""
 
 
 def prolific() -> Prolific:
-    """Also gives back the connection to the database, which a slow call must not hold."""
+    """Return a client for Prolific's API.
+
+    This also commits, to release the database connection, which a slow call must not hold.
+    """
     config = current_config()
     if not config.prolific_token:
         raise PolyarmError("Set PROLIFIC_API_TOKEN and restart the server to use Prolific's API.")
@@ -43,7 +46,10 @@ def prolific() -> Prolific:
 
 
 def require_currency(study: Study, source: str, cure: str) -> None:
-    """Prolific takes bare amounts, and would pay pounds as dollars."""
+    """Raise unless the Prolific study `source` pays in the design's currency.
+
+    Prolific takes bare amounts, and would pay pounds as dollars.
+    """
     ours = current_design(study).pay.currency
     if (theirs := prolific().currency(source)) != ours:
         pays = f"pays in {theirs}" if theirs else "does not say in which currency it pays"
@@ -51,7 +57,7 @@ def require_currency(study: Study, source: str, cure: str) -> None:
 
 
 def read_statuses(study: Study, who: str) -> int:
-    """Gives the number of runs that Prolific knows."""
+    """Fetch the submissions from Prolific, reconcile them, and return the number of runs matched."""
     return reconcile(study, False, _from_each_source(study, Prolific.submissions), who, is_current=True)
 
 
@@ -87,19 +93,22 @@ def _from_each_source(study: Study, read: Callable[[Prolific, str], list[Submiss
 
 
 def awaiting_approval(study: Study) -> list[str]:
-    """The submissions of finishers, withdrawn ones too, which when last read were awaiting review."""
+    """Return the submission IDs of finishers, withdrawn or not, that were last seen awaiting review."""
     waiting = payees(
         study,
         False,
-        lambda each: and_(
-            each.hold == Hold.NONE, each.has_finished, each.prolific_status == "AWAITING REVIEW"
+        lambda kind: and_(
+            kind.hold == Hold.NONE, kind.has_finished, kind.prolific_status == "AWAITING REVIEW"
         ),
     )
     return [payee.session_id for payee in waiting]
 
 
 def approve_finishers(study: Study, who: str) -> int:
-    """Gives their number. Each run then shows the status that Prolific reports, and not the one asked for."""
+    """Ask Prolific to approve the finishers who await review, and return their number.
+
+    Each run then shows the status that Prolific reports, and not the one asked for.
+    """
     seen = awaiting_approval(study)
     read_statuses(study, who)
     asked = sorted(set(seen).intersection(awaiting_approval(study)))
@@ -144,7 +153,7 @@ def get_quote(study: Study, batch: Batch) -> None:
 
 
 def send(study: Study, batch: Batch, quote_id: str, who: str) -> None:
-    """Pay the quote that the person saw."""
+    """Pay a batch through Prolific's API, provided that `quote_id` is still its quote."""
     batch.require(Delivery.WAITING)
     _require_equal_bonuses_landed(batch)
     submissions = list(_bonuses(batch))
@@ -169,7 +178,10 @@ def send(study: Study, batch: Batch, quote_id: str, who: str) -> None:
 
 
 def _require_equal_bonuses_landed(batch: Batch) -> None:
-    """Refuse to send while an equal bonus may be on its way, which a lost reply would leave us to mistake."""
+    """Raise if someone in the batch was sent an equal bonus that Prolific may not show yet.
+
+    If this batch's reply were lost, the two bonuses could not be told apart.
+    """
     for line, payee in lines_of(batch):
         for other in _batches_with_as_much(line, *PAID):
             if other.sent_at and now() < other.sent_at + LANDING:
@@ -188,7 +200,10 @@ def _batches_with_as_much(line: Payment, *deliveries: Delivery) -> list[Batch]:
 
 
 def rival_batch(batch: Batch) -> Batch | None:
-    """Return another batch that may have paid one of these people as much. No new batch has such a rival."""
+    """Return another batch that may have paid someone in this batch an equal bonus, or None.
+
+    A newly recorded batch never has one.
+    """
     rivals = (
         other
         for line, _ in lines_of(batch)
@@ -199,7 +214,7 @@ def rival_batch(batch: Batch) -> Batch | None:
 
 
 def settle(study: Study, batch: Batch, who: str) -> list[Payee]:
-    """Mark the batch as paid if Prolific shows all its bonuses. Gives those whose bonus it does not show."""
+    """Mark the batch as paid if Prolific shows all its bonuses, and return the payees it lacks."""
     if batch.delivery == Delivery.SENT:
         return []
     batch.require(Delivery.UNKNOWN)
@@ -233,7 +248,10 @@ def _is_shown(batch: Batch, line: Payment, shown: list[float], payee: Payee) -> 
 
 
 def cancel_sent(study: Study, batch: Batch, who: str) -> list[Payee]:
-    """Of a batch whose reply was lost, give back the bonuses that Prolific does not show. Gives whose."""
+    """Cancel the bonuses that Prolific does not show, in a batch whose reply was lost.
+
+    Return their payees, who are owed again.
+    """
     if not (missing := settle(study, batch, who)):
         return []
     if len(missing) == len(_bonuses(batch)):
@@ -248,7 +266,10 @@ def cancel_sent(study: Study, batch: Batch, who: str) -> list[Payee]:
 
 
 def check_restored(study: Study, who: str) -> int:
-    """Ask what people were paid after the backup, under any submission. Gives the number now settled."""
+    """Ask Prolific what people were paid after the backup, and return the number now settled.
+
+    Bonuses under any of a person's submissions count.
+    """
     submissions = _from_each_source(study, Prolific.submissions)
     reconcile(study, False, submissions, who, is_current=True)
     for batch in checklist(study).batches:
@@ -260,7 +281,7 @@ def check_restored(study: Study, who: str) -> int:
         for payee in (*unended, *others)
         if payee.prolific_status and not is_answered(payee)  # Prolific knows them
     }
-    owners = {each.id: each.participant for each in submissions if each.participant in people}
+    owners = {entry.id: entry.participant for entry in submissions if entry.participant in people}
     totals: Counter[str] = Counter()
     for submission, bonuses in prolific().bonuses_paid(list(owners)).items():
         totals[owners[submission]] += round(sum(bonuses))
@@ -292,7 +313,7 @@ def _resolve(study: Study, batch: Batch, to: Delivery, who: str, action: str) ->
 
 
 def _bonuses(batch: Batch) -> dict[str, int]:
-    """Pennies by submission."""
+    """Return the batch's non-zero bonuses in pennies, by submission ID."""
     bonuses: Counter[str] = Counter()
     for line, payee in lines_of(batch):
         if line.pennies and not (payee.session_id and batch.prolific_study_id):

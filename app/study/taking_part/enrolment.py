@@ -44,19 +44,19 @@ class Arrival:
     browser: str
     rehearsal: bool
     moving_token: str = ""
-    """From the link with which an experimenter lets a run go on from another device."""
+    """The token of a link with which an experimenter lets a run go on from another device."""
     device: str = "computer"
     signed_token: str = ""
     address: str = ""
     condition: str = ""
-    """One that the link or the experimenter names."""
+    """The condition that the link or the experimenter names, if any."""
     parameters: Mapping[str, str] = field(default_factory=dict)
     is_supervised: bool = False
     """Whether an experimenter has said who this is, which is proof enough to resume their run."""
 
     @property
     def variant(self) -> str:
-        """An experimenter may preview many times, each with a record of its own."""
+        """Return the submission ID for a preview, or else "", so that each preview has its own record."""
         return self.ids.submission if self.ids.is_preview else ""
 
     def hold(self, design: Design) -> Hold:
@@ -66,13 +66,14 @@ class Arrival:
 
 
 def is_rehearsal(study: Study, secret: str) -> bool:
+    """Return whether a link has the study's rehearsal secret. Refuse a wrong secret."""
     if secret and not compare_digest(secret.encode(), study.secret.encode()):
         raise RefusalError("unknown")
     return bool(secret)
 
 
 def join(study: Study, arrival: Arrival) -> Run:
-    """Give the arrival's tab and browser their run. Safe to repeat."""
+    """Resume or start the arrival's run, and give it to the arrival's tab. This is safe to repeat."""
     source, is_of_visitor = current_design(study).source, not (arrival.rehearsal or arrival.is_supervised)
     if is_of_visitor and (source.is_supervised or not source.has_ids):
         arrival = replace(arrival, ids=Ids("", "", ""))  # only the browser says who this is
@@ -94,7 +95,7 @@ def join(study: Study, arrival: Arrival) -> Run:
 
 
 def _anonymous_id(tab: str) -> str:
-    """Return a code that a person can read out. It follows from the tab, so a repeat finds its run."""
+    """Return a readable anonymous ID, derived from the tab so that a repeated request finds its run."""
     code = b32encode(sha256(tab.encode()).digest()).decode().translate(str.maketrans("IO", "89"))
     return f"{code[:4]}-{code[4:8]}-{code[8:12]}"
 
@@ -151,7 +152,7 @@ def _proven(run: Run | None, arrival: Arrival) -> Run | None:
 
 
 def _admit(study: Study, arrival: Arrival) -> None:
-    """Make the checks that need no lock, one of which may ask Prolific."""
+    """Refuse an arrival who fails any check that needs no lock. One check may call Prolific."""
     design = current_design(study)
     _check_open(study, arrival)
     _check_device(design, arrival)
@@ -167,7 +168,7 @@ def _admit(study: Study, arrival: Arrival) -> None:
 
 
 def _named_condition(design: Design, arrival: Arrival) -> str:
-    """Return the condition that the arrival names, or "", also where participants may not pick theirs."""
+    """Return the condition that the arrival names, or "" if it names none or may not choose."""
     if not (arrival.rehearsal or arrival.is_supervised or design.link_names_condition):
         return ""
     alike = [name for name in design.conditions if name.lower() == arrival.condition.strip().lower()]
@@ -259,7 +260,10 @@ def _check_rate(study: Study, rehearsal: bool) -> None:
 
 
 def _claim(run: Run, arrival: Arrival) -> bool:
-    """Give the run to the newest tab and its browser, unless it has just been deleted or consented to."""
+    """Give the run to the arrival's tab and browser, and return whether that succeeded.
+
+    It fails if the run has just been deleted or consented to.
+    """
     if run.stage not in ENDINGS:
         _check_device(run_design(run), arrival)
     as_read = update(Run).filter_by(id=run.id, **{"stage": run.stage} if run.stage == Stage.CONSENT else {})

@@ -12,7 +12,11 @@ SLACK_FACTOR = 2
 
 
 def hold_if_too_fast(run_id: int, task: Task) -> None:
-    """In the transaction that stores a run's last trial. Bots rehearse at any speed."""
+    """Put a live run's pay on hold if its trials claim far more time than really passed.
+
+    Call this in the transaction that stores the run's last trial. Rehearsals are exempt, as bots play at any
+    speed.
+    """
     if _outran_the_clock(run_id, task):
         db.session.execute(
             update(Run).filter_by(id=run_id, rehearsal=False).values(hold=Hold.TOO_FAST.unless_stronger())
@@ -20,7 +24,7 @@ def hold_if_too_fast(run_id: int, task: Task) -> None:
 
 
 def _outran_the_clock(run_id: int, task: Task) -> bool:
-    """Whether the response times, the feedback and the waits add up to far more than the server saw pass."""
+    """Return whether response times, feedback and waits add up to far more than the server saw pass."""
     trials = Trial.run_id == run_id, Trial.block != PRACTICE_BLOCK, Trial.position % task.steps == 0
     first, began, ended = db.session.execute(
         select(func.min(Trial.position), func.min(Trial.answered_at), func.max(Trial.answered_at)).where(

@@ -21,7 +21,10 @@ Group = TypeVar("Group", str, int)
 
 
 def idle_since(design: Design) -> datetime:
-    """A run under way that was last seen before this has left. It may still come back and finish."""
+    """Return the cut-off time: an unfinished run that was last seen before it counts as having left.
+
+    Such a run may still come back and finish.
+    """
     return now() - timedelta(minutes=design.enrolment.idle_minutes)
 
 
@@ -34,14 +37,14 @@ def has_left(design: Design) -> ColumnElement[bool]:
 
 
 def status(run: Run, design: Design) -> str:
-    """Its ending, or else `playing` or `left`."""
+    """Return the run's ending if it has one, or else `playing` or `left`."""
     if run.stage in ENDINGS:
         return run.stage
     return "playing" if run.last_seen_at >= idle_since(design) else "left"
 
 
 def is_full(study: Study, rehearsal: bool, design: Design, prolific_study_id: str) -> bool:
-    """A place is taken by consenting, and not by opening the link."""
+    """Return whether all the study's places are taken. Consenting takes a place; arriving does not."""
     if not (places := 0 if rehearsal else design.enrolment.places):
         return False
     draft = study.prolific_draft
@@ -55,9 +58,9 @@ def is_full(study: Study, rehearsal: bool, design: Design, prolific_study_id: st
 
 
 def next_condition(study: Study, rehearsal: bool, design: Design, conditions: Sequence[str]) -> str:
-    """Return the emptiest of these conditions.
+    """Return the one of `conditions` with the fewest runs, breaking ties at random.
 
-    Those on the consent page count here, so that a crowd which arrives at once is balanced.
+    Runs on the consent page count here, so that a crowd which arrives at once is balanced.
     """
     if len(conditions) == 1:
         return conditions[0]
@@ -65,7 +68,10 @@ def next_condition(study: Study, rehearsal: bool, design: Design, conditions: Se
 
 
 def next_version(run: Run, design: Design) -> int:
-    """The order of blocks, or the schedule, for a run that consents: balanced within its condition."""
+    """Return the task version with the fewest runs in this run's condition.
+
+    A version is an order of blocks, or a schedule.
+    """
     if (versions := len(design.task.versions)) == 1:
         return 0
     peers = Run.of(run.study_id, run.rehearsal), Run.condition == run.condition, Run.stage != Stage.CONSENT
@@ -80,7 +86,7 @@ def _one_with_fewest(groups: Sequence[Group], taken: Counter[Group]) -> Group:
 def _counted(
     design: Design, group: InstrumentedAttribute[Group], *only: ColumnElement[bool]
 ) -> Counter[Group]:
-    """In each group, the runs that have finished, are playing, or have only just begun."""
+    """Count the runs that have finished, are playing or have only just begun, by the column `group`."""
     counted = (
         select(group, func.count())
         .where(*only, Run.hold != Hold.PREVIEW, Run.prolific_status != "RETURNED")

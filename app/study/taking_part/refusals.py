@@ -29,14 +29,14 @@ REFUSALS = {
 
 class RefusalError(Exception):
     def __init__(self, reason: str, detail: str = "", **blanks: float) -> None:
-        """`blanks` fill those of the text that the participant is shown."""
+        """Make the refusal for a key of `REFUSALS`. `blanks` fill in the participant's message."""
         self.reason, self.blanks = reason, blanks
         self.status, message = REFUSALS[reason]
         super().__init__(detail or message)
 
 
 class AnswersRefusedError(RefusalError):
-    """`mistakes` has, for each question's name, the name of the text that says what is wrong."""
+    """A refusal of invalid answers. `mistakes` maps each question's name to the name of its message."""
 
     def __init__(self, mistakes: dict[str, str]) -> None:
         super().__init__("malformed", f"There is no valid answer to {', '.join(mistakes)}.")

@@ -18,7 +18,7 @@ _ADD_SCHEDULE = insert(Schedule).returning(Schedule.id)
 
 
 def deal_schedule(run: Run, design: Design, version: int) -> int:
-    """Add the run's schedule to the transaction, and give its ID. If yoked, lock the study first."""
+    """Add the run's schedule to the transaction, and return its ID. If yoked, lock the study first."""
     task = design.task.for_preview() if run.hold == Hold.PREVIEW else design.task
     if not task.yoked:
         return _store(run.study_id, task, task.deal(default_rng(), version))
@@ -31,7 +31,10 @@ def deal_schedule(run: Run, design: Design, version: int) -> int:
 
 
 def _yoked(run: Run, design: Design, version: int) -> int:
-    """Return the ID of the shared schedule. No setting is in its key, so that no upgrade deals it again."""
+    """Return the ID of the shared schedule, dealing it if there is none yet.
+
+    Its key includes no setting, so that no upgrade deals it again.
+    """
     study, task = db.session.get_one(Study, run.study_id), design.task
     alike = conditions_alike(revision_design(run.revision_id), run.condition)
     yokes = [f"{'rehearsal' if run.rehearsal else 'live'} {version} {name}" for name in alike]
@@ -56,7 +59,10 @@ def _store(study_id: int, task: Task, dealt: list[ScheduledTrial], yoke: str | N
 
 @cache
 def _unpacking(dialect: str) -> Insert:
-    """The database unpacks one JSON value far faster than its driver sends hundreds of rows."""
+    """Return a statement that inserts all of a schedule's rows from one JSON value.
+
+    The database unpacks one JSON value far faster than its driver sends hundreds of rows.
+    """
     packed = bindparam("packed", type_=Text)
     items = func.json_each(packed) if dialect == "sqlite" else func.json_array_elements(cast(packed, JSON))
     row = items.table_valued(column("value", JSON)).c.value

@@ -12,7 +12,7 @@ PLACES: dict[str, Place] = {Stage.FIRST_QUESTIONS: "before", Stage.QUESTIONS: "a
 
 
 def stages(design: Design) -> list[Stage]:
-    """The way to the finish, without the stages for which the design has nothing."""
+    """Return the stages from consent to the finish, without those for which the design has nothing."""
     content = {
         Stage.CONSENT: True,
         Stage.FIRST_QUESTIONS: design.questions_at("before"),
@@ -36,7 +36,7 @@ def has_reached(current: str, stage: Stage) -> bool:
 
 
 def entering(stage: Stage, design: Design, arrived_at: datetime, total_reward: float) -> dict[str, Any]:
-    """The changes to a run that enters the stage."""
+    """Return the column values to set on a run that enters the stage."""
     changes: dict[str, Any] = {"stage": stage}
     if stage in ENDINGS:
         ended_at = now()

@@ -28,6 +28,7 @@ _MOVE = update(Run).filter_by(**{name: bindparam(f"read_{name}") for name in _UN
 
 
 def held_run(run_id: int, tab: str) -> Run:
+    """Return the run with this ID, or refuse if it is gone or another tab holds it."""
     run = db.session.get(Run, run_id)
     if run is None or not compare_digest(run.tab, tab):
         raise RefusalError("other_tab" if run else "run_ended")
@@ -51,7 +52,10 @@ def answer_consent(run: Run, agrees: bool, ticked: int = 0) -> None:
 
 
 def _takes_a_place(run: Run) -> bool:
-    """False if another request for this run was first. Until the next commit, nobody else takes one."""
+    """Check that a consenting run can have a place, and lock the study if places or versions need it.
+
+    Return False if another request for this run came first. Refuse the run if the study is full.
+    """
     study, tab = db.session.get_one(Study, run.study_id), run.tab
     design, task = current_design(study), run_design(run).task
     if not (run.rehearsal or run.hold == Hold.PREVIEW or design.source.is_supervised):
@@ -72,7 +76,10 @@ def finish_instructions(run: Run) -> None:
 
 
 def answer_check(run: Run, attempt: int, picked: Sequence[int]) -> None:
-    """`attempt` counts from 1, so that a double click cannot use up two tries."""
+    """Record one attempt at the comprehension check, and move the run on if it passes or fails out.
+
+    `attempt` counts from 1, so that a double click cannot use up two tries.
+    """
     if not _is_at(run, Stage.CHECK) or attempt <= len(run.check_answers):
         return
     if attempt > len(run.check_answers) + 1:
@@ -115,7 +122,7 @@ def _is_at(run: Run, stage: Stage) -> bool:
 
 
 def _move(run: Run, stage: Stage, **changes: Any) -> None:
-    """Commit the step, unless another request has moved the run since this one read it."""
+    """Move the run to `stage` and commit, unless another request has changed it since it was read."""
     changes |= entering(stage, run_design(run), run.arrived_at, run.total_reward)
     changes["last_seen_at"] = now()
     as_read = {f"read_{name}": getattr(run, name) for name in _UNMOVED}

@@ -26,7 +26,7 @@ class Start(NamedTuple):
 
     code: str
     condition: str = ""
-    """Or "" to have it dealt."""
+    """The condition to give, or "" to have one assigned."""
     resumes: bool = False
     insists: bool = False
     """Whether to start the run even though it is unusual."""
@@ -39,7 +39,10 @@ class UnusualStartError(PolyarmError):
 
 
 def start_run(study: Study, start: Start, browser: str, who: str) -> Run:
-    """Start or resume the run of a code in this browser. A slip in the code must mix up no two people."""
+    """Start or resume, in this browser, the run of the participant with the entered code.
+
+    The start is checked so that a mistyped code cannot mix up two people.
+    """
     if not (code := current_design(study).source.read_id(start.code)):
         raise PolyarmError("Give the participant's code, without brackets or %.")
     lock(study)
@@ -90,7 +93,7 @@ def _check_going_on(run: Run, start: Start) -> None:
 
 
 def _check_other_sessions(study: Study, person: Person | None, start: Start) -> str:
-    """Refuse a start that breaks a rule of the series, and return what is unusual about any other."""
+    """Refuse a start that breaks a rule of the series, or return why it is unusual, or ""."""
     if person and person.is_withdrawn:
         raise PolyarmError(f"The person with the code {start.code} has withdrawn.")
     if person and person.payee_in(study.id):
@@ -110,7 +113,7 @@ def _check_other_sessions(study: Study, person: Person | None, start: Start) -> 
 
 
 def _doubt(study: Study, person: Person | None) -> str:
-    """Return what is unusual about this person's coming to this session, or ""."""
+    """Return why it is unusual for this person to start this session, or ""."""
     earlier = current_design(study).enrolment.follows
     try:
         check_turn_has_come(study, person)

@@ -37,7 +37,7 @@ EventKind = Literal["hidden", "visible", "paused", "offline", "online", "shown_a
 Moment = Annotated[float, Field(ge=-1e10, le=1e10)]
 Reply = dict[str, Any]
 PaintedOutcome = tuple[Milliseconds | None, bool]
-"""When it was painted, unless a reload lost the clock, and whether that was later than planned."""
+"""When an outcome was painted, unless a reload lost the clock, and whether that was later than planned."""
 
 
 class Choice(Settings):
@@ -106,7 +106,7 @@ _STORE_TRIAL, _STORE_EVENTS = insert(Trial), insert(Event)
 
 
 def due_trial(run_id: int) -> Reply | None:
-    """The trial that the run is to answer next, if it is in the practice or the task."""
+    """Return the trial that the run is to answer next, or None outside the practice and the task."""
     run = db.session.connection().execute(_READ_RUNS, {"run_ids": [run_id]}).one()
     if run.stage not in (Stage.PRACTICE, Stage.TASK):
         return None
@@ -133,7 +133,10 @@ def unconfirmed_trial(run: Run) -> Reply | None:
 
 
 def answer_trial(run_id: int, tab: str, choice: Choice) -> Reply:
-    """Safe to repeat: a trial that is already stored gives its stored action and reward."""
+    """Store the response to a step, and return its feedback and the next step.
+
+    This is safe to repeat: a trial that is already stored gives its stored action and reward.
+    """
     # The read takes no lock. The write then holds only if the run is still as it was read.
     run = read_with_others(_read_runs, run_id)
     if run is None or not compare_digest(run.tab, tab):
@@ -167,7 +170,10 @@ def answer_trial(run_id: int, tab: str, choice: Choice) -> Reply:
 
 
 def note_last_outcome(run: Run, last: LastOutcome) -> None:
-    """No trial follows the task's last to tell of its outcome. Safe to repeat: the first word stands."""
+    """Store the timing of the task's last outcome, which no later trial can report.
+
+    This is safe to repeat: the first report stands.
+    """
     if run.last_outcome is None and run.trials and run.stage != Stage.TASK:
         run.last_outcome = list(last.outcome or ())
         position = db.session.scalar(select(func.max(Trial.position)).filter_by(run_id=run.id))
