@@ -23,7 +23,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    """The API is loaded on first use, so that a server or `--help` imports no scientific library."""
+    """Import the API on first use, so that a server or `--help` imports no scientific library."""
     if name in __all__:
         return getattr(import_module(".api", __name__), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -38,7 +38,10 @@ def account_with_key(sign_in_key: str) -> Account | None:
 
 
 def invitation_link(address: str, invited_by: str | None) -> str:
-    """A link that makes one account. One that nobody sent works only while there is no account."""
+    """Create and return a one-time link that makes an account.
+
+    A link without `invited_by` works only while there is no account.
+    """
     token = secrets.token_urlsafe(24)
     db.session.add(
         Invitation(token_hash=_hash(token), invited_by=invited_by, expires_at=now() + INVITATION_LIFE)
@@ -88,7 +91,7 @@ def accept_invitation(token: str, name: str, password: str) -> Account:
 
 
 def browser_pass(account: Account, browser: str = "") -> str:
-    """Shows that a browser has signed in before, so that strangers' guesses do not lock it out."""
+    """Return a token that shows a browser has signed in before, so strangers cannot lock it out."""
     browser = browser or secrets.token_hex(8)
     return f"{browser}.{hmac.new(account.password_hash.encode(), browser.encode(), sha256).hexdigest()}"
 
@@ -107,7 +110,7 @@ def authenticate(name: str, password: str, passes: Iterable[str] = ()) -> Accoun
 
 
 def check_pin(device: str, is_right: bool) -> None:
-    """Guesses at the PIN of a device in the lab are throttled like those at a password."""
+    """Record a try at a lab device's PIN, and raise if it is wrong or there have been too many."""
     attempts = {"name_hash": _hash(device), "browser": device[:16]}
     try:
         _record_attempt(**attempts)
@@ -127,7 +130,7 @@ def set_password(name: str, password: str) -> None:
 
 
 def sign_out(name: str) -> None:
-    """In every browser, so that no copy of the cookie stays good."""
+    """Sign an account out in every browser, so that no copy of its cookie stays good."""
     find_account(name).sign_in_key = new_sign_in_key()
     db.session.commit()
 
@@ -168,9 +171,10 @@ def _known_browser(account: Account | None, passes: Iterable[str]) -> str:
 
 
 def _record_attempt(name_hash: str, browser: str) -> None:
-    """Stored before it is counted, so that guesses sent all at once are throttled too.
+    """Record a sign-in attempt, and raise `ThrottledError` if there have been too many.
 
-    Each known browser is counted by itself, and all other browsers together.
+    The attempt is stored before it is counted, so that guesses sent all at once are throttled too. Each known
+    browser is counted by itself, and all other browsers together.
     """
     db.session.execute(delete(SignInAttempt).where(SignInAttempt.at < now() - THROTTLE_WINDOW))
     db.session.add(attempt := SignInAttempt(name_hash=name_hash, browser=browser))

@@ -172,7 +172,7 @@ def predict(
         options.setdefault("by", "condition")
     variants = {parse_variant(text).name for text in Fitting.of(variant=options.get("variant")).variant}
     selection, _ = _selected(
-        trials, models or [each for each in fits["model"].unique() if each not in variants], options
+        trials, models or [name for name in fits["model"].unique() if name not in variants], options
     )
     if strangers := set(map(str, fits["participant"])) - set(selection.trials["participant"]):
         warnings.warn(
@@ -297,7 +297,7 @@ def _selected(trials: Trials, models: Names, options: dict[str, Any]) -> tuple[S
 
 
 def _log_new(notes: Sequence[str], trials: Trials) -> None:
-    """What the reader guessed or did is said once, at the first reading."""
+    """Log the reader's notes, except those that were logged when this table was first read."""
     told = understood(trials).notes if isinstance(trials, pd.DataFrame) else ()
     for note in (note for note in notes if note not in told):
         logging.getLogger("polyarm").warning(note)

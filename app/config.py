@@ -29,7 +29,7 @@ class Config:
     prolific_token: str = field(default="", repr=False)
     prolific_url: str = "https://api.prolific.com"
     connections: int = 10
-    """To PostgreSQL, for each process."""
+    """The number of connections to PostgreSQL for each process."""
 
     @classmethod
     def from_environment(cls) -> "Config":
@@ -46,7 +46,7 @@ class Config:
         )
 
     def environment(self) -> dict[str, str]:
-        """What another process needs to reach the same database."""
+        """Return the environment variables that another process needs to reach the same database."""
         return {"POLYARM_DATA": str(self.data), "DATABASE_URL": self.database_url}
 
     def __post_init__(self) -> None:
@@ -61,7 +61,7 @@ class Config:
             )
 
     def file(self, name: str) -> Path:
-        """A path in the data folder, which only its owner can open."""
+        """Return a path in the data folder, first making sure that only its owner can open the folder."""
         self.data.mkdir(mode=0o700, parents=True, exist_ok=True)
         if os.name == "posix" and self.data.stat().st_mode & 0o077:
             held = {path.name for path in self.data.iterdir()}
@@ -91,7 +91,7 @@ class Config:
         return key
 
     def address(self) -> str:
-        """Where links point: the public address, else the one last served from this data folder."""
+        """Return the address for links: the public one, or else the one last served from this folder."""
         served = self.data / "address"
         return self.public_url or (served.read_text() if served.exists() else DEFAULT_ADDRESS)
 

@@ -18,7 +18,7 @@ class Typed(NamedTuple):
 
     metavar: str = ""
     flag: str = ""
-    """If it is not the keyword."""
+    """The name of the flag, if it differs from the keyword."""
     commas: bool = False
     """Whether its values are typed together, as in rw,pg. If not, the flag is repeated."""
     is_file: bool = False
@@ -26,7 +26,7 @@ class Typed(NamedTuple):
 
 
 def option(default: Any, title: str, typed: Typed = Typed(), **limits: Any) -> Any:  # noqa: B008
-    """A field of a declaration. `title` labels its control, and the field's docstring is its help."""
+    """Return a field of a declaration. `title` labels its control, and its docstring is its help."""
     return Field(default, title=title, json_schema_extra={"typed": typed}, **limits)  # type: ignore[dict-item]
 
 
@@ -37,7 +37,7 @@ class Declaration(BaseModel):
 
     @classmethod
     def of(cls, **given: Any) -> Self:
-        """From keywords, as Python's values or as typed. None stands for the default."""
+        """Make a declaration from keywords, as Python values or as typed text. None means the default."""
         if unknown := given.keys() - cls.model_fields.keys():
             raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
         try:
@@ -60,18 +60,18 @@ class Declaration(BaseModel):
         return f"--{cls.typed(name).flag or name.replace('_', '-')}"
 
     def keywords(self) -> dict[str, Any]:
-        """Those that differ from their defaults. `of` makes the same declaration from them."""
+        """Return the options that differ from their defaults. `of` makes the same declaration from them."""
         return self.model_dump(exclude_defaults=True)
 
     def texts(self, name: str) -> list[str]:
-        """An option's value as it is typed: a text for each time that its flag is given."""
+        """Return an option's value as it is typed, with a text for each time that its flag is given."""
         value = getattr(self, name)
         if isinstance(value, dict):
-            return [f"{key}={each}" for key, values in value.items() for each in _as_texts(values)]
+            return [f"{key}={text}" for key, values in value.items() for text in _as_texts(values)]
         return [",".join(_as_texts(value))] if self.typed(name).commas else _as_texts(value)
 
     def arguments(self) -> Iterator[str]:
-        """As the command takes them."""
+        """Yield the command-line arguments for the options that differ from their defaults."""
         for name, value in self.keywords().items():
             if value is True:
                 yield self.flag(name)
@@ -80,9 +80,9 @@ class Declaration(BaseModel):
 
 
 def _as_texts(values: Any) -> list[str]:
-    """One value or several. A pair, such as a participant and a block, is typed with a colon."""
+    """Return one value or several as a list of texts. A pair is joined with a colon, as in p0003:2."""
     several = values if isinstance(values, Iterable) and not isinstance(values, str) else [values]
-    return [":".join(map(str, each)) if isinstance(each, tuple | list) else str(each) for each in several]
+    return [":".join(map(str, value)) if isinstance(value, tuple | list) else str(value) for value in several]
 
 
 def _names(given: Any) -> list[str]:
@@ -115,12 +115,12 @@ Counts = Annotated[list[int], BeforeValidator(lambda given: read_counts(" ".join
 Pairs = Annotated[dict[str, str], BeforeValidator(_pairs)]
 """A dictionary, or texts of the form NAME=VALUE."""
 Groups = Annotated[dict[str, list[str]], BeforeValidator(as_groups)]
-"""Likewise, where a name can have several values."""
+"""A dictionary, or texts of the form NAME=VALUE, where a name can have several values."""
 Numbers = Annotated[dict[str, float], BeforeValidator(_numbers)]
 
 
 def read_pairs(pairs: Iterable[str]) -> dict[str, str]:
-    """Each as NAME=VALUE."""
+    """Parse texts of the form NAME=VALUE into a dictionary. Refuse two values for one name."""
     texts: dict[str, str] = {}
     for pair in filter(str.strip, pairs):
         name, equals, text = (part.strip() for part in pair.partition("="))
@@ -132,7 +132,7 @@ def read_pairs(pairs: Iterable[str]) -> dict[str, str]:
 
 
 def read_groups(pairs: Iterable[str]) -> dict[str, list[str]]:
-    """Each as NAME=VALUE, where a name may come again."""
+    """Parse texts of the form NAME=VALUE into a list of values for each name."""
     groups: dict[str, list[str]] = {}
     for pair in pairs:
         for name, text in read_pairs([pair]).items():
@@ -155,7 +155,7 @@ def read_number(name: str, text: str) -> float:
 
 
 def read_counts(text: str) -> list[int]:
-    """As in "20, 40, 80"."""
+    """Parse a text such as "20, 40, 80" into sorted, distinct positive integers."""
     counts = text.replace(",", " ").split()
     if not all(re.fullmatch(r"[1-9][0-9]{0,8}", count) for count in counts):
         raise PolyarmError(f'"{text}" is not a list of whole numbers, such as 20,40,80.')

@@ -31,6 +31,7 @@ class PolyarmError(Exception):
         super().__init__(*parts)
 
     def worded(self, spell: Callable[[Option], str]) -> str:
+        """Return the message, with each option in it written by `spell`."""
         return "".join(spell(part) if isinstance(part, Option) else part for part in self.args)
 
     def __str__(self) -> str:

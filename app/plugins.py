@@ -7,7 +7,7 @@ from .errors import PolyarmError
 
 
 def plugin_files(name: str) -> dict[str, Path]:
-    """The file of this name in each folder under POLYARM_PLUGINS that has one, by the folder's name."""
+    """Return the file of this name in each folder under POLYARM_PLUGINS, by the folder's name."""
     if not (root := os.environ.get("POLYARM_PLUGINS")):
         return {}
     if not Path(root).is_dir():

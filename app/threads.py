@@ -9,7 +9,10 @@ Result = TypeVar("Result")
 
 
 def in_a_thread(work: Callable[[], Result]) -> Result:
-    """One piece of work at a time, which bounds the memory too. Never call it in a write transaction."""
+    """Return the result of `work`, run in a background thread if this is a gevent worker.
+
+    One piece of work runs at a time, which bounds the memory too. Never call this in a write transaction.
+    """
     if not _is_gevent_worker():
         return work()
 

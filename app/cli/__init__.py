@@ -58,7 +58,7 @@ class Commands(click.Group):
 
 
 def _advised_command(error: PolyarmError, typed: list[str]) -> str:
-    """What was typed, with the reader's advice in place of the options on reading."""
+    """Return the end of an error message: the typed command with the advised reading options, or ""."""
     from ..importing.doubts import DoubtfulTable
     from ..importing.options import Reading
 

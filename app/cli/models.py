@@ -56,16 +56,16 @@ def _provided_by(name: str) -> set[str]:
 
 
 def _list(parameters: "dict[str, Parameter]") -> None:
-    for name, each in parameters.items():
-        unit = {-1: " / SD", 1: " * SD"}.get(each.reward_power, "")
-        plausible = "plausibly {:g} to {:g}".format(*each.plausible) + unit
+    for name, parameter in parameters.items():
+        unit = {-1: " / SD", 1: " * SD"}.get(parameter.reward_power, "")
+        plausible = "plausibly {:g} to {:g}".format(*parameter.plausible) + unit
         usual = (
             plausible
-            if each.constant is None
+            if parameter.constant is None
             else "from the rewards"
-            if callable(each.constant)
-            else f"{each.constant:g} unless freed"
+            if callable(parameter.constant)
+            else f"{parameter.constant:g} unless freed"
         )
-        bounds = f"{each.low:g} to {each.high:g}{unit * each.scaled_bounds}"
-        click.echo(f"  {name:15} {bounds:22} {usual:26} {each.meaning}".rstrip())
+        bounds = f"{parameter.low:g} to {parameter.high:g}{unit * parameter.scaled_bounds}"
+        click.echo(f"  {name:15} {bounds:22} {usual:26} {parameter.meaning}".rstrip())
     click.echo()

@@ -17,6 +17,8 @@ def as_numbers(context: click.Context, option: click.Parameter, pairs: tuple[str
 
 
 def together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    """Combine several click decorators into one."""
+
     def decorate(command: Command) -> Command:
         for option in reversed(options):
             command = option(command)
@@ -38,7 +40,7 @@ seed_option = click.option(
 
 
 def worker_options(command: Command) -> Command:
-    """Adds `jobs` and `scheduler`, the arguments of `Workers`."""
+    """Add the options `--jobs` and `--scheduler`, the arguments of `Workers`, to a command."""
     return together(
         click.option("--jobs", type=click.IntRange(1, 1024), help="Cores to use.  [default: all]"),
         click.option("--scheduler", metavar="ADDRESS", help="Do the work on this Dask cluster."),
@@ -46,7 +48,10 @@ def worker_options(command: Command) -> Command:
 
 
 def options_of(declaration: type[Declaration], without: Collection[str] = ()) -> Callable[[Command], Command]:
-    """An option for each field. The command gets them as keywords for `declared`."""
+    """Return a decorator that adds a click option for each field of a declaration.
+
+    The command gets them as keywords, which it can pass to `declared`.
+    """
     options = []
     for name, field in declaration.model_fields.items():
         kind: dict[str, Any] = {
@@ -71,6 +76,7 @@ def given(options: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def declared(declaration: type[Declared], options: Mapping[str, Any]) -> Declared:
+    """Return the declaration made from the typed options, and from any `--analysis` file."""
     from ..analysis.recipe import repeated  # slow to import
 
     return declaration.of(**repeated(declaration, given(options))[0])

@@ -35,5 +35,5 @@ def write_files(folder: Path, files: Mapping[str, bytes | Iterable[bytes]]) -> N
 
 
 def _unfinished(path: Path) -> Path:
-    """The next command that writes this file overwrites it."""
+    """Return the temporary path of a file being written. The next write of that file overwrites it."""
     return path.with_name(f"{path.name}.unfinished")

@@ -94,7 +94,10 @@ def _fingerprint(folder: Path) -> list[int]:
 
 
 def _replace_files(folder: Path, files: dict[str, bytes]) -> None:
-    """A file left over from an earlier batch would be pasted a second time."""
+    """Write a batch's files, and delete any others left from an earlier batch.
+
+    A leftover file would be pasted a second time.
+    """
     for path in list(folder.iterdir()):
         if PAYMENT_FILE.fullmatch(path.name) and path.name not in files:
             path.unlink()

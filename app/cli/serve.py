@@ -59,7 +59,7 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 def _prepare(config: Config, first_study: str | None, workers: int) -> None:
-    """Migrate, and say where to go."""
+    """Migrate the database, add any first study, and print the dashboard's address."""
     from .. import accounts
     from ..design.loading import files_of
     from ..design.presets import preset_source
@@ -82,14 +82,20 @@ def _prepare(config: Config, first_study: str | None, workers: int) -> None:
 
 
 def proxy_variables() -> dict[str, str]:
-    """With any of these set, Python does not ask macOS for its proxies, which can crash a forked worker."""
+    """Return the system's proxy settings as environment variables.
+
+    With any of these set, Python does not ask macOS for its proxies, which can crash a forked worker.
+    """
     from urllib.request import getproxies
 
     return {f"{scheme}_proxy": url for scheme, url in ({"no": "localhost,127.0.0.1"} | getproxies()).items()}
 
 
 def _become_gunicorn(listener: socket.socket, served_at: str, workers: int) -> None:
-    """In a fresh interpreter, since gevent must patch the standard library before anything uses it."""
+    """Replace this process with gunicorn, serving on `listener`.
+
+    A fresh interpreter is needed, since gevent must patch the standard library before anything uses it.
+    """
     import resource
 
     with suppress(ValueError):  # each connection is an open file

@@ -115,7 +115,7 @@ def close(name: str) -> None:
 def _say_what_was_understood(saved: "Study") -> None:
     from ..study.managing.revisions import current_design
 
-    for each in current_design(saved).understandings:
-        click.echo(f"What was understood of {each.file}:")
-        for label, sentence in (*each.facts, *each.columns):
+    for understanding in current_design(saved).understandings:
+        click.echo(f"What was understood of {understanding.file}:")
+        for label, sentence in (*understanding.facts, *understanding.columns):
             click.echo(f"  {label}: {sentence}")

@@ -46,7 +46,7 @@ def supervise(job_id: int) -> None:
 
 
 def _follow(job_id: int, from_worker: Connection, is_alive: Callable[[], bool]) -> JobEnd | None:
-    """Store the worker's progress until it ends. None if the job is no longer wanted."""
+    """Store the worker's progress, and return its ending, or None if the job is no longer wanted."""
     percent = 0
     while _patiently(report_progress, job_id, percent):
         next_beat, was_alive = time.monotonic() + HEARTBEAT_S, is_alive()
@@ -61,7 +61,7 @@ def _follow(job_id: int, from_worker: Connection, is_alive: Callable[[], bool]) 
 
 
 def _patiently(write: Callable[..., Any], *arguments: Any) -> Any:
-    """Outlast a database that is locked or restarting."""
+    """Call `write` and return its result, retrying while the database is locked or restarting."""
     for _ in range(WRITE_TRIES):
         with suppress(OperationalError):
             return write(*arguments)

@@ -25,10 +25,10 @@ from .results import Result, files
 
 
 def report(job: Job, progress: Progress) -> Result:
-    """Of the very tables that an export would hold."""
-    studies = [db.session.get_one(Study, each) for each in job.options.get("sessions", [job.study_id])]
+    """Make the report of a study or of several sessions, from the tables that an export would hold."""
+    studies = [db.session.get_one(Study, id) for id in job.options.get("sessions", [job.study_id])]
     snapshots = [take_snapshot(study, job.rehearsal, for_publication=False) for study in studies]
-    played = [each for each in snapshots if any(run.trials for run in each.runs)]
+    played = [snapshot for snapshot in snapshots if any(run.trials for run in snapshot.runs)]
     if len(played) < min(len(studies), 2):
         among = f"among the {'rehearsals' if job.rehearsal else 'live runs'}"
         what = "a trial of a second session" if played else "a trial"
@@ -44,6 +44,7 @@ def report(job: Job, progress: Progress) -> Result:
 
 
 def upload(job: Job, progress: Progress) -> Result:
+    """Make the report of an uploaded table."""
     return _report(selection_of(job, declaration_of(job)), progress)
 
 
@@ -54,6 +55,7 @@ def _report(selection: Selection, progress: Progress) -> Result:
 
 
 def plan(job: Job, progress: Progress) -> Result:
+    """Run a recovery or power analysis of the study's design."""
     asked, design = declaration_of(job), current_design(db.session.get_one(Study, job.study_id))
     with TemporaryDirectory() as folder:
         pilot = _pilot(job.options["pilot"], Path(folder)) if job.options.get("pilot") else None

@@ -45,11 +45,12 @@ ROLES = {
     "confirmed": Role("Confirmed", "Right as it is read, and not asked about.", menus=9),
 }
 CONTROLS = {
-    name: str(field.title) for each in (Recovery, Power, Fitting) for name, field in each.model_fields.items()
+    name: str(field.title) for kind in (Recovery, Power, Fitting) for name, field in kind.model_fields.items()
 }
 
 
 def as_control(option: Option) -> str:
+    """Return an option as a message names it on the dashboard: its control's label, with any value."""
     if option.name == "columns":
         label = ROLES[option.key].label if option.key in ROLES else option.key or "Columns"
         value = str(option.value or "no such column") if option.key else ""

@@ -47,14 +47,17 @@ def recent_jobs(study: Study | None, rehearsal: bool, kinds: list[str]) -> list[
 
 
 def report_progress(job_id: int, percent: int) -> bool:
-    """False if the job has been cancelled or deleted."""
+    """Store a job's progress and heartbeat, and return False if it has been cancelled or deleted."""
     is_wanted = _update_running(job_id, percent=percent, heartbeat_at=now())
     db.session.commit()
     return is_wanted
 
 
 def end_job(job_id: int, status: str, message: str = "", files: Mapping[str, bytes] | None = None) -> None:
-    """The first ending counts, so a job that was cancelled or deleted stores nothing."""
+    """Store a running job's final status, message and files.
+
+    Only the first ending counts, so a job that was cancelled or deleted stores nothing.
+    """
     if _update_running(job_id, status=status, message=message.replace("\0", "")):
         db.session.execute(delete(JobFile).filter_by(job_id=job_id))
         db.session.add_all(

@@ -32,6 +32,7 @@ from .uploads import scores_file, trial_files, uploaded_file
 
 
 def read(job: Job, progress: Progress) -> Result:
+    """Read an upload, and return a JSON file of its columns, the doubts about it and any problem."""
     asked = declaration_of(job)
     reading = Fitting.of(**asked.model_dump(include=set(Reading.model_fields)))
     found: dict[str, Any] = {"keywords": asked.keywords(), "header": [], "doubts": [], "problem": ""}
@@ -43,7 +44,10 @@ def read(job: Job, progress: Progress) -> Result:
 
 
 def _describe(job: Job, asked: Fitting, found: dict[str, Any]) -> None:
-    """Add to `found` step by step, so that the page has its menus even if a later step fails."""
+    """Add a description of the upload to `found`.
+
+    It is added step by step, so that the page has its menus even if a later step fails.
+    """
     cells = cells_of_files(trial_files(job), asked)
     keys = {column_key(heading): heading for heading in cells.header}
     by_heading = {ALIASES[key]: heading for key, heading in keys.items() if key in ALIASES} | keys
@@ -76,7 +80,7 @@ def _as_question(doubt: Doubt, headings: dict[str, str]) -> dict[str, Any]:
         {
             "case": case,
             "label": " and ".join(map(as_control, options)),
-            "options": [_as_headed(each, headings) for each in options] if is_complete(options) else [],
+            "options": [_as_headed(option, headings) for option in options] if is_complete(options) else [],
             "is_advised": doubt.is_settled and options == doubt.advice,
         }
         for case, options in doubt.answers.items()
@@ -85,7 +89,7 @@ def _as_question(doubt: Doubt, headings: dict[str, str]) -> dict[str, Any]:
 
 
 def _as_headed(option: Option, headings: dict[str, str]) -> Option:
-    """The menus of the form hold the headings as the file spells them."""
+    """Return the option with its columns spelled as in the file, which is how the menus hold them."""
     if option.name in ("keep", "drop"):
         return option._replace(key=headings.get(column_key(option.key), option.key))
     if option.name in ("columns", "by") and option.value not in headings.values():
@@ -95,14 +99,17 @@ def _as_headed(option: Option, headings: dict[str, str]) -> Option:
 
 
 def selection_of(job: Job, asked: Fitting) -> Selection:
-    """Of the job's upload, with the study file and the table of participants that came with it."""
+    """Return the trials and settings to fit for a job's upload.
+
+    Any study file and table of participants that came with the upload are used.
+    """
     settings, file = FitSettings.of(asked, design_of(job)), _scores(job)
     trials = parse_trials(trial_files(job), asked.with_variables(settings.variables))
     return select(trials, settings, covariates.parse_covariates(*file, asked.id_column) if file else None)
 
 
 def design_of(job: Job) -> Design | None:
-    """Return that of an export whose files were uploaded together, or in one archive."""
+    """Return the design of an uploaded export, whether loose files or an archive, or None."""
     if not (name := job.options["beside"].get("study")):
         return archive.design() if (archive := _archive(job)) else None
     upload = job.options["upload"]

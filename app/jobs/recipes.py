@@ -21,13 +21,17 @@ class Recipe(NamedTuple):
 
 
 def declaration_of(job: Job) -> Any:
-    """None for a job that has none, as those of version 0.2 do not."""
+    """Return the analysis options that a job was started with, or None if it has none.
+
+    Jobs of version 0.2 have none.
+    """
     if job.kind not in KINDS or "keywords" not in job.options:
         return None
     return KINDS[job.kind][1].of(**job.options["keywords"])
 
 
 def recipe(job: Job) -> Recipe | None:
+    """Return the command and the Python code that reproduce a job's result, or None."""
     if not (asked := declaration_of(job)):
         return None
     name, inputs = KINDS[job.kind][0], job.options["inputs"]

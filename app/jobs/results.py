@@ -25,6 +25,7 @@ def title_of(job: Job) -> str:
 
 
 def place_of(job: Job) -> str:
+    """Return in words where on the dashboard a job is listed."""
     if job.study_id is None:
         return f"{title_of(job)} under Fit a file"
     study = db.session.get_one(Study, job.study_id).name
@@ -32,7 +33,7 @@ def place_of(job: Job) -> str:
 
 
 def pilots() -> dict[str, str]:
-    """The latest fits of any study or file, by their jobs' IDs."""
+    """Return a label for each recent fit of any study or file that can be a pilot, by job ID."""
     fitted = (
         select(Job).where(Job.kind.in_(["report", "upload"]), Job.status == "done").order_by(Job.id.desc())
     )
@@ -59,7 +60,7 @@ def table_rows(job: Job, name: str) -> list[dict[str, str]]:
 
 
 def outdated_by(job: Job) -> str:
-    """What has changed since the job began, if anything: the data, the design or the pilot."""
+    """Return what has changed since the job began: "data", "design", "pilot", or "" for nothing."""
     if job.study_id is None:
         return ""
     if job.kind == "report":

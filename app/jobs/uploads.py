@@ -16,7 +16,7 @@ EXPORT = "trials.csv", "study.toml", "participants.csv"
 
 
 def store_upload(files: Mapping[str, bytes], who: str) -> Job:
-    """The files of an export are told apart by their names."""
+    """Store uploaded files as a job, and return the job. An export's files are known by their names."""
     trials, study, people = EXPORT
     is_export = trials in files and study in files
     beside = {"study": study, **({"covariates": people} if people in files else {})} if is_export else {}
@@ -36,17 +36,21 @@ def store_upload(files: Mapping[str, bytes], who: str) -> Job:
 
 
 def files_of(job: Job) -> dict[str, Any]:
-    """The options that say which of an upload's files a job reads."""
+    """Return the job's options that say which of an upload's files it reads."""
     return {name: job.options[name] for name in ("inputs", "beside", "scores") if name in job.options}
 
 
 def without_scores(files: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the file options without the table of participants."""
     beside = {option: name for option, name in files["beside"].items() if option != "covariates"}
     return {"inputs": files["inputs"], "beside": beside}
 
 
 def with_scores(upload: Job, files: Mapping[str, Any], name: str, content: bytes) -> dict[str, Any]:
-    """Store a table of participants. An earlier one stays, for the readings and results that rest on it."""
+    """Store a table of participants with an upload, and return the file options that include it.
+
+    An earlier table stays, for the readings and results that rest on it.
+    """
     if name in files["inputs"]:
         raise PolyarmError(f"{name} cannot be both a table of trials and the table of participants.")
     stored = f"scores/{secrets.token_hex(8)}"
@@ -55,7 +59,7 @@ def with_scores(upload: Job, files: Mapping[str, Any], name: str, content: bytes
 
 
 def scores_file(job: Job) -> tuple[bytes, str] | None:
-    """The content and the name of its table of participants."""
+    """Return the content and the name of the job's table of participants, or None."""
     if not (name := job.options["beside"].get("covariates")):
         return None
     return uploaded_file(job.options["upload"], job.options.get("scores", name)), name
@@ -73,7 +77,7 @@ def trial_files(job: Job) -> Iterator[tuple[str, bytes]]:
 
 
 def readings_of(upload: Job) -> list[Job]:
-    """The latest first."""
+    """Return the jobs that have read an upload, the latest first."""
     readings = db.session.scalars(select(Job).filter_by(kind="reading").order_by(Job.id.desc()))
     return [job for job in readings if job.options["upload"] == upload.id]
 

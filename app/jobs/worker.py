@@ -25,7 +25,7 @@ KINDS = {
     "recovery": "analyses:plan",
     "power": "analyses:plan",
 }
-"""Each is slow to import, so only the one that is needed is, and not before the priority is low."""
+"""The function for each kind of job. They are slow to import, so only one is, once the priority is low."""
 
 
 class JobEnd(NamedTuple):
@@ -35,7 +35,7 @@ class JobEnd(NamedTuple):
 
 
 def work(job_id: int, to_supervisor: Connection) -> None:
-    """Sends percentages, and then a `JobEnd`."""
+    """Run a job at low priority, sending the supervisor percentages and then a `JobEnd`."""
     if os.name == "posix":
         os.setpgrp()
         os.nice(19)
@@ -60,7 +60,10 @@ def work(job_id: int, to_supervisor: Connection) -> None:
 
 
 def _end_with_supervisor() -> None:
-    """Also when that is killed, and can end nothing itself."""
+    """Wait until the supervisor ends, and then kill this process and its children.
+
+    This works even if the supervisor is killed, and so can end nothing itself.
+    """
     if supervisor := multiprocessing.parent_process():
         supervisor.join()
         if os.name == "posix":

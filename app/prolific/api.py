@@ -60,7 +60,10 @@ class Prolific:
     token: str = field(repr=False)
 
     def submissions(self, study: str) -> list[Submission]:
-        """By page number, so that the token goes to no address that a reply names."""
+        """Return all submissions of a Prolific study.
+
+        Pages are fetched by number, so that the token goes to no address that a reply names.
+        """
         found: dict[str, Submission] = {}
         for page in count(1):
             try:
@@ -71,29 +74,29 @@ class Prolific:
                     break
                 raise
             known = len(found)
-            for each in reply["results"]:
-                ids = read_id(each.get("id") or ""), read_id(each.get("participant_id") or "")
+            for row in reply["results"]:
+                ids = read_id(row.get("id") or ""), read_id(row.get("participant_id") or "")
                 found[ids[0]] = Submission(
-                    *ids, read_status(each.get("status") or ""), each.get("study_code") or "", study
+                    *ids, read_status(row.get("status") or ""), row.get("study_code") or "", study
                 )
             if len(found) == known:
                 break
         return [submission for submission in found.values() if submission.id and submission.participant]
 
     def demographics(self, study: str) -> bytes:
-        """The file that Prolific's website gives, without the study's own screeners. It may be empty."""
+        """Return a study's demographic export, without the study's own screeners. It may be empty."""
         path = f"studies/{quote(study, safe='')}/demographic-export/"
         return self._repeatable("POST", path, json={"filters": []}, timeout=EXPORT_TIMEOUT_S).content
 
     def make_study(self, body: dict[str, Any]) -> str:
-        """Gives the draft's ID. Asking twice makes two, so this is tried once."""
+        """Create a draft study and return its ID. This is tried once, as asking twice makes two."""
         return read_id(_json(self._call("POST", "studies/", json=body), "id")["id"])
 
     def delete_draft(self, study: str) -> None:
         self._repeatable("DELETE", f"studies/{quote(study, safe='')}/")
 
     def currency(self, study: str) -> str:
-        """That in which Prolific reads the study's amounts: its own, or else that of its workspace."""
+        """Return the currency of a study, or else of its workspace, or "" if Prolific gives none."""
         found = self._read("studies", study)
         if not found.get("currency_code") and found.get("project"):
             workspace = self._read("projects", found["project"]).get("workspace")
@@ -104,13 +107,15 @@ class Prolific:
         return _json(self._repeatable("GET", f"{kind}/{quote(its_id, safe='')}/{part}"))
 
     def cost(self, reward: int, places: int) -> float:
-        """In pennies, with the account's fees and VAT."""
+        """Return the cost of `places` places at this reward, in pennies, with fees and VAT."""
         body = {"reward": reward, "total_available_places": places}
         return _json(self._repeatable("POST", "study-cost-calculator/", json=body), "total_cost")[
             "total_cost"
         ]
 
     def bonuses_paid(self, submissions: list[str]) -> dict[str, list[float]]:
+        """Return the amounts of the bonuses that Prolific has paid for each submission, by its ID."""
+
         def read(submission: str) -> list[float]:
             return (
                 _json(self._repeatable("GET", f"submissions/{submission}/"), "id").get("bonus_payments") or []
@@ -120,12 +125,13 @@ class Prolific:
             return dict(zip(submissions, pool.map(read, submissions), strict=True))
 
     def approve(self, submissions: list[str]) -> None:
-        """Prolific carries it out later."""
+        """Ask Prolific to approve the submissions. Prolific carries that out later."""
         for first in range(0, len(submissions), APPROVALS_AT_ONCE):
             body = {"submission_ids": submissions[first : first + APPROVALS_AT_ONCE]}
             self._repeatable("POST", "submissions/bulk-approve/", json=body)
 
     def quote(self, study: str, bonus_lines: str) -> Quote:
+        """Set up a bulk bonus without paying it, and return its ID and amounts."""
         body = {"study_id": study, "csv_bonuses": bonus_lines.strip()}
         reply = _json(
             self._repeatable("POST", "submissions/bonus-payments/", json=body), "id", "total_amount"
@@ -133,11 +139,14 @@ class Prolific:
         return Quote(reply["id"], reply.get("amount"), reply["total_amount"])
 
     def pay(self, quote_id: str) -> None:
-        """Prolific pays twice if it is asked twice, so this is tried once."""
+        """Pay a bulk bonus that is set up. This is tried once, as Prolific pays twice if asked twice."""
         self._call("POST", f"bulk-bonus-payments/{quote(quote_id, safe='')}/pay/")
 
     def _repeatable(self, method: str, path: str, **options: Any) -> httpx.Response:
-        """Tried again after a quick fault. Someone is waiting, so a silence is not sat out twice."""
+        """Make a call that is safe to repeat, retrying after a quick fault or a rate limit.
+
+        A call that timed out is not retried, because someone is waiting.
+        """
         deadline, fault = time.monotonic() + TIMEOUT_S, None
         latest: PolyarmError
         for wait_s in (*WAITS_S, TIMEOUT_S):

@@ -40,7 +40,7 @@ class Draft(NamedTuple):
     reward: int
     """In pennies."""
     currency: str
-    """Prolific is not sent it, and takes the amounts to be in that of its workspace."""
+    """The design's currency. It is not sent, and Prolific takes amounts to be in its workspace's currency."""
     minutes: int
     codes: dict[str, str]
     allows_phones: bool

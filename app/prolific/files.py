@@ -8,7 +8,10 @@ BONUS_LINES = 200
 
 
 def bonus_lines(bonuses: Iterable[tuple[str, int]]) -> str:
-    """From pairs of an ID and pennies. Prolific takes one line an ID, and no amount of zero."""
+    """Return the text of a bulk bonus, from pairs of an ID and pennies.
+
+    Amounts for one ID are summed and zeros are left out, as Prolific requires.
+    """
     totals: Counter[str] = Counter()
     for person, pennies in bonuses:
         totals[person] += pennies

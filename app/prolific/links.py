@@ -27,7 +27,7 @@ class Ids(NamedTuple):
 
 
 def read_id(text: str) -> str:
-    """A real ID however it was pasted, or ""."""
+    """Return a pasted Prolific ID or participant's email address as a plain ID, or "" if it is none."""
     cleaned = (
         "".join(text.split()).lower().removesuffix("@email.prolific.com").removesuffix("@email.prolific.co")
     )
@@ -41,7 +41,7 @@ def read_ids(participant: str, study: str, submission: str) -> Ids:
 
 
 def made_up_ids() -> Ids:
-    """A new person for a rehearsal. All share one study ID, as those of one Prolific study do."""
+    """Return random IDs for a rehearsal. All share one study ID, as in a real Prolific study."""
     return Ids(secrets.token_hex(12), "b07" * 8, secrets.token_hex(12))
 
 

@@ -17,7 +17,10 @@ def _keys(prolific_url: str) -> jwt.PyJWKClient:
 
 
 def is_signed(token: str, ids: Ids, *, workspace: str, address: str, prolific_url: str) -> bool:
-    """Whether Prolific vouches for these IDs, on this server. ConnectionError if it cannot be asked."""
+    """Return whether the token is Prolific's signature for these IDs, this workspace and this server.
+
+    Raise ConnectionError if Prolific's keys cannot be fetched.
+    """
     try:
         key = _keys(prolific_url).get_signing_key_from_jwt(token)
         options: jwt.types.Options = {"verify_aud": False, "require": ["exp", "aud", "sub", "prolific"]}

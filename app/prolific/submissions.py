@@ -39,18 +39,21 @@ class Submission:
 
 
 def read_status(text: str) -> str:
-    """As in `STATUSES` however it is spelled; one that is not among them stays as it came."""
+    """Return the member of `STATUSES` that the text spells, or else the text as it came."""
     known = {_key(status): status for status in STATUSES}
     return known.get(_key(text), text.strip()[:40] or "UNKNOWN")
 
 
 def is_older(status: str, than: str) -> bool:
-    """Whether a submission has `status` only before it has `than`. An export carries no date of its own."""
+    """Return whether `status` comes before `than` in the life of a submission.
+
+    This order stands in for a date, which an export does not carry.
+    """
     return status in STATUSES and than in STATUSES and STATUSES.index(status) < STATUSES.index(than)
 
 
 def read_export(header: Sequence[str], rows: Iterable[tuple[int, list[str]]], name: str) -> list[Submission]:
-    """The rows of a demographic export, each with its number. Its times are not needed, and are not read."""
+    """Parse the numbered rows of a demographic export into submissions. Its times are not read."""
     keys = [_key(heading) for heading in header]
     places = {ours: _place(keys, theirs, name) for ours, theirs in HEADINGS.items()}
     others = {key: place for place, key in enumerate(keys) if place not in places.values()}

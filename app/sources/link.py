@@ -36,7 +36,7 @@ class Link(Source):
 
     @property
     def query(self) -> str:
-        """With Sona's placeholder, which a participant without an ID is asked to replace."""
+        """Return the link's query with Sona's placeholder for the ID, or "" if the study takes no IDs."""
         return f"{self.enrolment.id_parameter}=%SURVEY_CODE%" if self.has_ids else ""
 
     def way_back(self, ending: str, codes: Codes, person: str, is_preview: bool) -> WayBack:

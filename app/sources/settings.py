@@ -37,7 +37,10 @@ class Codes(Settings):
 
     @property
     def for_old_browsers(self) -> str:
-        """Every visitor is sent this, so it is never the code that pays."""
+        """Return the completion code for unsupported browsers, or "" if none is safe to send.
+
+        Every visitor is sent this code, so it is never the one that pays.
+        """
         code = self.unsuitable_device
         return "" if PLACEHOLDER in code or code.casefold() == self.finished.casefold() else code
 

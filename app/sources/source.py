@@ -22,7 +22,7 @@ class WayBack(NamedTuple):
     code: str = ""
     url: str = ""
     notice: str = ""
-    """The name of a text."""
+    """The name of a text to show with the ending."""
 
 
 @dataclass(frozen=True)
@@ -38,9 +38,9 @@ class Source:
     is_supervised: ClassVar[bool] = False
     """Whether an experimenter starts each run, on a device that participants share."""
     own_settings: ClassVar[tuple[str, ...]] = ()
-    """Those that the forms show only for a source that names them."""
+    """The settings that the forms show only for the sources that list them here."""
     asides: ClassVar[tuple[str, ...]] = ()
-    """Pages that only it may show."""
+    """The pages that only this source may show."""
 
     @property
     def has_ids(self) -> bool:
@@ -48,47 +48,51 @@ class Source:
 
     @property
     def shares_browsers(self) -> bool:
-        """Whether people may share a computer, so that the browser never stands in for an ID."""
+        """Return whether people may share a computer, so that the browser never stands in for an ID."""
         return False
 
     @property
     def parameters(self) -> dict[str, str]:
-        """The link's parameter for each field of a request to join."""
+        """Return the name of the link's parameter for each field of a request to join."""
         return {"participant": "id", "condition": "condition"}
 
     @property
     def query(self) -> str:
-        """What follows the ? of the link that is given out."""
+        """Return the query string of the link that is given out, without its question mark."""
         return ""
 
     def read_ids(self, participant: str, study: str, submission: str) -> Ids:
         return Ids(self.read_id(participant), "", "")
 
     def read_id(self, text: str) -> str:
-        """An ID of any ordinary form, or ""."""
+        """Return the text as an ID with its spaces tidied, or "" if it cannot be an ID."""
         text = " ".join(text.split())
         return text if len(text) <= MAX_ID_LENGTH and text.isprintable() and UNFILLED.isdisjoint(text) else ""
 
     def is_confirmed(self, ids: Ids) -> bool:
-        """Whether a run with these IDs can be paid without anyone vouching for it."""
+        """Return whether a run with these IDs can be paid without anyone vouching for it."""
         return True
 
     def rehearsal_query(self) -> dict[str, str]:
-        """Of a made-up person."""
+        """Return the link parameters of a made-up participant, for a rehearsal."""
         return {self.parameters["participant"]: f"try-{secrets.token_hex(6)}"}
 
     def way_back(self, ending: str, codes: Codes, person: str, is_preview: bool) -> WayBack:
+        """Return the completion code, return address and notice that a participant gets at an ending."""
         return WayBack()
 
     def for_old_browsers(self, codes: Codes) -> WayBack:
         return WayBack()
 
     def mistakes(self, currency: str) -> Iterator[str]:
-        """In a design, whether or not it is about to open."""
+        """Yield a message for each setting that makes a design invalid for this source, even as a draft."""
         return iter(())
 
     def flaws(self) -> Iterator[str]:
-        """Yield what keeps a design from being saved or opened. One that is stored can still be read."""
+        """Yield a message for each flaw that keeps a design from being saved or opened.
+
+        A stored design with such a flaw can still be read.
+        """
         enrolment = self.enrolment
         if not enrolment.follows and (
             enrolment.needs_earlier or enrolment.opens_after_hours or enrolment.closes_after_hours
@@ -99,13 +103,15 @@ class Source:
         return iter(())
 
     def worded(self, texts: Mapping[str, str], has_bonus: bool) -> dict[str, str]:
-        """The texts of every study, with this source's wording wherever the experimenter has written none."""
+        """Return the texts with this source's wording in place of any that the experimenter left as stock."""
         stock = _stock_texts()
         wording = stock["prolific"] if self.pays else stock["others"] | stock[self.enrolment.source]
         wording = wording | stock["others_with_bonus"] if has_bonus and not self.pays else wording
         wording = wording if self.has_ids else wording | stock["anonymous"]
         return {
-            name: wording.get(name, text) if any(text == each.get(name) for each in stock.values()) else text
+            name: wording.get(name, text)
+            if any(text == version.get(name) for version in stock.values())
+            else text
             for name, text in texts.items()
         }
 

@@ -34,13 +34,13 @@ class Invitation(Record):
 
 
 class SignInAttempt(Record):
-    """One that has not succeeded."""
+    """A sign-in attempt that has not succeeded."""
 
     __tablename__ = "sign_in_attempt"
 
     id: Mapped[int] = mapped_column(primary_key=True)
     name_hash: Mapped[str]
-    """Hashed, since people sometimes type their password as their name."""
+    """A hash of the typed name, since people sometimes type their password as their name."""
     browser: Mapped[str] = mapped_column(default="")
     """Set if the browser has signed in to this account before."""
     at: Mapped[datetime] = mapped_column(default=now)

@@ -24,7 +24,7 @@ STAMP = Table("backup", MetaData(), Column("made_at", UtcTime))
 
 
 def back_up(source: Engine, file: Path, progress: Progress = no_progress) -> None:
-    """The database as it stood at one moment. Participants play on meanwhile."""
+    """Write a consistent copy of the database to a new SQLite file, while participants play on."""
     if file.exists():
         raise PolyarmError(f"{file} exists, and is left as it is; give a new name.")
     made_at = now()
@@ -47,9 +47,10 @@ def restore(
     before_commit: Callable[[Connection, datetime], None] | None = None,
     progress: Progress = no_progress,
 ) -> datetime:
-    """Into an empty database. The file may be of an earlier release, and is not changed.
+    """Copy a backup into an empty database, and return the time at which the backup was made.
 
-    Gives the time of the backup, which `before_commit` is told too.
+    `before_commit` is called with the connection and that time. The file may be of an earlier release, and is
+    not changed.
     """
     if Path(f"{file}-wal").exists():
         raise PolyarmError(f"{file} is a database in use; make a copy of it with `polyarm backup`.")
@@ -71,14 +72,17 @@ def restore(
 
 
 def _made_at(backup: Connection) -> datetime:
-    """A backup without a stamp is dated by the last thing that it holds."""
+    """Return the time of a backup: its stamp, or without one the latest activity that it holds."""
     is_stamped = inspect(backup).has_table(STAMP.name)
     columns = [STAMP.c.made_at] if is_stamped else [Run.last_seen_at, LogEntry.at]
-    return max(filter(None, (backup.scalar(select(func.max(each))) for each in columns)), default=now())
+    return max(filter(None, (backup.scalar(select(func.max(time))) for time in columns)), default=now())
 
 
 def _load(file: Path, draft: sqlite3.Connection) -> bool:
-    """Whether it is whole. SQLite itself fills a last page that is cut short with zeros."""
+    """Load a backup file into `draft`, and return whether the backup is complete and undamaged.
+
+    Its size is checked too, because SQLite fills a last page that is cut short with zeros.
+    """
     try:
         with closing(sqlite3.connect(f"{file.resolve().as_uri()}?immutable=1", uri=True)) as backup:
             (size,) = backup.execute(

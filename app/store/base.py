@@ -24,7 +24,7 @@ def as_json(value: object) -> str:
 
 
 class UtcTime(TypeDecorator[datetime]):
-    """Stored without a zone and always UTC, so neither the machine's zone nor the database's matters."""
+    """A time that is stored as UTC without a zone, so that no machine's or database's zone matters."""
 
     impl = DateTime
     cache_ok = True
@@ -76,5 +76,5 @@ def begin_snapshot(connection: Connection) -> None:
 
 
 def holds_the_database() -> bool:
-    """Whether a transaction is open on SQLite, whose other writers would wait without yielding."""
+    """Return whether a transaction is open on SQLite, whose other writers would wait without yielding."""
     return bool(getattr(db.session.connection().connection.dbapi_connection, "in_transaction", False))

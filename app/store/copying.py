@@ -30,7 +30,7 @@ ABANDONED_AFTER_S = 600
 
 @contextmanager
 def nameless_database() -> Iterator[tuple[Engine, sqlite3.Connection]]:
-    """A database on disk, which the system removes however the process ends."""
+    """Yield a temporary SQLite database on disk, which the system removes however the process ends."""
     with closing(sqlite3.connect("")) as connection:
         yield (
             create_engine(
@@ -75,7 +75,10 @@ def _untyped(table: Table, schema: str | None = None) -> TableClause:
 
 
 def save(database: sqlite3.Connection, file: Path) -> None:
-    """If even this last step is cut off, what it leaves is in plain sight, and a later backup removes it."""
+    """Write a database to a file, through a draft that is renamed once it is complete.
+
+    If this is cut off, the draft stays in plain sight, and a later backup removes it.
+    """
     for stray in file.parent.glob(f"*{UNFINISHED}"):
         with suppress(FileNotFoundError):
             if time.time() - stray.stat().st_mtime > ABANDONED_AFTER_S:

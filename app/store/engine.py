@@ -80,7 +80,7 @@ def attach_database(app: Flask, config: Config) -> None:
 
 
 def connections_for_each(workers: int) -> int:
-    """As many as are asked for, or as PostgreSQL has room for."""
+    """Return the connections for each worker: the configured number, or fewer if PostgreSQL lacks room."""
     asked = current_config().connections
     if db.engine.dialect.name == "sqlite":
         return asked
@@ -105,6 +105,7 @@ def current_config() -> Config:
 
 @contextmanager
 def explaining_outages() -> Iterator[None]:
+    """Turn database outages and damage within the block into a `PolyarmError`."""
     try:
         yield
     except OperationalError as error:
@@ -118,13 +119,16 @@ def explaining_outages() -> Iterator[None]:
 
 
 def is_damage(error: DatabaseError) -> bool:
-    """SQLite reports a broken file with the bare class, and a faulty query with a subclass."""
+    """Return whether a database error means that the file is damaged.
+
+    SQLite reports a broken file with the bare class, and a faulty query with a subclass.
+    """
     return type(error) is DatabaseError
 
 
 @contextmanager
 def connected(config: Config | None = None) -> Iterator[None]:
-    """The database, for a command or a job."""
+    """Open the database for the length of the block, for a command or a job."""
     app = Flask(__name__)
     attach_database(app, config or Config.from_environment())
     with app.app_context(), explaining_outages():

@@ -34,7 +34,7 @@ class Job(Record):
 
     @property
     def state(self) -> str:
-        """The status, but `failed` for a job whose process has fallen silent."""
+        """Return the job's status, or `failed` if its process has stopped sending heartbeats."""
         return "failed" if self.status == "running" and now() - self.heartbeat_at > SILENCE else self.status
 
 
@@ -52,7 +52,10 @@ PAUSE_S = 0.02
 
 
 def store_in_parts(job_id: int, name: str, content: bytes) -> None:
-    """Each is committed by itself, and the first one last, so that half a file is never found."""
+    """Store a job's file in parts, committing each part separately.
+
+    The first part is stored last, so that half a file is never found.
+    """
     for part in reversed(range(max(-(-len(content) // PART_BYTES), 1))):
         piece = content[part * PART_BYTES : (part + 1) * PART_BYTES]
         db.session.execute(insert(JobFile).values(job_id=job_id, name=_part_name(name, part), content=piece))
@@ -61,9 +64,9 @@ def store_in_parts(job_id: int, name: str, content: bytes) -> None:
 
 
 def read_parts(job_id: int, name: str) -> bytes | None:
-    """None unless all of it is there. Also reads a file that was stored whole."""
+    """Return a job's file, whether stored in parts or whole, or None if any of it is missing."""
     stored = db.session.scalars(select(JobFile.name).filter_by(job_id=job_id))
-    parts = sum(each.partition("//")[0] == name for each in stored)
+    parts = sum(part_name.partition("//")[0] == name for part_name in stored)
     content = io.BytesIO()
     for part in range(max(parts, 1)):
         piece = db.session.scalar(
@@ -82,7 +85,7 @@ def file_names(job_id: int) -> list[str]:
 
 
 def delete_in_parts(job_id: int) -> None:
-    """Each file's first part goes first."""
+    """Delete a job's files one part at a time, beginning with each file's first part."""
     for name in sorted(db.session.scalars(select(JobFile.name).filter_by(job_id=job_id))):
         db.session.execute(delete(JobFile).filter_by(job_id=job_id, name=name))
         db.session.commit()

@@ -78,18 +78,20 @@ class Batch(Record):
     sent_at: Mapped[datetime | None]
     """When it was sent through the API, or was said to have been pasted or paid."""
     left_out: Mapped[dict[str, Any]] = mapped_column(server_default="{}")
-    """Pennies by `Person.id`, of those who left it while its list may have been on someone's screen."""
+    """The pennies, by `Person.id`, of people who left the batch while its list may have been on a screen."""
 
     @property
     def state(self) -> str:
+        """Return the batch's delivery state in words."""
         return WORDS[Delivery(self.delivery)]
 
     def require(self, *deliveries: str) -> None:
+        """Raise unless the batch is in one of these delivery states."""
         if self.delivery not in deliveries:
             raise PolyarmError(f"{self.label.capitalize()} is {self.state}, so this changed nothing.")
 
     def move(self, to: Delivery) -> None:
-        """The only way in which its standing changes. Hold the study's lock."""
+        """Change the batch's delivery state, or raise if `MOVES` forbids that. Hold the study's lock."""
         if not (self.is_on_word and (self.delivery, to) == (Delivery.SENT, Delivery.CANCELLED)):
             self.require(*(before for before, allowed in MOVES.items() if to in allowed))
         self.delivery, self.quote_id = to, ""

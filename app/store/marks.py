@@ -10,7 +10,10 @@ from .engine import current_config
 
 
 def mark_of(*facts: object) -> str:
-    """It names a person only to someone who has a copy of the database."""
+    """Return a hash of the facts, for the list of deletions.
+
+    The hash identifies a person only to someone who has a copy of the database.
+    """
     return sha256(" ".join(map(str, facts)).encode()).hexdigest()
 
 
@@ -21,6 +24,7 @@ def listed_marks() -> set[str]:
 
 
 def note_marks(marks: Iterable[str]) -> None:
+    """Append marks to this server's list of deletions."""
     with current_config().file(WITHDRAWALS_FILE).open("a") as file:
         file.writelines(f"{mark}\n" for mark in marks)
 

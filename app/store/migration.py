@@ -23,7 +23,7 @@ def stored_version(connection: Connection) -> str | None:
 
 
 def migrate(engine: Engine, config: Config | None = None) -> None:
-    """With a `config`, the database is first copied as it is."""
+    """Upgrade the database to the latest schema. With a `config`, first save a copy of it as it is."""
     with engine.connect() as connection:
         if _is_current(connection):
             return
@@ -52,7 +52,10 @@ def _without_cascades(connection: Connection) -> Iterator[None]:
 
 
 def _is_current(connection: Connection) -> bool:
-    """A migration's file is named after its revision, which is a number."""
+    """Return whether the database has the latest schema, or raise if a newer Polyarm wrote it.
+
+    The versions are read from the names of the migrations' files, which begin with their numbers.
+    """
     known = [script.name.partition("_")[0] for script in Path(MIGRATIONS, "versions").glob("[0-9]*.py")]
     if (version := stored_version(connection)) and version not in known:
         raise PolyarmError("This database was written by a newer Polyarm, and is untouched. Upgrade Polyarm.")
@@ -78,7 +81,7 @@ def _lock(connection: Connection) -> None:
 
 
 def upgrade_copies(engine: Engine, data: Path) -> list[Path]:
-    """With any that was cut off."""
+    """Return the paths of the copies that were made before upgrades, including unfinished ones."""
     pattern = _copy_path(engine, data, "*")
     return list(pattern.parent.glob(f"{pattern.name}*"))
 
@@ -89,7 +92,7 @@ def _copy_path(engine: Engine, data: Path, version: str) -> Path:
 
 
 def _keep_copy(source: Connection, version: str, copy: Path, config: Config) -> None:
-    """A backup that the earlier release can restore."""
+    """Save a copy of the database in its old schema, which the earlier release can restore."""
     if source.dialect.name == "sqlite":
         with closing(sqlite3.connect(str(source.engine.url.database))) as unlocked:
             return save(unlocked, copy)

@@ -36,7 +36,7 @@ class Person(Record):
     external_id: Mapped[str] = mapped_column(default="")
     """The ID by which the study's source knows them. It is emptied once they have withdrawn and are paid."""
     key: Mapped[str | None]
-    """The `id_key` of that ID."""
+    """The `id_key` of `external_id`."""
     variant: Mapped[str] = mapped_column(default="")
     """Tells records with one ID apart. Each of an experimenter's previews has its submission here, and
     someone who took one session twice before revision 0011 has `#` and a number for the second time."""
@@ -59,7 +59,7 @@ class Person(Record):
 
     @property
     def label(self) -> str:
-        """The pseudonym, for places that name live runs and rehearsals side by side."""
+        """Return the pseudonym, prefixed for a rehearsal so that it can stand beside live ones."""
         if not self.number:
             return "a participant without data"
         return f"rehearsal {self.pseudonym}" if self.rehearsal else self.pseudonym
@@ -71,6 +71,6 @@ class Person(Record):
         return next((run for run in self.runs if run.study_id == study_id), None)
 
     def payee_in(self, study_id: int) -> "Payee | None":
-        """Return their run in a study, or else what was kept to pay them when that run was deleted."""
+        """Return the person's run in a study, or the withdrawal that replaced the run, or None."""
         payees: list[Payee] = [*self.runs, *self.withdrawals]
         return next((payee for payee in payees if payee.study_id == study_id), None)

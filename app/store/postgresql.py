@@ -13,7 +13,10 @@ TRUSTED_FOR_S = 5
 def prepare(engine: Engine, lock_wait_s: int) -> None:
     @event.listens_for(engine, "connect")
     def set_up(connection: Any, entry: ConnectionPoolEntry) -> None:
-        """PgBouncer takes no startup options, and before 1.21 no prepared statements."""
+        """Set a new connection's lock timeout, and turn off prepared statements behind a pooler.
+
+        PgBouncer takes no startup options, and before 1.21 no prepared statements.
+        """
         connection.autocommit = True
         unless_given = "current_setting('lock_timeout') = '0'"
         connection.execute(f"SELECT set_config('lock_timeout', '{lock_wait_s}s', false) WHERE {unless_given}")
@@ -35,7 +38,10 @@ def _ping_if_idle(connection: Any, entry: ConnectionPoolEntry, _: object) -> Non
 
 
 def _begin_unless_reading(cursor: Any, statement: str, _: object, context: Any) -> None:
-    """As on SQLite, a transaction begins with its first write. Before that it would change no result."""
+    """Begin a transaction before the first write or streamed read, as SQLite does for a write.
+
+    Beginning it earlier would change no result.
+    """
     only_reads = statement.startswith("SELECT") and " UPDATE" not in statement
     is_streamed = context is not None and context.execution_options.get("stream_results")
     if (is_streamed or not only_reads) and cursor.connection.info.transaction_status.name == "IDLE":

@@ -51,10 +51,10 @@ class Run(Payee, Record):
     version: Mapped[int] = mapped_column(server_default="0")
     """Which of its task's versions it was dealt at consent: an order of blocks, or a schedule of a file."""
     position: Mapped[int] = mapped_column(default=0)
-    """That of the trial which is due, among all that were dealt."""
+    """The position of the trial that is due, among all that were dealt."""
     task_state: Mapped[dict[str, Any]] = mapped_column(default=dict)
     reloads: Mapped[int] = mapped_column(default=0)
-    """Of the trial that is due."""
+    """The number of reloads during the trial that is due."""
     last_outcome: Mapped[list[Any] | None]
     """As `Trial.outcome_before`, for the task's last trial."""
     check_answers: Mapped[list[Any]] = mapped_column(default=list)
@@ -97,7 +97,10 @@ class Run(Payee, Record):
 
     @hybrid_property
     def withheld(self) -> bool:
-        """Whether the person may have withdrawn, which keeps the run out of analyses and exports."""
+        """Return whether the person may have withdrawn consent, which keeps the run out of exports.
+
+        Such a run is left out of analyses too.
+        """
         return self.consent in WITHHELD
 
     @withheld.inplace.expression
@@ -154,7 +157,7 @@ class Trial(Record):
     onset_ms: Mapped[float | None]
     """When its offer was painted, from the start of the block."""
     onset_block: Mapped[int | None]
-    """That block, if it is an earlier one, as when a scan goes on through a change that nothing marks."""
+    """The block that the onset counts from, if an earlier one, as when a scan spans an unmarked change."""
     outcome_before: Mapped[list[Any] | None]
     """The milliseconds from the offer to the outcome of the trial before, and whether that was late.
 
@@ -170,9 +173,9 @@ class Event(Record):
     id: Mapped[int] = mapped_column(primary_key=True)
     run_id: Mapped[int] = mapped_column(ForeignKey("run.id", ondelete="CASCADE"), index=True)
     position: Mapped[int]
-    """The trial that was due."""
+    """The position of the trial that was due."""
     stage: Mapped[str]
     kind: Mapped[str]
     ms: Mapped[float | None]
-    """Since that trial's offer was painted; negative if it came before."""
+    """The milliseconds since that trial's offer was painted; negative if the event came before."""
     recorded_at: Mapped[datetime] = mapped_column(default=now)

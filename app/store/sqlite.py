@@ -42,7 +42,7 @@ def _flock(database: Path) -> Iterator[None]:
 
 
 def _lock_file(database: Path) -> AbstractContextManager[object]:
-    """For Windows. It polls, which is slower than being woken."""
+    """Lock a file beside the database, for Windows. This polls, which is slower than being woken."""
     from filelock import FileLock
 
     return FileLock(f"{database}-turn").acquire(poll_interval=0.001)

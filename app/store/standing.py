@@ -52,10 +52,11 @@ class Hold(StrEnum):
 
     @property
     def weaker(self) -> list["Hold"]:
+        """Return the holds that this hold may replace."""
         return list(Hold)[: list(Hold).index(self)]
 
     def unless_stronger(self) -> ColumnElement[str]:
-        """The value for `hold` in an UPDATE that imposes this hold."""
+        """Return an SQL value for `hold` that imposes this hold unless the row has a stronger one."""
         return case((column("hold").in_(self.weaker), self.value), else_=column("hold"))
 
 
@@ -74,6 +75,7 @@ class Consent(StrEnum):
     REVOKED = "revoked"
 
     def after(self, news: "Consent") -> "Consent":
+        """Return the later of this state and `news`, since consent never moves back."""
         return max(self, news, key=list(Consent).index)
 
 
@@ -146,22 +148,22 @@ class Payee:
 
     @property
     def is_cut_short(self) -> bool:
-        """Whether the experimenter has yet to say if the person finished between a backup and its restore."""
+        """Return whether it is still unknown if the person finished between a backup and its restore."""
         return self.lost_ending == LostEnding.POSSIBLE and self.stage not in ENDINGS
 
     @property
     def label(self) -> str:
-        """How the log names it."""
+        """Return the name by which the log refers to this payee."""
         raise NotImplementedError
 
     @property
     def due_pennies(self) -> int:
-        """Its whole bonus."""
+        """Return the whole bonus: the greater of the earned one and the one that the experimenter set."""
         return max(self.bonus_pennies, self.granted_pennies)
 
     @property
     def owed_pennies(self) -> int:
-        """What of it is in no batch."""
+        """Return the part of the bonus that is in no batch yet."""
         return self.due_pennies - self.entered_pennies
 
     @property
@@ -174,13 +176,13 @@ class Payee:
 
     @classmethod
     def owed(cls) -> ColumnElement[int]:
-        """`owed_pennies`, in SQL."""
+        """Return the SQL expression for `owed_pennies`."""
         due = case((cls.granted_pennies > cls.bonus_pennies, cls.granted_pennies), else_=cls.bonus_pennies)
         return due - cls.entered_pennies
 
     @classmethod
     def stands(cls, standing: Standing) -> ColumnElement[bool]:
-        """`standing`, in SQL."""
+        """Return an SQL condition that is true of the payees with this standing."""
         held, free = cls.hold.in_(list(Hold)[1:]), cls.hold == Hold.NONE
         return {
             Standing.REFUSED: and_(held, cls.is_refused),
@@ -192,5 +194,8 @@ class Payee:
 
     @classmethod
     def of(cls, study_id: int, rehearsal: bool) -> ColumnElement[bool]:
-        """Every query starts here, so that live runs and rehearsals are never mixed."""
+        """Return an SQL condition for a study's live payees, or for its rehearsals.
+
+        Every query starts here, so that live runs and rehearsals are never mixed.
+        """
         return and_(cls.study_id == study_id, cls.rehearsal == rehearsal)

@@ -35,7 +35,7 @@ class Study(Record):
     status: Mapped[str] = mapped_column(default="draft")
     """draft, open or closed."""
     secret: Mapped[str] = mapped_column(default=lambda: secrets.token_hex(16))
-    """Admits rehearsals."""
+    """The secret of the rehearsal link."""
     yoke_seed: Mapped[str] = mapped_column(default=lambda: secrets.token_hex(16))
     mark: Mapped[str] = mapped_column(default=new_mark)
     series_id: Mapped[int] = mapped_column(ForeignKey("series.id", ondelete="CASCADE"), index=True)
@@ -48,7 +48,10 @@ class Study(Record):
     backup_at: Mapped[datetime | None]
     """The time of the backup that it was restored from, until an experimenter has dealt with that."""
     restored_at: Mapped[datetime | None]
-    """Set as long, if bonuses may have been paid after the backup. Each new run inherits it."""
+    """The time of the restore, until its checks end, if bonuses may have been paid since the backup.
+
+    Each new run inherits it.
+    """
     repeated_deletions: Mapped[int | None]
     """How many of its runs were deleted again after the restore; None if no list of deletions was given."""
     was_deleted: Mapped[bool] = mapped_column(default=False)
@@ -57,7 +60,7 @@ class Study(Record):
     """When its live runs were last held against Prolific's record. A restore clears it."""
     if TYPE_CHECKING:
         revision_id: Mapped[str]
-        """Of its latest revision, read along with the study."""
+        """The ID of the latest revision, which is read along with the study."""
 
 
 class Revision(Record):
@@ -72,9 +75,9 @@ class Revision(Record):
     source: Mapped[str]
     """The study file as written."""
     settings: Mapped[dict[str, Any]]
-    """The same with every default filled in, which keeps the wording even if a later release's changes."""
+    """The study file's settings with every default filled in, so that a later release changes no wording."""
     format: Mapped[int] = mapped_column(server_default="1")
-    """That of `settings`; see `design/formats.py`."""
+    """The version of the format of `settings`; see `design/formats.py`."""
     assets: Mapped[dict[str, Any]] = mapped_column(server_default="{}")
     """The digest of each of the study's files, by its name. The design need not name them all."""
     created_at: Mapped[datetime] = mapped_column(default=now)
@@ -85,7 +88,7 @@ Study.revision_id = column_property(_latest.scalar_subquery())
 
 
 class LogEntry(Record):
-    """Names its study and account as text, so that it outlives both."""
+    """A line of the log. It names its study and account as text, so that it outlives both."""
 
     __tablename__ = "log_entry"
 

@@ -54,12 +54,15 @@ class _Queue:
 
 
 def read_with_others(read: Callable[[Sequence[Item]], Sequence[Result]], key: Item) -> Result:
-    """Return what `read` finds for the key. It is given the keys of all who ask at the same time."""
+    """Return the result of `read` for one key, in one call with the keys of concurrent requests."""
     return _queue(read.__qualname__, read).result_for(key)
 
 
 def commit_with_others(write: Write[Item], change: Item) -> bool:
-    """Return true once the change is on disk, or false if it is found not to apply."""
+    """Commit a change together with those of concurrent requests, and return whether it applied.
+
+    True is returned only once the change is on disk.
+    """
     return _queue(write.__qualname__, partial(_commit, write)).result_for(change)
 
 

@@ -39,7 +39,10 @@ class QuickJson(DefaultJSONProvider):
 
 
 def create_app(config: Config | None = None, served_at: str = "") -> Flask:
-    """`served_at` is where this machine itself reaches the server, if that is not the public address."""
+    """Create the Flask app, with its database, dashboard and participant pages.
+
+    `served_at` is where this machine itself reaches the server, if that is not the public address.
+    """
     config = config or Config.from_environment()
     scrub_logs()
     for suffix, media_type in MEDIA_TYPES.items():
@@ -77,7 +80,10 @@ def create_app(config: Config | None = None, served_at: str = "") -> Flask:
 
 
 def create_served_app(served_at: str) -> Flask:
-    """For a process that does nothing else, and so need never search what it has imported for garbage."""
+    """Create the app for a process that only serves, and warm its caches.
+
+    The objects that exist by then are frozen, so that the garbage collector never searches them.
+    """
     app = create_app(served_at=served_at)
     # Else the first of a crowd would wait for these, and the rest for them.
     configure_mappers()
@@ -91,7 +97,10 @@ def create_served_app(served_at: str) -> Flask:
 
 
 def create_worker_app(served_at: str) -> Flask:
-    """For a worker of gunicorn, which is told of Ctrl+C by its master. A second word would end it noisily."""
+    """Create the app for a gunicorn worker, which ignores Ctrl+C.
+
+    The master tells its workers to stop, and a second signal would end them noisily.
+    """
     signal.signal(signal.SIGINT, lambda *_: None)
     return create_served_app(served_at)
 
@@ -101,7 +110,10 @@ def home() -> ResponseReturnValue:
 
 
 def health() -> ResponseReturnValue:
-    """A database that is full or read-only still answers a query, so this commits a write."""
+    """Report that the server is healthy, after committing a test write.
+
+    A query would not do, as a database that is full or read-only still answers one.
+    """
     db.session.add(probe := SentForm(digest=secrets.token_hex(16)))
     db.session.flush()
     db.session.delete(probe)

@@ -23,4 +23,5 @@ def at_public_address(app: WSGIApplication, public_url: str) -> WSGIApplication:
 
 
 def address() -> str:
+    """Return the server's root URL for this request, without a trailing slash."""
     return request.url_root.rstrip("/")

@@ -11,6 +11,7 @@ from ..store.engine import is_damage
 
 
 def explain(app: Flask) -> None:
+    """Register the app's handlers for HTTP errors and for database outages."""
     app.register_error_handler(HTTPException, _http_failure)
     for outage in (OperationalError, InternalError, TimeoutError, ConnectionError):
         app.register_error_handler(outage, _outage)
@@ -31,7 +32,7 @@ def _http_failure(error: HTTPException) -> ResponseReturnValue:
 
 
 def _outage(error: Exception) -> ResponseReturnValue:
-    """The database can store nothing just now, or Prolific is out of reach. Browsers try again."""
+    """Log that the database or Prolific is unavailable, and answer 503 so that browsers try again."""
     current_app.logger.error("A request was put off: %s", getattr(error, "orig", error))
     return failure(503, "The server cannot do this just now. Try again in a moment.")
 

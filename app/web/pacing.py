@@ -15,7 +15,10 @@ PAUSE_S = 0.001
 
 
 class RequestInMemory(Request):
-    """Its files are read whole anyway. Flushing or closing a large temporary file would stall the worker."""
+    """A request that keeps its uploaded files in memory, as they are read whole anyway.
+
+    Flushing or closing a large temporary file would stall the worker.
+    """
 
     def _get_file_stream(self, *_: Any, **__: Any) -> IO[bytes]:
         return io.BytesIO()
@@ -32,13 +35,15 @@ class _PacedBody(io.RawIOBase):
         return len(part)
 
     def discard(self) -> None:
-        """The rest of a request that was refused, which gunicorn would read without a pause."""
+        """Read and drop the rest of a refused request, which gunicorn would read without a pause."""
         with suppress(OSError):
             while self.read(STEP_BYTES):
                 pass
 
 
 def paced(app: WSGIApplication) -> WSGIApplication:
+    """Wrap a WSGI app so that large request bodies are read in small steps with pauses."""
+
     def serve(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         length = environ.get("CONTENT_LENGTH") or "0"
         is_large = len(length) > len(str(STEP_BYTES)) or "HTTP_TRANSFER_ENCODING" in environ

@@ -43,7 +43,7 @@ def forget_reasons_about(sessions: list[Study], person: Person) -> None:
     ids = {person.external_id, *(run.session_id for run in person.runs)} - {""}
     prefix = "rehearsal " * person.rehearsal
     labels = [re.escape(prefix + name) for name in filter(None, [person.pseudonym, *person.former_names])]
-    by_id = re.compile(rf"(?<![^\W_])({'|'.join(re.escape(id_key(each)) for each in ids)})(?![^\W_])")
+    by_id = re.compile(rf"(?<![^\W_])({'|'.join(re.escape(id_key(known)) for known in ids)})(?![^\W_])")
     by_pseudonym = re.compile(rf"(?<!rehearsal )\b({'|'.join(labels)})\b")
 
     def names_them(text: str, is_in_sessions: bool) -> bool:

@@ -33,7 +33,9 @@ def revoke_invitation() -> ResponseReturnValue:
 
 @admin.route("/accounts/remove", methods=["GET", "POST"])
 @confirms(
-    lambda: [each.created_at for each in accounts.all_accounts() if each.name == request.args["account"]]
+    lambda: [
+        account.created_at for account in accounts.all_accounts() if account.name == request.args["account"]
+    ]
 )
 def remove_account() -> ResponseReturnValue:
     name = request.args["account"]

@@ -40,16 +40,16 @@ def fit_study() -> ResponseReturnValue:
 
 
 def effects_in(design: Design) -> dict[str, str]:
-    """Columns of the export that say one thing of each participant."""
-    asked = [each for each in design.questions if each.kind != "text" and not each.expected]
+    """Return a label for each participant-level column of the export, by column name."""
+    asked = [question for question in design.questions if question.kind != "text" and not question.expected]
     return {
         **{
             f"score_{name}": f"The score of the questionnaire {name}"
-            for each in design.questionnaires
-            for name in each.scales
+            for questionnaire in design.questionnaires
+            for name in questionnaire.scales
         },
         **{f"link_{name}": f"{name}, from the link" for name in design.enrolment.keep_parameters},
-        **{f"answer_{each.name}": f"The answer to “{each.text[:80]}”" for each in asked},
+        **{f"answer_{question.name}": f"The answer to “{question.text[:80]}”" for question in asked},
         **{
             f"demographic_{name}": f"{words(name).capitalize()}, from Prolific"
             for name in demographics_known(g.study, g.rehearsal)

@@ -43,7 +43,7 @@ study_pages.after_request(keep_the_answer)
 
 
 def takes_upload(max_bytes: int) -> Callable[[View], View]:
-    """Lets someone who is signed in send this view more than other requests may hold."""
+    """Return a decorator that lets a signed-in user send a view a request of up to `max_bytes`."""
 
     def mark(view: View) -> View:
         _upload_limits[view] = max_bytes
@@ -60,7 +60,10 @@ def upload_limit(action: str) -> int:
 @admin.url_value_preprocessor
 @study_pages.url_value_preprocessor
 def allow_upload(endpoint: str | None, values: dict[str, Any] | None) -> None:
-    """Runs before the CSRF check reads the body."""
+    """Raise the request's size limit for a signed-in user, if the view takes uploads.
+
+    This runs before the CSRF check reads the body.
+    """
     limit = _upload_limits.get(current_app.view_functions[str(endpoint)])
     if limit and current_user.is_authenticated:
         request.max_content_length, request.max_form_parts = limit, MAX_FORM_PARTS
@@ -86,7 +89,7 @@ def find_study() -> None:
 
 @study_pages.before_request
 def keep_to_the_source() -> ResponseReturnValue | None:
-    """Batches, submissions and drafts exist only where Polyarm pays through the source."""
+    """Redirect away from the pages of batches, submissions and drafts unless the study uses Prolific."""
     view = current_app.view_functions[str(request.endpoint)]
     if view.__module__.rpartition(".")[2] not in PAGES_OF_PAYING_SOURCES or g.design.source.pays:
         return None
@@ -100,7 +103,7 @@ study_pages.before_request(guard)
 @admin.errorhandler(PolyarmError)
 @study_pages.errorhandler(PolyarmError)
 def explain(error: PolyarmError) -> ResponseReturnValue:
-    """A change that was refused leads back to its page, with the reason."""
+    """Redirect a refused change back to its page with the reason, or show an error page for a GET."""
     db.session.rollback()
     if request.method != "POST":
         return failure(400, error.worded(as_control))
@@ -130,6 +133,6 @@ def lead_to_a_page(error: MethodNotAllowed) -> ResponseReturnValue:
 
 
 def done(message: str, endpoint: str, **values: Any) -> ResponseReturnValue:
-    """End a change by saying what happened, on a page that is safe to reload."""
+    """Flash a success message and redirect to `endpoint`, a page that is safe to reload."""
     flash(message, "good")
     return redirect(url_for(endpoint, **values), 303)

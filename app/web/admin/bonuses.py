@@ -35,8 +35,8 @@ def bonuses() -> ResponseReturnValue:
 @study_pages.get("/bonuses.csv")
 def bonuses_file() -> ResponseReturnValue:
     rows = [
-        {"external_id": each.external_id, "bonus": Decimal(each.owed_pennies).scaleb(-2)}
-        for each in on_word.owed(g.study, g.rehearsal)
+        {"external_id": payee.external_id, "bonus": Decimal(payee.owed_pennies).scaleb(-2)}
+        for payee in on_word.owed(g.study, g.rehearsal)
     ]
     columns = [Column("external_id", "string", ""), Column("bonus", "number", "")]
     table = ExportedTable("bonuses", "", columns, iter(rows), (), holds_any_language=True)
@@ -45,7 +45,10 @@ def bonuses_file() -> ResponseReturnValue:
 
 @study_pages.post("/bonuses")
 def mark_paid() -> ResponseReturnValue:
-    """Each tick names its person and amount, so those who finished since the page was drawn stay owed."""
+    """Record the ticked bonuses as paid.
+
+    Each tick names its person and amount, so anyone who finished since the page was drawn stays owed.
+    """
     ticked = (re.fullmatch("([0-9]{1,9}):([0-9]{1,9})", tick) for tick in request.form.getlist("paid"))
     shown = {int(found[2]): int(found[1]) for found in ticked if found}
     if not shown:

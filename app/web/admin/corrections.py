@@ -28,7 +28,7 @@ class ConditionMenu(NamedTuple):
     """The one menu for a person's runs in sessions in which people keep their condition."""
 
     runs: dict[str, Run]
-    """By the name of the session."""
+    """The person's runs, by the name of the session."""
 
     @property
     def field(self) -> str:
@@ -74,13 +74,13 @@ def correct_run(number: int) -> ResponseReturnValue:
 @study_pages.post(f"{CORRECT}/id")
 @confirms(_person_facts)
 def correct_id(number: int) -> ResponseReturnValue:
-    """Ask first if the ID is someone's already, since the run then becomes theirs."""
+    """Correct a run's ID. If someone has that ID already, ask first, since the run becomes theirs."""
     run, typed, in_all = find_run(number), text("id"), text("scope") == "all"
     owner = corrections.owner_of_id(g.study, run, typed, in_all)
     if owner and owner.id != request.form.get("owner", type=int):
         names = {session.id: session.name for session in sessions_of(g.study)}
-        moving = [each for each in corrections.payees_to_move(run, in_all) if isinstance(each, Run)]
-        had = conditions_had(owner) | {names[each.study_id]: each.condition for each in moving}
+        moving = [payee for payee in corrections.payees_to_move(run, in_all) if isinstance(payee, Run)]
+        had = conditions_had(owner) | {names[moved.study_id]: moved.condition for moved in moving}
         return render_template(
             "admin/join_records.html",
             run=run,

@@ -14,10 +14,11 @@ class Axis:
     ticks: list[float]
     start: float
     end: float
-    """With `start`, the pixels of the first and the last tick."""
+    """The pixel of the last tick. `start` is that of the first."""
 
     @classmethod
     def covering(cls, values: Iterable[float], start: float, end: float, least_step: float = 0) -> "Axis":
+        """Return an axis with round ticks that covers zero and the values, between two pixel positions."""
         low, *_, high = sorted([0, *values])
         rough = max((high - low) / 6, least_step) or 1
         magnitude = 10 ** math.floor(math.log10(rough))
@@ -28,6 +29,7 @@ class Axis:
         )
 
     def at(self, value: float) -> float:
+        """Return the pixel position of a value."""
         share = (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0])
         return round(self.start + share * (self.end - self.start), 1)
 

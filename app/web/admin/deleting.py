@@ -26,7 +26,7 @@ LOOK_AGAIN = "Nothing is deleted. Look at it again before you go on."
 
 
 def _find_person(number: int, among: str = "runs") -> Person:
-    """Return the person with this pseudonym, or the one whose run was lost."""
+    """Return the person with this pseudonym number, or with this withdrawal ID, or abort with 404."""
     person = (
         person_numbered(g.study, g.rehearsal, number) if among == "runs" else find_payee(among, number).person
     )
@@ -36,7 +36,7 @@ def _find_person(number: int, among: str = "runs") -> Person:
 
 
 def _copy_facts() -> object:
-    """Return what a search of the uploads and results rests on. A job that still runs has no files yet."""
+    """Return each upload's and result's ID and file names. A job that still runs has no files yet."""
     return [(job.id, file_names(job.id)) for job in uploads_and_results()]
 
 
@@ -85,7 +85,9 @@ def withdraw(among: str, number: int) -> ResponseReturnValue:
     if request.method == "GET":
         runs = [run for record in records for run in record.runs]
         keeps_id = any(
-            current_design(each).source.pays for each in sessions_of(g.study) if person.payee_in(each.id)
+            current_design(session).source.pays
+            for session in sessions_of(g.study)
+            if person.payee_in(session.id)
         )
         return _asking("admin/withdraw.html", records, person=person, runs=runs, here=here, keeps_id=keeps_id)
     copies, has_sessions = _copies_to_delete(), len(sessions_of(g.study)) > 1

@@ -59,7 +59,7 @@ def design_pages() -> dict[str, object]:
 
 
 def _place() -> tuple[str, str]:
-    """The page, and the condition."""
+    """Return the design page and the condition that the request names, or abort with 404."""
     name, condition = request.args.get("page", "consent"), request.args.get("condition", "")
     if name not in PAGES or condition not in ("", *g.design.conditions):
         abort(404, "The design has no such page.")
@@ -67,7 +67,10 @@ def _place() -> tuple[str, str]:
 
 
 def _page_facts() -> object:
-    """Only this page's settings and files, so that colleagues can edit the others meanwhile."""
+    """Return this page's settings and file digests, by which a stale form is detected.
+
+    Other pages are left out, so that colleagues can edit them meanwhile.
+    """
     name, condition = _place()
     values = g.design.under(condition).model_dump(include=set(PAGES[name].settings))
     return values, [g.design.assets[file].digest for file in named_files(values) if file in g.design.assets]
@@ -78,8 +81,8 @@ def _is_used_elsewhere(file: str, page: DesignPage, condition: str) -> bool:
     values = g.design.model_dump()
     edited = values["conditions"][condition] if condition else values
     everywhere, here = (
-        [PurePath(name).name for name in named_files(each)].count(file)
-        for each in (values, {name: edited.get(name) for name in page.settings})
+        [PurePath(name).name for name in named_files(settings)].count(file)
+        for settings in (values, {name: edited.get(name) for name in page.settings})
     )
     return everywhere > min(here, 1)
 
@@ -95,7 +98,7 @@ def _entries(design: Design, condition: str) -> editing.Entries:
 def design() -> ResponseReturnValue:
     (name, condition), revision, unsaved = _place(), current_revision(g.study), Unsaved()
     page, number, source = PAGES[name], revision.number, revision.source
-    others = {"": "none"} | {each.name: each.name for each in all_studies() if each != g.study}
+    others = {"": "none"} | {study.name: study.name for study in all_studies() if study != g.study}
     root = editing.settings_of(g.design.under(condition), {"follows": others})
     entries, files = _entries(g.design, condition), revision_assets(revision, tables_only=True)
     if request.method == "POST":
@@ -124,7 +127,7 @@ def design() -> ResponseReturnValue:
         name=name,
         page=page,
         condition=condition,
-        can_differ=[each for each in page.settings if each in CONDITION_SECTIONS],
+        can_differ=[section for section in page.settings if section in CONDITION_SECTIONS],
         settings=_shown(root, page, condition),
         entries=entries,
         revision=number,
@@ -133,14 +136,14 @@ def design() -> ResponseReturnValue:
         mistakes=worded,
         elsewhere=[]
         if condition
-        else list(_elsewhere(root, page, [*(each.key for each in worded), *request.form])),
+        else list(_elsewhere(root, page, [*(mistake.key for mistake in worded), *request.form])),
         files={
             "picture": {
-                each: url_for("participant.files.asset", digest=file.digest)
-                for each, file in files.items()
+                filename: url_for("participant.files.asset", digest=file.digest)
+                for filename, file in files.items()
                 if file.is_picture
             },
-            "table": [each for each, file in files.items() if file.media_type == TABLE],
+            "table": [filename for filename, file in files.items() if file.media_type == TABLE],
         },
         shared_lists=[
             key for key in PAGE_LISTS if condition and not isinstance(own_pages(overrides, key), list)
@@ -171,9 +174,9 @@ def _shown(root: editing.Setting, page: DesignPage, condition: str) -> list[edit
     if not condition:
         return settings
     return [
-        replace(each, parts=tuple(part for part in each.parts if _can_differ(each.name, part.name)))
-        for each in settings
-        if each.name in CONDITION_SECTIONS
+        replace(section, parts=tuple(part for part in section.parts if _can_differ(section.name, part.name)))
+        for section in settings
+        if section.name in CONDITION_SECTIONS
     ]
 
 
@@ -184,7 +187,10 @@ def _can_differ(section: str, name: str) -> bool:
 def _elsewhere(
     root: editing.Setting, page: DesignPage, keys: list[str]
 ) -> Iterator[tuple[str, editing.Setting]]:
-    """Settings of other pages that a change here has made wrong, so that both can be saved at once."""
+    """Yield the settings among `keys` that belong to other pages, each with its key's prefix.
+
+    A change on this page has made them invalid, and showing them here lets both be saved at once.
+    """
     for key in dict.fromkeys(keys):
         setting, (prefix, dot, name) = setting_at(root, key), key.rpartition(".")
         if (
@@ -199,7 +205,7 @@ def _elsewhere(
 
 @study_pages.app_template_global()
 def mendable(mistake: str, root: editing.Setting | None = None) -> tuple[str, str]:
-    """A mistake in words, and the address of the form that has its setting."""
+    """Return a design mistake in the dashboard's words, and the URL of the form that can mend it."""
     key, text, condition = editing.in_words(mistake, root or editing.settings_of(g.design), {})
     page = next((name for name, page in PAGES.items() if key.partition(".")[0] in page.settings), None)
     return text, url_for("study.design", page=page, condition=condition or None, _anchor=key or None)
@@ -214,6 +220,7 @@ def places_of(keys: list[str]) -> list[tuple[str, str]]:
 
 @study_pages.app_template_global()
 def differs(condition: str, key: str, entries: editing.Entries) -> bool:
+    """Return whether a condition overrides the setting at `key`."""
     overrides: object = g.design.conditions[condition]
     names = key.split(".")
     for end, name in enumerate(names, 1):
@@ -227,6 +234,7 @@ def differs(condition: str, key: str, entries: editing.Entries) -> bool:
 
 @study_pages.app_template_global()
 def blanks() -> str:
+    """Return the placeholders that the study's texts can use, as a comma-separated list."""
     return ", ".join(
         f"{{{name}}}"
         for name in Wording(g.design).facts
@@ -237,7 +245,7 @@ def blanks() -> str:
 def _with_uploads(
     root: editing.Setting, entries: editing.Entries, given: dict[str, list[str]]
 ) -> editing.Entries:
-    """Name each file where it was given."""
+    """Return the form's entries with each uploaded file entered in the field that it came with."""
     for field, files in given.items():
         key, _, use = field.partition("@")
         for name in files:

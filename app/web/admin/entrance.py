@@ -54,14 +54,17 @@ def ask_to_sign_in() -> ResponseReturnValue:
 
 
 def after_expiry(error: CSRFError) -> ResponseReturnValue:
-    """A form's token ends with the sign-in under which the form was drawn."""
+    """Answer a form whose CSRF token has expired with its sign-in, keeping what was typed if possible."""
     return _keeping_the_form() or failure(
         400, f"{error.description} Go back, reload the page, and try again."
     )
 
 
 def _keeping_the_form() -> ResponseReturnValue | None:
-    """Only for a form of the dashboard's own pages, so that no other site can have one sent."""
+    """Return a page from which the posted form can be sent again, after signing in if need be.
+
+    Return None unless the form came from the dashboard's own pages, so that no other site can have one sent.
+    """
     is_ours = request.headers.get("Origin") == request.host_url.rstrip("/") and "form_id" in request.form
     if (
         not is_ours
@@ -116,6 +119,7 @@ def welcome() -> ResponseReturnValue:
 
 
 def enter(account: Account, kept: object = None) -> ResponseReturnValue:
+    """Sign the account in, and return a response that goes to the studies or resends a `kept` form."""
     if present_turn():  # a device in the lab never holds both a sign-in and a participant's run
         begin_turn()
     session.clear()
@@ -138,5 +142,6 @@ def enter(account: Account, kept: object = None) -> ResponseReturnValue:
 
 
 def passes() -> list[str]:
+    """Return the tokens with which this browser can show that it has signed in before."""
     cookies = [value for name, value in request.cookies.items() if name.startswith(PASS_COOKIE)]
     return [*cookies, request.args.get("pass", "")]

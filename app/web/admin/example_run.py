@@ -19,7 +19,7 @@ ACCURACY = 0.9
 """How often the example's player takes the best arm, which matters where the task follows the choices."""
 MOST_ARMS = 30
 MEASURES = {"chance": "Chance to win", "mean": "Mean reward", "draw": "Reward"}
-"""By column. The first that the run has is drawn."""
+"""The label of each measure, by column prefix. The first that the run has is drawn."""
 LEFT, RIGHT, TOP, BOTTOM = 46, 630, 8, 108
 LEAST_ROOM = 7
 """The pixels that each letter of a block's label needs."""
@@ -83,7 +83,7 @@ def example_run(task: Task) -> Drawing:
 
 def _play(task: Task) -> Iterator[Cells]:
     rng = default_rng(EXAMPLE_SEED)
-    schedule = [each for each in task.deal(rng) if each.block != PRACTICE_BLOCK]
+    schedule = [trial for trial in task.deal(rng) if trial.block != PRACTICE_BLOCK]
 
     def respond(position: int, prompt: stepping.Prompt, state: BlockState) -> stepping.Response:
         offer, means = prompt.offer, task.current(schedule[position].draws, state)["means"]
@@ -97,7 +97,7 @@ def _play(task: Task) -> Iterator[Cells]:
 
 
 def _courses(rows: list[Cells], column: str) -> dict[str, dict[int, list[Point]]]:
-    """Return, by context and arm, its value on each trial of training on which it is on offer."""
+    """Return each arm's value on each training trial that offers the arm, by context and arm."""
     courses: dict[str, dict[int, list[Point]]] = defaultdict(lambda: defaultdict(list))
     for place, row in enumerate(rows):
         offered = [arm for name, arm in row.items() if re.fullmatch(r"offered_\d+", name)]
@@ -107,7 +107,7 @@ def _courses(rows: list[Cells], column: str) -> dict[str, dict[int, list[Point]]
 
 
 def _path(points: list[Point], rows: list[Cells], x: Axis, y: Axis) -> str:
-    """Return steps that break off where a block begins afresh."""
+    """Return an SVG step path through the points, with a break where a block begins afresh."""
     path, block = list[str](), None
     for place, value in points:
         goes_on = rows[place]["block"] == block or (path and rows[place].get("carry_on"))

@@ -8,12 +8,12 @@ from ...design.pay import written
 
 
 def money(pennies: float, currency: str = "") -> str:
-    """Write an amount in the design's currency, or in another that it had."""
+    """Format pennies as money, in `currency` or by default in the design's currency."""
     return written(pennies, currency or g.design.pay.currency)
 
 
 def typed(pennies: int) -> str:
-    """Write an amount as a form takes it."""
+    """Format pennies as a form's field takes them, such as 1.50."""
     return f"{pennies // 100}.{pennies % 100:02}"
 
 
@@ -35,4 +35,4 @@ def words(name: str) -> str:
     return name.replace("_", " ")
 
 
-FILTERS = {each.__name__: each for each in (money, typed, when, duration, number, words)}
+FILTERS = {function.__name__: function for function in (money, typed, when, duration, number, words)}

@@ -27,7 +27,7 @@ def decimal(typed: str, label: str) -> float:
 
 
 def amount(name: str, label: str = "the amount") -> int:
-    """In pennies."""
+    """Return the amount of money in a field of the posted form, in pennies."""
     if not (written := re.fullmatch(r"[£$]?([0-9]{1,6})(?:[.,]([0-9]{1,2}))?", text(name))):
         raise PolyarmError(f"Give {label} with at most two decimals, such as 1.50.")
     return int(written[1]) * 100 + int((written[2] or "").ljust(2, "0"))
@@ -38,14 +38,14 @@ def text(name: str) -> str:
 
 
 def texts(name: str) -> list[str]:
-    return [plain for each in request.form.getlist(name) if (plain := each.replace("\0", "").strip())]
+    return [plain for value in request.form.getlist(name) if (plain := value.replace("\0", "").strip())]
 
 
 def uploads(field: str = "file") -> dict[str, bytes]:
-    """The content of each file, by its name."""
+    """Return the content of each file that was posted in a field, by file name."""
     files = list(filter(None, request.files.getlist(field)))
     names = [
-        normalize("NFC", PureWindowsPath(str(each.filename).replace("\0", "")).name)[-100:] for each in files
+        normalize("NFC", PureWindowsPath(str(file.filename).replace("\0", "")).name)[-100:] for file in files
     ]
     for name, times in Counter(names).items():
         if times > 1:
@@ -54,6 +54,7 @@ def uploads(field: str = "file") -> dict[str, bytes]:
 
 
 def uploaded(what: str) -> tuple[str, bytes]:
+    """Return the name and content of one posted file, or raise an error that asks for `what`."""
     if not (files := uploads()):
         raise PolyarmError(f"Choose {what}.")
     return files.popitem()

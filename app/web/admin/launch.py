@@ -101,7 +101,7 @@ def recruit() -> ResponseReturnValue:
 
 @study_pages.post("/hand-over")
 def hand_over() -> ResponseReturnValue:
-    """Signs this browser out, and no other."""
+    """Set this browser up as a lab station with a PIN, and sign it, and no other browser, out."""
     if len(pin := request.form["password"]) not in PIN_LENGTHS:
         raise PolyarmError(f"Give a PIN of {PIN_LENGTHS[0]} digits or more.")
     return as_station(g.study, g.who, pin)

@@ -31,38 +31,44 @@ FROM_THE_STUDY = ("formula", "by", "score", "prior")
 
 
 def menus_for(design: Design) -> dict[str, Any]:
-    """Return a study's menus. The first time, that deals each condition's trials, so it is done aside."""
+    """Return the menus of learners, parts and parameters that suit a design.
+
+    The first call deals each condition's trials, so that is done in a thread.
+    """
     provided = vars(design).get("provided") or in_a_thread(lambda: design.provided)
     return model_menus(provided, design.analysis.models)
 
 
 def model_menus(provided: Collection[str], usual: Iterable[str]) -> dict[str, Any]:
-    """What suits a task or table that provides these things. `usual` is ticked, and comes first."""
-    ticked = [each for each in map(find_learner, usual) if each.needs <= set(provided)]
-    others = [each for each in map(find_learner, learner_names()) if each.suits(provided)]
+    """Return the menus of learners, parts and parameters that suit what a task or table provides.
+
+    The learners in `usual` are ticked, and come first.
+    """
+    ticked = [learner for learner in map(find_learner, usual) if learner.needs <= set(provided)]
+    others = [learner for learner in map(find_learner, learner_names()) if learner.suits(provided)]
     variables = sorted(
         need.removesuffix(" of each arm") for need in provided if need.endswith(" of each arm")
     )
     shown = (name for name in variables if is_variable_name(name) and name not in (*arm_prefixes(), "loss"))
     parts = [name for name in dict.fromkeys([*PARTS, *shown]) if Learner("chance", (name,)).suits(provided)]
     learners = list(dict.fromkeys([*ticked, *others]))
-    bases = dict.fromkeys(replace(each, added=()) for each in learners)
-    groups = {each.title: (each.base, each.declared) for each in bases}
+    bases = dict.fromkeys(replace(learner, added=()) for learner in learners)
+    groups = {learner.title: (learner.base, learner.declared) for learner in bases}
     groups["Parts"] = ("", Learner("chance", tuple(parts)).gathered("PARAMETERS"))
 
     def menu(constants_only: bool = False) -> dict[str, dict[str, str]]:
         return {
             title: {
-                f"{base}.{name}": f"{each.meaning or name} ({f'{base}.{name}' if base else name})"
-                for name, each in declared.items()
-                if each.constant is not None or not constants_only
+                f"{base}.{name}": f"{parameter.meaning or name} ({f'{base}.{name}' if base else name})"
+                for name, parameter in declared.items()
+                if parameter.constant is not None or not constants_only
             }
             for title, (base, declared) in groups.items()
         }
 
     return {
         "learners": learners,
-        "ticked": [each.name for each in ticked],
+        "ticked": [learner.name for learner in ticked],
         "parts": {name: (part_named(name).TITLE, part_summary(name)) for name in parts},
         "parameters": menu(),
         "constants": menu(constants_only=True),
@@ -71,17 +77,20 @@ def model_menus(provided: Collection[str], usual: Iterable[str]) -> dict[str, An
 
 
 def learners_from(name: str) -> list[str]:
-    """Return the learners that are ticked, and each with the ticked parts, if it can take them all."""
-    plain, parts = [find_learner(each) for each in texts(name)], texts(f"{name}-part")
+    """Return the names of the learners ticked in a field, and of their versions with the ticked parts.
+
+    A learner is extended only if it can take all the parts.
+    """
+    plain, parts = [find_learner(ticked) for ticked in texts(name)], texts(f"{name}-part")
     known = [part for part in parts if part in PARTS]
-    able = [each for each in plain if not any(conflicts(each.with_parts([*each.parts, *known])))]
+    able = [learner for learner in plain if not any(conflicts(learner.with_parts([*learner.parts, *known])))]
     # Models with and without response times or ratings could not be compared.
     is_also_plain = not (text(f"{name}-only-extended") or Learner("chance", tuple(known)).also_explains)
     # A learner that would otherwise be dropped, or parts that nobody takes, are refused with the reason.
-    richer = [extended(each, parts) for each in (able if able and is_also_plain else plain)]
+    richer = [extended(learner, parts) for learner in (able if able and is_also_plain else plain)]
     by_model: dict[Learner, str] = {}
-    for each in [*plain * is_also_plain, *richer]:
-        by_model.setdefault(each.plain, each.name)
+    for learner in [*plain * is_also_plain, *richer]:
+        by_model.setdefault(learner.plain, learner.name)
     return list(by_model.values())
 
 
@@ -92,9 +101,10 @@ def stated_by(design: Design | None, asked: Modelling) -> dict[str, Any]:
 
 
 def declared(declaration: type[Declared], design: Design | None = None, **given: Any) -> Declared:
-    """Return what the posted form asks for. The form showed the study's own options, so none is added.
+    """Return the declaration that the posted form asks for, with `given` values taking precedence.
 
-    A field that names a file of this machine is never read from a form.
+    The form showed the study's own options, so none is added. A field that names a file of this machine is
+    never read from a form.
     """
     if not ((models := learners_from("models")) or text("variant")):
         raise PolyarmError("Tick at least one learner.")
@@ -111,11 +121,13 @@ def declared(declaration: type[Declared], design: Design | None = None, **given:
         elif name == "vary":
             asked[name] = dict(_filled_rows(name))
         elif name == "free":
-            asked[name] = [target for each in texts(name) for target in _targets(each, models)]
+            asked[name] = [target for picked in texts(name) for target in _targets(picked, models)]
         elif field.annotation is bool:
             asked[name] = name in request.form
         elif declaration.is_repeated(name):
-            asked[name] = [line.strip() for each in texts(name) for line in each.splitlines() if line.strip()]
+            asked[name] = [
+                line.strip() for block in texts(name) for line in block.splitlines() if line.strip()
+            ]
         elif typed := text(name):
             asked[name] = decimal(typed, str(field.title).lower()) if field.annotation is float else typed
     asked["formula"] = _with_picked_terms(asked["formula"])
@@ -129,18 +141,20 @@ def _check_parameters(formulas: list[str], models: list[str]) -> None:
     """Refuse at once a formula for a parameter that no ticked learner has. Only the job knows the columns."""
     learners = list(map(find_learner, models))
     for formula in formulas:
-        for name in (each.rpartition(".")[2] for each in parse_formula(formula).parameters):
+        for name in (target.rpartition(".")[2] for target in parse_formula(formula).parameters):
             if learners and not any(
-                set(each.standing_for(name)) <= each.declared.keys() for each in learners
+                set(learner.standing_for(name)) <= learner.declared.keys() for learner in learners
             ):
                 raise PolyarmError(f'No learner that is ticked has {name[:40]}; change "{formula[:80]}".')
 
 
 def _with_picked_terms(formulas: list[str]) -> list[str]:
-    """Return the formulas with each column that the menus pick for a parameter added to its own."""
+    """Return the formulas, with each predictor picked in a menu added to its parameter's formula."""
     formulas = list(formulas)
     for parameter, column in _filled_rows("follows"):
-        own = [place for place, each in enumerate(formulas) if each.partition("~")[0].strip() == parameter]
+        own = [
+            place for place, formula in enumerate(formulas) if formula.partition("~")[0].strip() == parameter
+        ]
         if own:
             formulas[own[0]] += f" + {column}"
         else:
@@ -149,7 +163,7 @@ def _with_picked_terms(formulas: list[str]) -> list[str]:
 
 
 def _filled_rows(name: str) -> list[tuple[str, str]]:
-    """Return the rows of a menu and its value that are in use. Half a row is never passed over."""
+    """Return the (menu choice, typed value) rows of a field that are in use. Refuse a half-filled row."""
     rows = zip_longest(request.form.getlist(name), request.form.getlist(f"{name}-value"), fillvalue="")
     used = [(picked, value.replace("\0", "").strip()) for picked, value in rows if picked or value.strip()]
     for picked, value in used:
@@ -161,20 +175,20 @@ def _filled_rows(name: str) -> list[tuple[str, str]]:
 
 
 def as_form(asked: Modelling, design: Design | None = None) -> list[tuple[str, str]]:
-    """Return the fields of a form that asks for this again, with all that the study would add to it."""
+    """Return form fields that reproduce a declaration, including the options that the study adds."""
     asked, fields = asked.model_copy(update=stated_by(design, asked)), []
     for name, value in asked.keywords().items():
         if name in ROWS:
             rows = dict.fromkeys(
-                (_in_menu(key) if name in VALUES else key, str(each))
+                (_in_menu(key) if name in VALUES else key, str(entry))
                 for key in value
-                for each in (value[key] if name == "score" else [value[key]])
+                for entry in (value[key] if name == "score" else [value[key]])
             )
-            fields += [field for key, each in rows for field in [(name, key), (f"{name}-value", each)]]
+            fields += [field for key, entry in rows for field in [(name, key), (f"{name}-value", entry)]]
         elif name == "free":
-            fields += [(name, each) for each in dict.fromkeys(map(_in_menu, value))]
+            fields += [(name, entry) for entry in dict.fromkeys(map(_in_menu, value))]
         elif name in (*LEARNERS, "effects"):
-            fields += [(name, each) for each in value]
+            fields += [(name, entry) for entry in value]
         else:
             fields.append((name, "on" if value is True else "\n".join(asked.texts(name))))
     return fields
@@ -187,22 +201,22 @@ def usual_form(declaration: type[Modelling], design: Design, **given: Any) -> li
 
 
 def columns_of(design: Design) -> dict[str, list[str]]:
-    """Return the columns of a study's trials, and those of them that have levels."""
-    columns = {each.name: each.type for task in design.tasks.values() for each in task.columns()}
+    """Return the trial columns that a form can offer: the categorical `levels`, and all `columns`."""
+    columns = {column.name: column.type for task in design.tasks.values() for column in task.columns()}
     levels = [name for name, kind in columns.items() if kind == "string" and not name[-1].isdecimal()]
     others = [name for name in columns if name not in (*levels, "choice") and not name[-1].isdecimal()]
     return {"levels": [*levels, "block"], "columns": [*levels, "block", "trial", *others]}
 
 
 def _in_menu(target: str) -> str:
-    """The entry of the menu of parameters that `_targets` turns into this."""
+    """Return the entry of the parameter menu for a LEARNER.PARAMETER target. This undoes `_targets`."""
     owner, _, name = target.rpartition(".")
     learner = find_learner(owner)
     return f"{learner.base}.{name}" if name in replace(learner, added=()).declared else f".{name}"
 
 
 def values_of(name: str, models: list[str]) -> dict[str, float]:
-    """From rows of a menu of parameters and a box for the value."""
+    """Return the values typed beside a field's parameter menus, by LEARNER.PARAMETER."""
     values: dict[str, float] = {}
     for parameter, typed in _filled_rows(name):
         value = decimal(typed, parameter.strip("."))
@@ -213,14 +227,20 @@ def values_of(name: str, models: list[str]) -> dict[str, float]:
 
 
 def _targets(parameter: str, models: list[str]) -> Iterator[str]:
-    """A learner's parameter holds for it with any parts, and a part's for every learner that has it."""
+    """Return LEARNER.PARAMETER for each of the models that a menu's entry applies to.
+
+    A learner's parameter applies to that learner with any parts, and a part's to every learner with that
+    part.
+    """
     base, _, name = parameter.rpartition(".")
-    owners = [each for each in map(find_learner, models) if base in ("", each.base) and name in each.declared]
+    owners = [
+        model for model in map(find_learner, models) if base in ("", model.base) and name in model.declared
+    ]
     if not owners:
         raise PolyarmError(
             f"No learner that is ticked has {parameter.strip('.')}; tick one, or empty that menu."
         )
-    return (f"{each.name}.{name}" for each in owners)
+    return (f"{owner.name}.{name}" for owner in owners)
 
 
 def differing_by() -> str:

@@ -19,7 +19,7 @@ class ListPage:
     has_next: bool
 
     def link(self, number: int) -> str:
-        """This list's page of that number, with the same search and filters."""
+        """Return the URL of page `number` of this list, with the same search and filters."""
         query = {
             name: value for name, value in request.args.items() if name in ("search", "show", "condition")
         }
@@ -27,7 +27,10 @@ class ListPage:
 
 
 def paged(query: Select[Any]) -> ListPage:
-    """Nothing is counted, so a page costs the same however long the list is."""
+    """Return the page of a query's rows that the request asks for.
+
+    Nothing is counted, so a page costs the same however long the list is.
+    """
     number = min(max(request.args.get("page", 1, int), 1), MAX_PAGE)
     items = list(db.session.scalars(query.offset((number - 1) * PAGE_SIZE).limit(PAGE_SIZE + 1)))
     return ListPage(items[:PAGE_SIZE], number, len(items) > PAGE_SIZE)

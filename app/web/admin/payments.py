@@ -82,7 +82,10 @@ def batch(number: int) -> ResponseReturnValue:
 
 
 def batch_facts(number: int, part: int, **_: str) -> object:
-    """Lines only ever leave a batch or shrink, so their number and sum tell one list from another."""
+    """Return the state of a batch, by which a stale form is detected.
+
+    Lines only ever leave a batch or shrink, so their number and sum tell one list from another.
+    """
     batch = find_part(number, part)
     held = [payee.person_id for payee in batches.held_in(batch)]
     return (
@@ -97,7 +100,7 @@ def batch_facts(number: int, part: int, **_: str) -> object:
 
 
 def named(people: list[Payee]) -> str:
-    """Each with the submission by which Prolific's pages know them."""
+    """Return the first few payees as text, each with the submission ID that Prolific's pages show."""
     listed = ", ".join(f"{payee.label} (submission {payee.session_id})" for payee in people[:8])
     return f"{listed} and {len(people) - 8:,} more" if people[8:] else listed
 

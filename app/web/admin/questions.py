@@ -64,7 +64,7 @@ def form_summary(kind: str) -> ResponseReturnValue:
 
 
 def answers_of(asked: Modelling) -> dict[str, str]:
-    """Return each question's answer in plain words. Every option that is set is in one of them."""
+    """Return a plain summary of a declaration, by the form's headings. It covers every option set."""
     declaration, given = type(asked), asked.keywords()
     answers = {
         question: [

@@ -21,7 +21,10 @@ PATIENCE_S = 30
 
 
 def answer_a_repeat() -> ResponseReturnValue | None:
-    """Each form that a page draws has its own `form_id`."""
+    """Return the first response again if this form was just sent, or None if the form is new.
+
+    Each form that a page draws has its own `form_id`.
+    """
     if request.method != "POST" or "form_id" not in request.form:
         return None
     sent = request.full_path, list(request.form.lists()), [file.filename for file in request.files.values()]
@@ -42,7 +45,10 @@ def answer_a_repeat() -> ResponseReturnValue | None:
 
 
 def keep_the_answer(response: Response) -> Response:
-    """A page that is shown at once has changed nothing, and can simply be made again."""
+    """Store a form's redirect so that a second click can be given it, and return the response.
+
+    Any other response has changed nothing, and can simply be made again.
+    """
     if digest := g.pop("form_digest", None):
         db.session.rollback()
         if response.status_code == 303:
@@ -56,14 +62,17 @@ def keep_the_answer(response: Response) -> Response:
 
 
 def keep_refused_form() -> None:
-    """For the page that comes next. A cookie would be too small."""
+    """Store a refused form's fields, without passwords, for the next page. A cookie would be too small."""
     fields = [pair for pair in request.form.items(multi=True) if "password" not in pair[0]]
     session["refused"] = digest = secrets.token_hex(16)
     _store(digest, {"path": request.script_root + request.path, "fields": fields})
 
 
 def open_form(action: str, entered: Any = None) -> str:
-    """Give the fields that are drawn next what was entered in them. Gives the form's `form_id`."""
+    """Set the values that a form's fields are drawn with, and return a new `form_id`.
+
+    What was just posted to this `action` takes precedence over `entered`.
+    """
     if digest := session.pop("refused", None):
         g.refused = db.session.scalar(select(SentForm.answer).filter_by(digest=digest))
     path, refused = action.partition("?")[0] or request.script_root + request.path, g.get("refused")

@@ -36,7 +36,10 @@ for _reader in (results.outdated_by, results.has_file, results.table_rows, resul
 
 
 def start(kind: str, asked: Declaration, **options: Any) -> Job:
-    """The job keeps its declaration, so that running it again is the same analysis."""
+    """Start a background job for an analysis, and return the job.
+
+    The job keeps its declaration, so that running it again is the same analysis.
+    """
     is_of_rehearsals = kind == "report" and g.rehearsal
     return queue.start_job(
         kind, options | {"keywords": asked.keywords()}, g.who, g.get("study"), is_of_rehearsals
@@ -44,7 +47,10 @@ def start(kind: str, asked: Declaration, **options: Any) -> Job:
 
 
 def earlier_form(jobs: Sequence[Job] = ()) -> list[tuple[str, str]] | None:
-    """Return that of the result to be changed and run again, or else of the first of these, if wanted."""
+    """Return the form fields of the job that the request names, or else of the first of `jobs`.
+
+    Return None if there is no such job, or if the request asks for a fresh form.
+    """
     job = db.session.get(Job, min(abs(request.args.get("like", 0, int)), 2**31 - 1)) or next(iter(jobs), None)
     if "afresh" in request.args or not (job and (asked := declaration_of(job))):
         return None
@@ -54,7 +60,7 @@ def earlier_form(jobs: Sequence[Job] = ()) -> list[tuple[str, str]] | None:
 
 @admin.app_template_global()
 def learners_named(names: Sequence[str]) -> list[Learner]:
-    """Those of them that exist. A refused form may hold anything."""
+    """Return the learners with these names, skipping unknown ones. A refused form may hold anything."""
     found = []
     for name in names:
         with suppress(PolyarmError):
@@ -64,7 +70,10 @@ def learners_named(names: Sequence[str]) -> list[Learner]:
 
 @admin.app_template_global()
 def job_link(endpoint: str, job: Job, **values: Any) -> str:
-    """A plan is of neither live runs nor rehearsals, so its links carry which of them was in view."""
+    """Return the URL of a job's page, noting whether live runs or rehearsals were in view.
+
+    A plan belongs to neither, so only its link can say which to go back to.
+    """
     return url_for(endpoint, job_id=job.id, view=g.get("place", {}).get("mode"), **values)
 
 
@@ -120,7 +129,10 @@ def delete_job(job_id: int) -> ResponseReturnValue:
 
 
 def _job(job_id: int) -> Job:
-    """Never an upload, whose files are whatever someone sent."""
+    """Return the job with this ID, or abort with 404.
+
+    An upload is never returned, because its files are whatever someone sent.
+    """
     job = db.session.get(Job, job_id)
     return (
         job

@@ -56,7 +56,7 @@ def hold_run(number: int) -> ResponseReturnValue:
 @study_pages.post(RUN)
 @confirms(_pay_facts)
 def add_to_bonus(number: int) -> ResponseReturnValue:
-    """Saves nothing: it shows the sum for a second look."""
+    """Show the total that an addition to the bonus would make, for confirmation. This saves nothing."""
     run, added = find_run(number), amount("amount")
     return render_template(
         "admin/bonus.html",

@@ -61,7 +61,7 @@ def run(number: int) -> ResponseReturnValue:
 
 
 def data_facts(number: int) -> object:
-    """What decides whether a run's data is used."""
+    """Return the facts that decide whether a run's data is used, by which a stale form is detected."""
     run = find_run(number)
     return run.id, run.consent, run.hold, run.overruled_as, run.overrule_reason
 

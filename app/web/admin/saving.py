@@ -30,14 +30,14 @@ SAVED = "The design is saved. Runs that have begun keep the design that they saw
 
 @dataclass
 class Unsaved:
-    """What a form that was not saved is drawn with again."""
+    """The state of an attempt to save a design, with which its form is drawn again if it fails."""
 
     files: dict[str, Asset] = field(default_factory=dict)
     mistakes: list[str] = field(default_factory=list)
     understandings: list[Understanding] = field(default_factory=list)
-    """Of a schedule that is new, or is read in a new way."""
+    """How a schedule was interpreted, if it is new or is read in a new way."""
     reviewed: str = ""
-    """The digest of those, by which the next save confirms them."""
+    """The digest of `understandings`, by which the next save confirms them."""
     meanwhile: list[str] = field(default_factory=list)
     changes: list[Difference] = field(default_factory=list)
     """What someone else has changed on this page since it was opened."""
@@ -55,11 +55,11 @@ class Unsaved:
         return 409 if self.meanwhile else 400 if self.mistakes else 200
 
     def take_files(self, is_taken: Callable[[str], bool] = lambda name: False) -> dict[str, list[str]]:
-        """Take those of earlier tries and those that came now. Return the latter's names, by their field.
+        """Collect the files of earlier tries and of this request, and return the new names by field.
 
         A file whose name `is_taken` by other content gets another name, and so replaces nothing.
         """
-        for digest, _, name in (each.partition(" ") for each in request.form.getlist("held-file")):
+        for digest, _, name in (held.partition(" ") for held in request.form.getlist("held-file")):
             if re.fullmatch("[0-9a-f]{64}", digest) and (asset := held_upload(g.study.id, digest)):
                 self.files[name] = asset
             else:
@@ -99,7 +99,10 @@ class Unsaved:
             self._note_conflict()
 
     def save(self, source: Callable[[], str], based_on: int, without: str = "") -> bool:
-        """`source` makes the study file from the revision `based_on`, with which this request began."""
+        """Try to save a new revision, and return whether it was saved. Mistakes are noted, not raised.
+
+        `source` makes the study file from the revision `based_on`, with which this request began.
+        """
         if self.meanwhile or self.mistakes:
             return False
         with self._noting_mistakes():
@@ -128,14 +131,14 @@ class Unsaved:
 
 
 def _free_name(name: str, asset: Asset) -> str:
-    """Return the first of fox.png, fox-2.png and so on that the study has for nothing else."""
+    """Return the first of fox.png, fox-2.png and so on that no other file of the study is called."""
     path, digests = PurePath(name), current_revision(g.study).assets
     taken = {PurePath(other).name for other, digest in digests.items() if digest != asset.digest}
     names = chain([name], (f"{path.stem}-{number}{path.suffix}" for number in count(2)))
-    return next(each for each in names if each not in taken)
+    return next(candidate for candidate in names if candidate not in taken)
 
 
 def edited_revision() -> Revision:
-    """The one that the posted form showed."""
+    """Return the revision that the posted form showed, or else the current one."""
     number = request.form.get("revision", 0, int)
     return (numbered_revision(g.study, number) if 0 < number < 2**31 else None) or current_revision(g.study)

@@ -44,14 +44,17 @@ def confirms(
 
 
 def view_at(action: str) -> tuple[View, Mapping[str, Any]]:
-    """The view that a form with this action posts to, and its arguments."""
+    """Return the view that a form with this action posts to, and the view's arguments."""
     path = unquote(urlsplit(action).path).removeprefix(request.script_root) or request.path
     endpoint, arguments = current_app.url_map.bind("").match(path, "POST")
     return current_app.view_functions[endpoint], arguments
 
 
 def shown_for(action: str) -> str:
-    """What a form that posts to this address carries: the log's last entry, and the digest. Or nothing."""
+    """Return the stamp for a form that posts to `action`, or "" if its view confirms nothing.
+
+    The stamp is the ID of the log's last entry and a digest of the view's facts.
+    """
     view, arguments = view_at(action)
     if not (basis := _bases.get(view)):
         return ""
@@ -62,7 +65,7 @@ def shown_for(action: str) -> str:
 
 
 def guard() -> None:
-    """Before each view of the dashboard."""
+    """Begin a consistent read for a GET, or refuse a stale form. This runs before each dashboard view."""
     if request.method == "GET":
         _read_at_one_moment()
     elif basis := _posted_basis():
@@ -72,7 +75,7 @@ def guard() -> None:
 
 
 def _read_at_one_moment() -> None:
-    """So that a page's digests are of the very facts that it shows."""
+    """Read this request from one snapshot, so that a page's digests match the facts that it shows."""
     db.session.expire_all()
     begin_snapshot(db.session.connection())
     if "study" in g:
@@ -85,6 +88,7 @@ def _read_at_one_moment() -> None:
 
 
 def confirm() -> None:
+    """Raise `StalePageError` if the facts behind the posted form have changed since it was drawn."""
     basis = _posted_basis()
     if basis and request.form.get("shown", "").partition("-")[2] != _digest(basis, request.view_args or {}):
         said = ["Nothing is done: what the page showed has changed since you opened it.", *meanwhile()]
@@ -92,14 +96,19 @@ def confirm() -> None:
 
 
 def meanwhile() -> list[str]:
-    """Who did what since the posted form was drawn."""
+    """Return a sentence for each recent log entry since the posted form was drawn."""
     entry = request.form.get("shown", "").partition("-")[0]
     entries = entries_after(int(entry), g.get("study")) if entry.isdecimal() and len(entry) < 10 else []
-    return [f"At {each.at:%H:%M} UTC, {each.who} {each.action.partition(': ')[0]}." for each in entries]
+    return [
+        f"At {logged.at:%H:%M} UTC, {logged.who} {logged.action.partition(': ')[0]}." for logged in entries
+    ]
 
 
 def _posted_basis() -> _Basis | None:
-    """Every form that a page draws has a `form_id`. A script's request was shown nothing."""
+    """Return what the posted form must be checked against, or None if there is nothing to check.
+
+    A request without a `form_id` comes from a script, which was shown no page.
+    """
     return (
         _bases.get(current_app.view_functions[str(request.endpoint)]) if "form_id" in request.form else None
     )

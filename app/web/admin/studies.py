@@ -52,7 +52,7 @@ def preset_picture(preset: str) -> ResponseReturnValue:
 
 @admin.post("/presets/<preset>")
 def try_preset(preset: str) -> ResponseReturnValue:
-    """Only a study can be played, so each preset that is tried becomes one, once."""
+    """Redirect to a rehearsal of a preset, first making an example study of it if there is none."""
     source, name = preset_source(preset), f"{preset}-example"
     if not study_named(name):
         add_study(name, source, g.who, preset, files_of(preset))
@@ -65,13 +65,16 @@ def _preset(name: str) -> Design:
 
 
 def _description(preset: str) -> str:
-    """The comment that the file begins with."""
+    """Return the comment that a preset's file begins with, as one line."""
     opening = re.match(r"(# .+\n)*", preset_source(preset))
     return re.sub(r"\n?# ", " ", opening[0] if opening else "").strip()
 
 
 def _chosen_source() -> tuple[str, str, Finder]:
-    """A study file's text, the name by which messages call it, and its files. An upload comes first."""
+    """Return the chosen study file's text, its name for messages, and a finder of its assets.
+
+    An upload takes precedence over a preset or a copy.
+    """
     if given := uploads():
         names = [name for name in given if name.lower().endswith((".toml", ".txt"))] or list(given)
         if len(names) > 1:

@@ -90,7 +90,10 @@ def has_page(condition: str, page: str) -> bool:
 
 
 def framed_preview(design: Design, page: str) -> Response:
-    """It can change nothing, so the dashboard may show it in a frame."""
+    """Return a preview of a participant's page that the dashboard may show in a frame.
+
+    Framing is safe because a preview can change nothing.
+    """
     response = make_response(
         participant_pages.shell(design, rehearsal=True, preview=participant_pages.preview(design, page))
     )

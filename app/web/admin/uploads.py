@@ -126,9 +126,12 @@ def _upload(upload_id: int) -> Job:
 
 
 def _reading_in_view(table: Job) -> tuple[Job | None, dict[str, Any]]:
-    """Each reading has an address of its own, so a result leads back to the one that it was made from."""
+    """Return the requested reading of an upload, or else the latest, and what that reading found.
+
+    Each reading has an address of its own, so a result leads back to the one that it was made from.
+    """
     readings, wanted = stored.readings_of(table), request.args.get("reading", type=int)
-    reading = next((each for each in readings if each.id == wanted), next(iter(readings), None))
+    reading = next((job for job in readings if job.id == wanted), next(iter(readings), None))
     return reading, json.loads((reading and file_content(reading, READING)) or "{}")
 
 
@@ -150,7 +153,7 @@ def _reading_keywords() -> dict[str, Any]:
     }
     keywords: dict[str, Any] = {
         "columns": {
-            role: ",".join(each for each in picks if each != NO_SUCH_COLUMN)
+            role: ",".join(pick for pick in picks if pick != NO_SUCH_COLUMN)
             for role, picks in picked.items()
             if picks
         },
@@ -175,7 +178,10 @@ def _reward_codes() -> dict[str, str]:
 
 
 def _with_answers(posted: Reading, before: Reading, doubts: list[dict[str, Any]]) -> Reading:
-    """With the answer that is ticked for each doubt. A menu that was changed by hand counts for more."""
+    """Return the posted reading options, with the ticked answer to each doubt applied.
+
+    An answer is skipped if it concerns a menu that was changed by hand.
+    """
     roles = {
         role
         for role in posted.columns | before.columns
@@ -185,9 +191,9 @@ def _with_answers(posted: Reading, before: Reading, doubts: list[dict[str, Any]]
     changed |= {(name, "") for name in ("arms", "by") if getattr(posted, name) != getattr(before, name)}
     for number, doubt in enumerate(doubts):
         for place, answer in enumerate(doubt["answers"]):
-            options = [Option(*each) for each in answer["options"]]
+            options = [Option(*fields) for fields in answer["options"]]
             if forms.text(f"doubt-{number}") == str(place) and changed.isdisjoint(
-                each[:2] for each in options
+                option[:2] for option in options
             ):
                 posted = posted.answered(options)
     return posted

@@ -35,7 +35,7 @@ def watch() -> ResponseReturnValue:
         links=live_links(address(), g.study),
         bots=recent_jobs(g.study, g.rehearsal, ["bots"])[:1],
         max_bots=MAX_BOTS,
-        learners={"": "the design's learners, in turn"} | {each.name: each.title for each in bots_learners},
+        learners={"": "the design's learners, in turn"} | {bot.name: bot.title for bot in bots_learners},
     )
 
 

@@ -50,6 +50,7 @@ class BotTruth(Settings):
 
 
 def body(kind: type[Body], request: Request = request) -> Body:
+    """Parse the request's JSON body as `kind`, or refuse it as malformed."""
     request.max_content_length = MAX_BODY_BYTES
     try:
         return kind.model_validate_json(request.get_data())
@@ -60,7 +61,7 @@ def body(kind: type[Body], request: Request = request) -> Body:
 
 
 def tab(request: Request = request) -> str:
-    """The random token by which a tab holds its run. It needs no cookie or storage."""
+    """Return the token by which the requesting tab holds its run. It needs no cookie or storage."""
     if found := TAB.fullmatch(request.headers.get("Authorization", "")):
         return within_turn(found[1], request)
     raise RefusalError("malformed", "Send the tab's token as `Authorization: Bearer` and 32 hex digits.")

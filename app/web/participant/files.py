@@ -8,13 +8,16 @@ from ...study.managing.assets import asset_for_browsers
 from ...tasks import task_folders
 
 TASK_FILES = {"js": "script.js", "css": "style.css"}
-"""All that leaves a task's folder."""
+"""The only files of a task's folder that are served, by suffix."""
 
 blueprint = Blueprint("files", __name__)
 
 
 def addresses(design: Design) -> dict[str, str]:
-    """Where each picture and PDF is. An address is a hash, and says nothing of its part in the task."""
+    """Return the URL of each of the design's pictures and PDFs, by file name.
+
+    A URL is a hash, and so says nothing of the file's part in the task.
+    """
     return {
         name: url_for("participant.files.asset", digest=asset.digest)
         for name, asset in design.assets.items()
@@ -33,5 +36,8 @@ def asset(digest: str) -> Response:
 
 @blueprint.get("/static/tasks/<kind>.<any(js, css):suffix>")
 def task_file(kind: str, suffix: str) -> Response:
-    """Served beside the static files, so that a script imports those as `../participant/`."""
+    """Serve a task's script or style sheet.
+
+    Its URL is beside the static files, so that a script imports those as `../participant/`.
+    """
     return send_from_directory(task_folders().get(kind) or abort(404), TASK_FILES[suffix])

@@ -40,7 +40,10 @@ View = dict[str, Any]
 
 
 def shell(design: Design, *, rehearsal: bool, preview: View | None = None) -> str:
-    """The one HTML page. It is the same for everyone, so opening it changes and reveals nothing."""
+    """Render the participant's single HTML page.
+
+    It is the same for everyone, so opening it changes and reveals nothing.
+    """
     wording = Wording(design, addresses(design))
     texts = {name: wording.say(name) for name in ("problem", "page_closed", "continue")}
     return render_template(
@@ -62,7 +65,10 @@ def shell(design: Design, *, rehearsal: bool, preview: View | None = None) -> st
 
 @lru_cache(maxsize=64)
 def common_shell(revision_id: str, rehearsal: bool, root: str) -> str:
-    """Made once for a crowd. A revision never changes, and its links begin with `root`."""
+    """Return a revision's HTML page, cached so that a crowd needs only one rendering.
+
+    `root` is part of the cache's key because the page's links begin with it.
+    """
     return shell(revision_design(revision_id), rehearsal=rehearsal)
 
 
@@ -72,6 +78,7 @@ def _common_view(revision_id: str, condition: str, page: str, root: str) -> View
 
 
 def run_view(run: Run) -> View:
+    """Return the data that the browser needs to show the run's present stage."""
     design = run_design(run)
     if run.stage in ALIKE_FOR_ALL and not (run.stage == Stage.CHECK and run.check_answers):
         view = _common_view(run.revision_id, run.condition, run.stage, request.script_root) | {"run": run.id}
@@ -120,7 +127,7 @@ def _money(design: Design) -> dict[str, Any]:
 
 
 def advice(design: Design, mistakes: dict[str, str]) -> dict[str, str]:
-    """What to tell the participant about each question whose answer was refused."""
+    """Return the message to show the participant for each question whose answer was refused."""
     say = Wording(design).say
     return {
         question.name: say(mistakes[question.name], min=question.min, max=question.max, example=2.5)
@@ -168,6 +175,7 @@ def page_names(design: Design) -> list[str]:
 
 
 def preview(design: Design, page: str) -> View:
+    """Return the data for previewing a page, with a made-up run."""
     points = design.pay.points_per_step * 42
     run = Run(
         rehearsal=True,

@@ -66,7 +66,10 @@ def join(name: str) -> ResponseReturnValue:
 
 
 def browser_token(rehearsal: bool, seed: str) -> str:
-    """Return the token of this browser. One that has none gets it from `seed`, so a repeat gets the same."""
+    """Return the token in this browser's cookie, or else one derived from `seed`.
+
+    A repeated request therefore gets the same token.
+    """
     cookie = request.cookies.get("rehearsal" if rehearsal else "run", "")
     return cookie if COOKIE.fullmatch(cookie) else sha256(f"browser {seed}".encode()).hexdigest()[:32]
 
@@ -112,7 +115,7 @@ def check(run_id: int) -> ResponseReturnValue:
 
 @blueprint.post(f"{RUN}/trial")
 def trial(run_id: int) -> ResponseReturnValue:
-    """Raise what went wrong with a trial. `trial_lane` has answered all others."""
+    """Raise the error that `trial_lane` met with a trial. It answers all other trials itself."""
     request.max_content_length = bodies.MAX_BODY_BYTES  # which the explanation may name
     raise request.environ.get(FAILURE) or RefusalError("run_ended")
 
@@ -136,7 +139,7 @@ def questions(run_id: int, stage: str) -> ResponseReturnValue:
 
 @blueprint.get(f"{RUN}/design")
 def design(run_id: int) -> ResponseReturnValue:
-    """Tells a bot how to pass the check and which learners to play."""
+    """Return the design to a rehearsal's bot, so that it can pass the check and pick a learner."""
     run = steps.held_run(run_id, tab())
     if not run.rehearsal:
         raise RefusalError("unknown", "Only a rehearsal can read the design.")
@@ -144,14 +147,14 @@ def design(run_id: int) -> ResponseReturnValue:
     told = design.model_dump(exclude={"codes", "enrolment", "conditions"}) | {"task": design.task.for_bots()}
     # A bot is not told a schedule, and so could not work out which questions are asked.
     told["comprehension"]["questions"] = [
-        each.model_dump(exclude={"only_if"}) for each in design.check_questions
+        question.model_dump(exclude={"only_if"}) for question in design.check_questions
     ]
     return told | {"provides": sorted(design.provided)}
 
 
 @blueprint.post(f"{RUN}/bot")
 def bot(run_id: int) -> ResponseReturnValue:
-    """A bot says which learner it is, so that a fit can be held against the truth."""
+    """Store a bot's true learner and parameters, so that a fit can be compared with them."""
     truth, run = body(bodies.BotTruth), steps.held_run(run_id, tab())
     if not run.rehearsal:
         raise RefusalError("unknown", "Only a rehearsal can be a bot.")

@@ -30,7 +30,7 @@ blueprint = Blueprint("lab", __name__)
 
 
 def as_station(study: Study, who: str, pin: str) -> Response:
-    """Lead to the page that starts a run, with the cookie that it needs in each of the study's sessions."""
+    """Redirect to the lab's start page, setting the cookie that it needs for each supervised session."""
     begin_turn()
     response = redirect(url_for("lab.station", name=study.name), 303)
     for session in _supervised_sessions(study):
@@ -111,7 +111,7 @@ def _signer(study: Study) -> URLSafeTimedSerializer:
 
 
 def _digest(study: Study, pin: str) -> str:
-    """Keyed, so that the cookie gives no way to try PINs."""
+    """Return a keyed digest of a PIN, so that the cookie gives no way to try PINs."""
     return hmac.new(
         current_app.config["SECRET_KEY"].encode(), f"{study.yoke_seed} {pin}".encode(), sha256
     ).hexdigest()
