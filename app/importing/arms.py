@@ -16,11 +16,12 @@ from .missed import check_no_arm_is_a_code, check_no_word_among_numbers, if_miss
 from .numerals import readings
 
 WIDEST_GAP = 4
-"""Between the numbers of arms that someone chose. Beyond it, a number is a code."""
+"""The widest gap between the numbers of arms that someone chose. Beyond it, a number is a code."""
 BLOCKS_WITH_FEWER_ARMS, TRIALS_TO_TRY_ALL = 8, 10
 
 
 def check_subsets(trials: pd.DataFrame, source: Source) -> None:
+    """Refuse an answered trial in which only some of the `chosen_` columns are filled."""
     # Conditions may differ in their number of arms, so the last columns may be empty throughout one.
     answered, chosen = trials[trials["timed_out"] == 0], per_arm(trials, "chosen")
     filled = answered[chosen].notna()
@@ -33,7 +34,10 @@ def check_subsets(trials: pd.DataFrame, source: Source) -> None:
 
 
 def number_arms(trials: pd.DataFrame, arms: int, source: Source) -> tuple[pd.DataFrame, list[str]]:
-    """`arms` is what the user says that each block has, or 0."""
+    """Return the trials with the choice and the offer numbered from 1, and notes for the user.
+
+    `arms` is the number of arms that the user says each block has, or 0.
+    """
     offered, notes = per_arm(trials, "offered"), list[str]()
     labels = _as_numbers(arm_labels(trials.filter(["choice", *offered]), arms), source)
     described = max(len(per_arm(trials, prefix)) for prefix in arm_prefixes())
@@ -76,9 +80,15 @@ def number_arms(trials: pd.DataFrame, arms: int, source: Source) -> tuple[pd.Dat
 def without_columns_of_arms(
     trials: pd.DataFrame, reason: str, prefixes: list[str] | None = None
 ) -> tuple[pd.DataFrame, list[str]]:
-    """Drop the variables of the arms, and empty our own columns of these prefixes, which count the arms."""
+    """Return the trials without their per-arm data, and a note that gives `reason` for that.
+
+    The user's per-arm variables are dropped. Our own columns with these prefixes are only emptied, since they
+    give the number of arms.
+    """
     ours = [
-        name for each in (arm_prefixes() if prefixes is None else prefixes) for name in per_arm(trials, each)
+        name
+        for prefix in (arm_prefixes() if prefixes is None else prefixes)
+        for name in per_arm(trials, prefix)
     ]
     variables = _variables_of_arms(trials)
     lost = [*variables, *(name for name in ours if trials[name].notna().any())]
@@ -93,7 +103,7 @@ def _variables_of_arms(trials: pd.DataFrame) -> list[str]:
 
 
 def _counted_from_one(trials: pd.DataFrame) -> dict[str, str]:
-    """The new names of NAME_0 to NAME_K."""
+    """Return a mapping that renames the columns NAME_0 to NAME_K so that they count from 1."""
     parts = [name.rpartition("_") for name in _variables_of_arms(trials)]
     return {f"{stem}_{arm}": f"{stem}_{int(arm) + 1}" for stem, _, arm in parts if f"{stem}_0" in trials}
 
@@ -116,7 +126,10 @@ def _count_names(labels: pd.DataFrame) -> int:
 
 
 def check_letter_case(columns: pd.DataFrame, people: pd.Series) -> None:
-    """Ask about two spellings that the same person has often. A slip of the hand is rare."""
+    """Raise a doubt if one person often has two arm names that differ only in letter case.
+
+    A rare spelling is taken for a slip of the hand.
+    """
     names, labels = columns.apply(as_name), arm_labels(columns)
     if _count_names(names) == _count_names(labels):
         return
@@ -126,7 +139,7 @@ def check_letter_case(columns: pd.DataFrame, people: pd.Series) -> None:
     if is_common.any():
         name = is_common.idxmax()[1]
         first, second, *_ = (
-            each for each in names.stack().dropna().unique() if each.casefold() == name.casefold()
+            spelling for spelling in names.stack().dropna().unique() if spelling.casefold() == name.casefold()
         )
         raise Doubt(
             f'The same person has both "{first}" and "{second}", which differ only in letter case.',
@@ -138,13 +151,13 @@ def check_letter_case(columns: pd.DataFrame, people: pd.Series) -> None:
 
 
 def _as_numbers(labels: pd.DataFrame, source: Source) -> pd.DataFrame:
-    """Return the arms' labels as numbers, if they all are."""
+    """Return the arms' labels as numbers if all are numeric, and otherwise unchanged."""
     names = pd.Series(labels.to_numpy().ravel()).dropna().unique()
     return labels.apply(source.numbers) if all(map(readings, names)) else labels
 
 
 def _are_numbers_of_arms(names: np.ndarray, arms: int, described: int) -> bool:
-    """Return False for names, key codes, −1 and 1, or chances that stand for the arms."""
+    """Return whether the labels are arm numbers, as opposed to names, key codes, ±1 or probabilities."""
     if not len(names) or isinstance(names[0], str):
         return not len(names)
     if (len(names) == 2 and names.min() < 0) or (names % 1 > 0).mean() > 0.5:
@@ -176,7 +189,7 @@ def _count_from_one(labels: pd.DataFrame, described: int, is_sure: bool, source:
 
 
 def _are_in_arm_order(names: np.ndarray, arms: int) -> bool:
-    """Whether they are A, B, C or arm1, arm2, arm3, one for each arm."""
+    """Return whether the names are a, b, c or arm1, arm2, arm3, with one name for each arm."""
     stem = re.sub(r"\d+$", "", str(names[0]))
     return set(names) in (set(ascii_lowercase[:arms]), {f"{stem}{arm}" for arm in range(1, arms + 1)})
 
@@ -184,7 +197,11 @@ def _are_in_arm_order(names: np.ndarray, arms: int) -> bool:
 def _number_names(
     labels: pd.DataFrame, names: np.ndarray, arms: int, scopes: list[pd.Series], source: Source
 ) -> pd.DataFrame:
-    """Shortest first, then by the alphabet: over the table if they are few enough, else in each block."""
+    """Return the arms' names as numbers from 1, ordered by length and then by the alphabet.
+
+    They are numbered over the whole table if they are few enough, and otherwise within the first of `scopes`
+    that makes them so.
+    """
     order = sorted(names, key=lambda name: (len(name), name) if isinstance(name, str) else name)
     numbers = labels.apply(
         lambda column: column.map({name: arm for arm, name in enumerate(order, 1)})
@@ -206,7 +223,7 @@ def _number_names(
 
 
 def _arms_of_a_context(choices: pd.Series, trials: pd.DataFrame) -> int:
-    """How many each context has, if no two share one; else 0."""
+    """Return the number of arms in each context if no two contexts share an arm, or else 0."""
     met = (
         trials[["context"]].assign(block=facts.played_blocks(trials), arm=choices).dropna().drop_duplicates()
     )
@@ -246,7 +263,10 @@ def _check_blocks_share_arms(choices: pd.Series, episodes: pd.Series, names: np.
 
 
 def check_blocks_have_all_arms(trials: pd.DataFrame) -> None:
-    """People who merely pass over arms do not all pass over the same ones."""
+    """Raise a doubt if many blocks use the same few arms, and so may have offered only those.
+
+    People who merely pass over arms do not all pass over the same ones.
+    """
     is_known = any(per_arm(trials, prefix) for prefix in ("offered", *arm_prefixes()))
     if is_known or not trials["choice"].max() > 2:
         return

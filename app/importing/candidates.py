@@ -69,7 +69,7 @@ class Contest:
     """The candidates for the choice and for the reward, tried on a sample of a table's rows."""
 
     def __init__(self, table: pd.DataFrame, roles: list[str]) -> None:
-        """Take the table's own `choice` or `reward` as given, unless it is among the `roles` to be found."""
+        """Rank the candidates for each of `roles`. The table's own column is used for any other role."""
         rows = table.loc[sample_rows(table["participant"], 3 * SAMPLE, 1000)]
         self.keys = rows.filter(["participant", "block", "context"]).apply(as_label).fillna("")
         self.episodes = self.keys.groupby(list(self.keys), sort=False).ngroup().to_numpy()
@@ -77,7 +77,9 @@ class Contest:
         self.cells = {name: as_name(cells) for name, cells in rows.items()}
         self.columns = {name: cells for name, cells in self.cells.items() if not is_ours(name)}
         finders = {"choice": self._choices, "reward": self._rewards}
-        found = {role: sorted(finders[role](), key=lambda each: each.rank)[:MOST_TRIED] for role in roles}
+        found = {
+            role: sorted(finders[role](), key=lambda candidate: candidate.rank)[:MOST_TRIED] for role in roles
+        }
         for role, read in ("choice", as_label), ("reward", as_number):
             if role not in roles and role in rows:
                 found[role] = [Candidate(role, [], read(rows[role]), rank=0)]
@@ -96,21 +98,21 @@ class Contest:
         if "reward" in roles:
             rewards += self._rewards_by_place(rewards, choice)
             self.ranked["reward"] = _by_gain(
-                [replace(each, gain=self._gain(choice, each)) for each in rewards]
+                [replace(tried, gain=self._gain(choice, tried)) for tried in rewards]
             )
         if "choice" in roles:
             self.ranked["choice"] = _by_gain(
-                [replace(each, gain=self._gain(each, reward)) for each in choices]
+                [replace(tried, gain=self._gain(tried, reward)) for tried in choices]
             )
 
     def winner(self, role: str) -> Candidate | None:
-        """Return the candidate that the data support, if there is one and its name agrees."""
+        """Return the candidate for a role that the data clearly support and whose name fits, or None."""
         ranked = self.ranked[role]
         if not (ranked and self.is_partner_named):
             return None
-        twins = [each for each in ranked if self._says_the_same(ranked[0], each, role)]
+        twins = [candidate for candidate in ranked if self._says_the_same(ranked[0], candidate, role)]
         best = min(
-            twins, key=lambda each: (each.rank >= UNNAMED, len(each.options), not each.is_literal, each.rank)
+            twins, key=lambda twin: (twin.rank >= UNNAMED, len(twin.options), not twin.is_literal, twin.rank)
         )
         if best.gain <= self.clear or best.rank >= UNNAMED or "," in best.heading:
             return None
@@ -125,25 +127,29 @@ class Contest:
         return best
 
     def doubt(self, role: str, header: list[str]) -> Doubt:
-        """Return the question of which column has the role."""
+        """Return the doubt that asks which column has the role, listing the likeliest candidates."""
         winner = self.winner(role)
         listed = {winner.heading: winner} if winner else {}
-        for each in sorted(self.ranked[role], key=self._place_in_list):
-            if each.heading not in listed:
-                listed[each.heading] = (
-                    each if role == "reward" else replace(each, options=[column(role, each.heading)])
+        for candidate in sorted(self.ranked[role], key=self._place_in_list):
+            if candidate.heading not in listed:
+                listed[candidate.heading] = (
+                    candidate
+                    if role == "reward"
+                    else replace(candidate, options=[column(role, candidate.heading)])
                 )
-        named = [each for each in listed.values() if each.rank < UNNAMED]
-        others = [each for each in listed.values() if each.rank >= UNNAMED]
+        named = [candidate for candidate in listed.values() if candidate.rank < UNNAMED]
+        others = [candidate for candidate in listed.values() if candidate.rank >= UNNAMED]
         shown = [*named[:3], *others[:1]] if winner else [*named[:MOST_LISTED], *others[: MOST_LISTED // 2]]
-        answers = {f"it is {each.heading} ({each.examples})": each.options for each in shown}
+        answers = {
+            f"it is {candidate.heading} ({candidate.examples})": candidate.options for candidate in shown
+        }
         if winner:
             return Doubt(f"There is no {role} column. The choices point to {winner.heading}.", answers, True)
         joint = {
-            f"{' and '.join(each.headings)} are {each.meaning}": each.options for each in self._joint(role)
+            f"{' and '.join(pair.headings)} are {pair.meaning}": pair.options for pair in self._joint(role)
         }
         finding = f"There is no {role} column, and the choices do not settle which it is."
-        is_open = any(each.gain > named[0].gain + self.clear for each in others) if named else True
+        is_open = any(other.gain > named[0].gain + self.clear for other in others) if named else True
         return Doubt(
             finding if named else f"{finding} {columns_in_words(header)}.",
             joint | answers | {"it is another" if answers else "one is it": [column(role, NAME)]},
@@ -151,10 +157,17 @@ class Contest:
         )
 
     def _joint(self, role: str) -> list[JointChoice]:
-        """Return the pairs of candidates that may be one choice. Steps must be named like choices."""
-        ranks = {each.heading: each.rank for each in self.ranked[role] if each.heading in self.columns}
+        """Return up to two pairs of columns that may together be one choice.
+
+        The two steps of a trial count only if the first is named like a choice.
+        """
+        ranks = {
+            candidate.heading: candidate.rank
+            for candidate in self.ranked[role]
+            if candidate.heading in self.columns
+        }
         found = joint_choices({name: self.columns[name] for name in ranks} if role == "choice" else {})
-        return [each for each in found if each.options[0].key == "grid" or ranks[each.headings[0]] < UNNAMED][
+        return [pair for pair in found if pair.options[0].key == "grid" or ranks[pair.headings[0]] < UNNAMED][
             :2
         ]
 
@@ -165,7 +178,7 @@ class Contest:
         return (1, candidate.rank, abs(np.log((candidate.cells.nunique() or 1) / 3)))
 
     def _says_the_same(self, first: Candidate, second: Candidate, role: str) -> bool:
-        """Return whether both give the same fit. Rewards that differ in their units do not."""
+        """Return whether two candidates give the same fit. Rewards that differ in their units do not."""
         if role == "reward":
             are_literal = first.is_literal and second.is_literal
             return (
@@ -175,7 +188,7 @@ class Contest:
             )
         is_choice = (first.cells.notna() & second.cells.notna()).to_numpy()
         return is_choice.sum() > 0.95 * max(first.cells.count(), second.cells.count()) and is_same_partition(
-            *(within(self.episodes, _codes(each))[is_choice] for each in (first, second))
+            *(within(self.episodes, _codes(candidate))[is_choice] for candidate in (first, second))
         )
 
     def _choices(self) -> Iterator[Candidate]:
@@ -203,7 +216,7 @@ class Contest:
                     yield replace(plain, cells=cells, is_literal=False)
 
     def _rank(self, heading: str, role: str) -> int:
-        """Return the rank of the heading, unless the column repeats another's cell of the trial before."""
+        """Return a heading's rank for a role, or the worst rank if its column lags another by one trial."""
         if (rank := _rank(heading, role)) >= UNNAMED:
             return rank
         later, people = self.columns[heading], self.keys["participant"]
@@ -224,7 +237,9 @@ class Contest:
         Undoing a swap makes the choices more regular. A column that follows from the outcome makes them less
         so, though the rewards then seem to explain more.
         """
-        sides = [each for each in choices if each.is_literal and each.cells.nunique() == 2][:MOST_PAIRED]
+        sides = [choice for choice in choices if choice.is_literal and choice.cells.nunique() == 2][
+            :MOST_PAIRED
+        ]
         plain = {side: self._fit(side, reward).log_likelihood for side in sides}
         found = []
         for side, swap in combinations(sides, 2):
@@ -250,7 +265,7 @@ class Contest:
     def _rewards_by_place(self, rewards: list[Candidate], choice: Candidate) -> list[Candidate]:
         """Return the readings in which each place has its own reward, as in L_reward and R_reward."""
         siblings = defaultdict(list)
-        for reward in (each for each in rewards if each.is_literal):
+        for reward in (candidate for candidate in rewards if candidate.is_literal):
             parts = words(reward.heading)
             for place in range(len(parts)):
                 if len(parts[place]) == 1 or parts[place] in SIDES:
@@ -259,13 +274,13 @@ class Contest:
         for key, group in siblings.items():
             if not (1 < len(group) <= MOST_PAIRED and len(key) > 1):
                 continue
-            headings = [each.heading for each in group]
-            numbers, heading = pd.concat([each.cells for each in group], axis=1), ",".join(headings)
+            headings = [sibling.heading for sibling in group]
+            numbers, heading = pd.concat([sibling.cells for sibling in group], axis=1), ",".join(headings)
             both = Candidate(heading, [], numbers, "one for each place", _rank(" ".join(key), "reward"))
             if places := places_in_order(choice.cells, headings):
                 cells = at_places(numbers, choice.cells.map(places)).astype(float)
                 found.append(replace(both, options=[column("reward", heading)], cells=cells))
-            for offered in (each for each in self._places[:3] if len(each) == len(group)):
+            for offered in (columns for columns in self._places[:3] if len(columns) == len(group)):
                 holds = self._frame(offered).apply(as_label).eq(choice.cells, axis=0)
                 at = pd.Series(holds.to_numpy().argmax(axis=1), holds.index).where(holds.any(axis=1))
                 options = [column("offered", ",".join(offered)), column("reward", heading)]
@@ -285,16 +300,16 @@ class Contest:
     def _best_pair(self, choices: list[Candidate], rewards: list[Candidate]) -> tuple[Candidate, Candidate]:
         """Return the pair that explains most, among those with fitting names if there are any."""
         likeliest = [
-            ([each for each in found if each.rank < UNNAMED] or found)[:MOST_PAIRED]
+            ([candidate for candidate in found if candidate.rank < UNNAMED] or found)[:MOST_PAIRED]
             for found in (choices, rewards)
         ]
         pairs = [(choice, reward) for choice, reward in product(*likeliest)]
         return max(pairs, key=lambda pair: self._gain(*pair)) if pairs[1:] else pairs[0]
 
     def _gain(self, choice: Candidate, reward: Candidate) -> float:
-        """Return how much of the choices is owed to the rewards.
+        """Return the log likelihood that a delta rule gains from these rewards, beyond a placebo.
 
-        What the rewards of some trials before explain as well is taken off. A clock, for one, seems to reward
+        The placebo is the gain from the rewards of some trials before. A clock, for one, seems to reward
         whatever was chosen last, and does so at any lag.
         """
         readings = [reward]
@@ -302,8 +317,8 @@ class Contest:
         if reward.cells.dropna().isin(names.unique()).all():  # it may name the arm that won
             readings.append(replace(reward, cells=(reward.cells == names).astype(float).where(names.notna())))
         return max(
-            self._fit(choice, each).of_rewards - self._fit(choice, each, PLACEBO_LAG).of_rewards
-            for each in readings
+            self._fit(choice, reading).of_rewards - self._fit(choice, reading, PLACEBO_LAG).of_rewards
+            for reading in readings
         )
 
     def _fit(self, choice: Candidate, reward: Candidate, lag: int = 0) -> Fit:
@@ -316,11 +331,14 @@ class Contest:
 
 
 def _by_gain(candidates: list[Candidate]) -> list[Candidate]:
-    return sorted(candidates, key=lambda each: -round(each.gain, 3))
+    return sorted(candidates, key=lambda candidate: -round(candidate.gain, 3))
 
 
 def missing_columns(table: pd.DataFrame, roles: list[str], header: list[str]) -> Doubt:
-    """Return the question about the first role that no column has, and the other's if the reading ends."""
+    """Return a doubt about the first of the roles that no column has.
+
+    If it has no advice to read on with, the doubts about the other roles are attached to it.
+    """
     contest = Contest(table, roles)
     first, *others = (contest.doubt(role, header) for role in roles)
     first.further = [] if first.advice else others

@@ -20,7 +20,7 @@ FLAGS = {"true": 1, "false": 0, "yes": 1, "no": 0, "wahr": 1, "falsch": 0, "vrai
 
 
 def as_text(column: pd.Series) -> pd.Series:
-    """Spelled as given, except that a whole number which pandas holds as 7.0 is 7."""
+    """Return the cells as trimmed text. A whole number that pandas holds as 7.0 becomes 7."""
     codes, values = pd.factorize(column)
     texts = [
         f"{value:.0f}" if isinstance(value, float) and value % 1 == 0 else normalize("NFC", str(value))
@@ -30,14 +30,14 @@ def as_text(column: pd.Series) -> pd.Series:
 
 
 def as_label(column: pd.Series) -> pd.Series:
-    """In the form in which names and codes are compared: Left is left, 1.0 is 1, and NA is missing."""
+    """Return the cells in the form in which they are compared: Left is left, 1.0 is 1, NA is None."""
     codes, values = pd.factorize(column)
     labels = [_label(value) for value in values]
     return pd.Series(np.array([*labels, None], dtype=object)[codes], column.index, object, column.name)
 
 
 def as_name(column: pd.Series) -> pd.Series:
-    """Return the labels in their own letter case, in which m and M are two pictures."""
+    """Return the cells as `as_label` does but in their own letter case, so that m and M differ."""
     codes, values = pd.factorize(column)
     names = [_name(value) for value in values]
     return pd.Series(np.array([*names, None], dtype=object)[codes], column.index, object, column.name)
@@ -61,7 +61,7 @@ def _name(value: object) -> str | None:
 
 
 def as_levels(column: pd.Series) -> pd.Series:
-    """As text, in which a value that is typed in several ways is spelled as it most often is."""
+    """Return the cells as text, with each value that is typed in several ways in its commonest form."""
     texts = as_text(column)
     distinct = texts.value_counts(sort=False).sort_values(ascending=False, kind="stable").index.to_series()
     usual = distinct.groupby(as_label(distinct).fillna(distinct)).transform("first")
@@ -69,27 +69,30 @@ def as_levels(column: pd.Series) -> pd.Series:
 
 
 def is_among(column: pd.Series, values: Iterable[str], as_spelled: bool = False) -> pd.Series:
-    """With `as_spelled`, a value that some cell spells just so stands for no other spelling.
+    """Return whether each cell matches one of the values, compared as labels.
 
-    A * stands for any text, unless a cell is the value as it stands.
+    With `as_spelled`, a value that some cell spells exactly matches only that spelling. A * stands for any
+    text, unless a cell equals the value with its *.
     """
     texts, values = as_text(column), list(values)
     exact = set(values) & set(texts.unique()) if as_spelled else set()
     others = [_label(value) or "" for value in values if value not in exact]
     labels = as_label(column).fillna("")
-    if patterns := [each for each in others if "*" in each and not labels.eq(each).any()]:
-        others += [label for label in labels.unique() if any(fnmatchcase(label, each) for each in patterns)]
+    if patterns := [other for other in others if "*" in other and not labels.eq(other).any()]:
+        others += [
+            label for label in labels.unique() if any(fnmatchcase(label, pattern) for pattern in patterns)
+        ]
     return texts.isin(exact) | labels.isin(others)
 
 
 def some(values: Iterable[object], most: int = 8) -> str:
-    """As a list in a message."""
+    """Return the first `most` values as a comma-separated list for a message, and count the rest."""
     texts = [" ".join(str(value)[:30].split()) for value in values]
     return ", ".join(texts[:most]) + (f", and {len(texts) - most:,} more" if len(texts) > most else "")
 
 
 def changes(column: pd.Series, groups: pd.Series) -> pd.Series:
-    """Whether each cell differs from the one before it in its group."""
+    """Return whether each cell differs from the one before it in its group."""
     codes = pd.Series(pd.factorize(column)[0], column.index)
     return codes.groupby(groups).diff().fillna(0) != 0
 
@@ -104,6 +107,7 @@ class Source:
     """Whether Polyarm wrote it, so that two spellings are two levels."""
 
     def levels(self, column: pd.Series) -> pd.Series:
+        """Return a column as text, merging the spellings of a level unless Polyarm wrote the table."""
         return as_text(column).rename(column.name) if self.is_written else as_levels(column)
 
     @property
@@ -118,7 +122,11 @@ class Source:
         answers: Callable[[str], Answers] | None = None,
         is_settled: bool = False,
     ) -> None:
-        """Raise for the first faulty row, if any. Its value fills `{}` and gives the answers."""
+        """Raise an error that names the first faulty row, if there is one.
+
+        The row's entry in `values` fills `{}` in `problem`. With `answers`, which is called with that entry,
+        the error is a `Doubt`.
+        """
         if faulty.any():
             file, row = divmod(faulty.idxmax(), ROWS_A_FILE)
             value = "" if values is None else as_text(values.loc[[faulty.idxmax()]]).iloc[0]
@@ -128,7 +136,7 @@ class Source:
             raise PolyarmError(f"{place}: {problem}")
 
     def numbers(self, column: pd.Series) -> pd.Series:
-        """Floats, with NaN for a missing value."""
+        """Return a column as floats, with NaN for a missing value. Refuse a cell that is no number."""
         if pd.api.types.is_numeric_dtype(column):
             numbers = column.astype(float)
         else:

@@ -30,11 +30,14 @@ FORCED_LABELS = {"forced": "1", "instructed": "1", "guided": "1", "free": "0"}
 
 
 def read_column(cells: pd.Series, source: Source) -> pd.Series:
-    """One of the trial table's own. Those that later steps read stay as they are."""
+    """Convert one of the trial table's own columns to its type.
+
+    Columns that later steps read are returned unchanged.
+    """
     name = str(cells.name)
     stem = name.rstrip("0123456789").removesuffix("_")
     inputs = all_inputs()
-    flags = {"timed_out", "overruled", "chosen", *(f"{each}_shown" for each in inputs)}
+    flags = {"timed_out", "overruled", "chosen", *(f"{input_name}_shown" for input_name in inputs)}
     if name in TEXT:
         return _read_text(name, (as_text if name == "participant" else source.levels)(cells), source)
     if stem in READ_LATER:
@@ -42,7 +45,7 @@ def read_column(cells: pd.Series, source: Source) -> pd.Series:
     if name == "forced":
         labels = as_label(cells).astype("str").str.replace(r"[ _-]?(choice|trial)$", "", regex=True)
         return source.flags(labels.replace(FORCED_LABELS).rename(name)).fillna(0)
-    if stem in flags or any(stem in each.columns for each in inputs.values() if each.is_flag):
+    if stem in flags or any(stem in declared.columns for declared in inputs.values() if declared.is_flag):
         return source.flags(cells)
     if re.sub(r"_\d+$", "", name) in ("expected_reward", "clicks", *arm_prefixes()):
         return source.numbers(cells)
@@ -50,7 +53,10 @@ def read_column(cells: pd.Series, source: Source) -> pd.Series:
 
 
 def read_variable(cells: pd.Series, source: Source) -> pd.Series:
-    """Numbers if all its filled cells are. Else text, in which None is a level and NA is empty."""
+    """Return a user's column as numbers if all its filled cells are numeric, and otherwise as text.
+
+    In text, None is a level and NA is empty.
+    """
     if cells.dtype.kind in "iuf":
         return cells.astype(float)
     if re.search(r"_\d+$", str(cells.name)) or not as_label(cells.head(1000)).isin(FLAGS).any():
@@ -63,12 +69,16 @@ def read_variable(cells: pd.Series, source: Source) -> pd.Series:
 
 
 def is_empty(texts: pd.Series) -> pd.Series:
-    """Among text, where None can be a level."""
+    """Return whether each text stands for a missing value. The word None does not: it can be a level."""
     return as_label(texts).isna() & (texts.str.lower() != "none")
 
 
 def response_times(trials: pd.DataFrame, source: Source) -> tuple[pd.Series, list[str]]:
-    """In milliseconds. A code or a word is no time, and a reload restarts the clock."""
+    """Return the response times in milliseconds, and a note if they were converted from seconds.
+
+    A negative code or a word becomes NaN. So does the time of a trial with a reload, which restarts the
+    clock.
+    """
     cells = trials["rt_ms"]
     if cells.dtype.kind not in "iuf":
         cells = as_text(cells).str.replace(r"\s*m?s$", "", regex=True).rename("rt_ms")
@@ -95,7 +105,7 @@ def _read_text(name: str, texts: pd.Series, source: Source) -> pd.Series:
         phases = as_label(texts).replace(PHASES).astype("str")
         is_known = phases.isin([TRAINING, TEST])
         answers = {
-            "such rows are no trials": [Option("drop", name, each) for each in texts[~is_known].unique()],
+            "such rows are no trials": [Option("drop", name, text) for text in texts[~is_known].unique()],
             "every row is to be fitted": [column(name)],
         }
         problem = 'phase is "{}", which is neither training nor test.'
@@ -107,7 +117,10 @@ def _read_text(name: str, texts: pd.Series, source: Source) -> pd.Series:
 
 
 def _check_names(participants: pd.Series, source: Source) -> None:
-    """A spoiled cell would take a trial from its participant, and make another of it."""
+    """Refuse participant IDs that stand for a missing value, or that are look-alikes of another.
+
+    Such a cell would take a trial from its participant, and make another participant of it.
+    """
     names = participants[participants != ""].drop_duplicates()
     spoiled = names.str.lower().isin(MISSING) | names.str.fullmatch(r"#.+[!?]")
     if names[~spoiled].str.isalpha().any():  # among initials, NA is a person

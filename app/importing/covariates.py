@@ -32,7 +32,7 @@ def read_covariates(table: str | PathLike[str] | pd.DataFrame, id_column: str = 
 
 
 def parse_covariates(content: bytes, name: str, id_column: str = "") -> pd.DataFrame:
-    """A row for each participant, with the cells as they are."""
+    """Parse a file into a table that is indexed by participant, with the cells as they are."""
     return _by_participant(covariate_cells(content, name), name, id_column)
 
 
@@ -43,7 +43,7 @@ def covariate_cells(content: bytes, name: str) -> pd.DataFrame:
 
 
 def likely_id_column(header: Sequence[str]) -> str:
-    """Empty unless one heading alone names the participants."""
+    """Return the one heading that seems to hold the participants' IDs, or "" if there is not just one."""
     for names in ["participant"], [key for key, ours in ALIASES.items() if ours == "participant"], ["id"]:
         if found := [heading for heading in header if column_key(heading) in names]:
             return found[0] if len(found) == 1 else ""
@@ -61,14 +61,14 @@ def _by_participant(frame: pd.DataFrame, name: str, id_column: str = "") -> pd.D
     who = as_text(frame.iloc[:, place])
     Source([name]).refuse(who.duplicated() & (who != ""), 'participant "{}" has a second row; keep one.', who)
     header = [
-        "participant" if at == place else "" if column_key(each) == "participant" else each
-        for at, each in enumerate(header)
+        "participant" if at == place else "" if column_key(heading) == "participant" else heading
+        for at, heading in enumerate(header)
     ]
     return frame.set_axis(header, axis="columns").set_axis(who.rename(None)).drop(index="", errors="ignore")
 
 
 def _first_of_each_person(runs: pd.DataFrame) -> pd.DataFrame:
-    """Give each person of an export of all sessions each value from the first session that has one."""
+    """Reduce an export of all sessions to a row for each person, with each column's first value."""
     filled = runs.mask(runs == "").groupby(runs["participant"]).transform("first")
     return filled.fillna("").drop_duplicates("participant")
 
@@ -76,9 +76,10 @@ def _first_of_each_person(runs: pd.DataFrame) -> pd.DataFrame:
 def find_covariates(
     trials: pd.DataFrame, names: Sequence[str], others: pd.DataFrame | None
 ) -> tuple[pd.DataFrame, list[str]]:
-    """A row for each participant and a column for each name, and sentences that name who lacks a value.
+    """Return a table of the named covariates by participant, and notes of who lacks a value.
 
-    A column holds numbers, or levels as text; NaN if not given.
+    Each is looked for in `trials` and then in `others`. A column holds numbers, or levels as text, with NaN
+    where no value is given.
     """
     people, notes = pd.DataFrame(index=trials["participant"].unique()), list[str]()
     for name in names:
@@ -96,7 +97,9 @@ def find_covariates(
                     ".",
                 )
             people[name], rowless = _typed(values.first().rename(name)), people.index[:0]
-        elif others is not None and column_key(name) in (keys := [column_key(str(each)) for each in others]):
+        elif others is not None and column_key(name) in (
+            keys := [column_key(str(header)) for header in others]
+        ):
             rows = _matched(others, people.index)
             people[name] = _typed(rows.iloc[:, keys.index(column_key(name))].rename(name))
             rowless = people.index.difference(rows.index, sort=False)
@@ -105,7 +108,7 @@ def find_covariates(
             known = where if others is None else [columns_in_words(list(map(str, others)))]
             headings = map(str, [*trials, *([] if others is None else others)])
             if meant := next(
-                (each for each in headings if column_key(each) == f"score_{column_key(name)}"), ""
+                (heading for heading in headings if column_key(heading) == f"score_{column_key(name)}"), ""
             ):
                 known = [f"It may be {meant}"]
             raise PolyarmError(Option("effects", value=name), ": there is no such column. ", *known, ".")
@@ -120,13 +123,17 @@ def find_covariates(
 
 
 def matches_in_words(others: pd.DataFrame, people: pd.Index) -> str:
+    """Return a sentence that says how many of the people have a row in the table of participants."""
     rowless = people.difference(_matched(others, people).index, sort=False)
     found = f"The table of participants has a row for {len(people) - len(rowless):,} of {len(people):,}"
     return f"{found}, and none for {some(rowless, MOST_NAMED)}." if len(rowless) else f"{found}."
 
 
 def _matched(others: pd.DataFrame, people: pd.Index) -> pd.DataFrame:
-    """The rows of these people. An ID that is typed another way counts, if it fits one person and one row."""
+    """Return the rows of `others` for these people.
+
+    An ID that is typed another way matches too, if it fits just one person and one row.
+    """
 
     def loosely(ids: pd.Index) -> pd.Series:
         keys = ids.str.normalize("NFKC").str.casefold().str.replace(r"\s|(?<=\d)[.,]0+$", "", regex=True)

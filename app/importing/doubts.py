@@ -17,15 +17,18 @@ Answers = Mapping[str, Option | Sequence[Option]]
 
 
 def column(role: str, heading: str = "") -> Option:
+    """Return the option that names `heading` as the column for a role. No heading means none has it."""
     return Option("columns", role, heading)
 
 
 def likeliest_first(answers: Answers, are_in_order: bool) -> Answers:
+    """Return the answers as they are if `are_in_order`, and otherwise reversed."""
     return answers if are_in_order else dict(reversed(list(answers.items())))
 
 
 def is_complete(options: Sequence[Option]) -> bool:
-    return bool(options) and not any(Blank in (type(each.key), type(each.value)) for each in options)
+    """Return whether there are options and none has a blank that the user must fill in."""
+    return bool(options) and not any(Blank in (type(option.key), type(option.value)) for option in options)
 
 
 class Doubt(PolyarmError):
@@ -56,7 +59,7 @@ class Doubt(PolyarmError):
             yield from (
                 f"{' ' if len(self.answers) < 3 else NEW_LINE}If {case}, add ",
                 first,
-                *(part for each in others for part in (" and ", each)),
+                *(part for other in others for part in (" and ", other)),
                 ".",
             )
 
@@ -85,13 +88,18 @@ class DoubtfulTable(PolyarmError):
         if len(problems) == 1:
             super().__init__(*([f"{name}: "] if not doubts[0].place else []), *doubts[0].args)
         else:
-            listed = (part for count, each in enumerate(problems, 1) for part in (f"\n{count}. ", *each.args))
+            listed = (
+                part for count, problem in enumerate(problems, 1) for part in (f"\n{count}. ", *problem.args)
+            )
             super().__init__(f"{name} raises {len(problems)} questions.", *listed)
 
     def leading_to(self, advice: str) -> str:
-        """The end of the message, given a front end's spelling of `advised`."""
-        each = " to each" if len(self.doubts) > 1 else ""
-        return f"\nThe data support the first answer{each}. To take it, use:\n  {advice}"
+        """Return the closing lines of the message, which recommend `advice`.
+
+        `advice` is `advised` as a front end spells it.
+        """
+        to_each = " to each" if len(self.doubts) > 1 else ""
+        return f"\nThe data support the first answer{to_each}. To take it, use:\n  {advice}"
 
     def __str__(self) -> str:
         of_reading = set(Reading.model_fields)

@@ -25,12 +25,12 @@ CELLS_AT_ONCE = 100_000
 
 class RawTable(NamedTuple):
     names: list[str]
-    """Of the files. One that was joined from several is named once for each."""
+    """The names of the files. A file that was joined from several is named once for each."""
     labels: list[str]
-    """What the column `file` calls each."""
+    """The value of the column `file` for each of those files."""
     header: list[str]
     rows: pd.DataFrame
-    """Its columns go by their places, and its index is that of `Source`. NaN where a file lacks a column."""
+    """The cells, with columns by position and the index of `Source`. NaN where a file lacks a column."""
     separator: str
     notes: list[str]
 
@@ -55,7 +55,10 @@ def cells_of_frame(frame: pd.DataFrame) -> RawTable:
 
 
 def cells_of_files(files: Iterable[File], reading: Reading) -> RawTable:
-    """Files are joined by their headings. Several get a column `file`, of their names without the ending."""
+    """Read files into one table of cells, matching their columns by heading.
+
+    Several files get a column `file`, which holds their names without the ending.
+    """
     names, labels, tables, separators = list[str](), list[str](), list[pd.DataFrame](), set[str]()
     headings: dict[tuple[str, int], tuple[int, str]] = {}
     encodings, of_json, people, rows_read = dict[str, str](), list[int](), None, 0
@@ -79,7 +82,9 @@ def cells_of_files(files: Iterable[File], reading: Reading) -> RawTable:
         parts = np.searchsorted(_joins(table, sheet), table.index, side="right")
         count = parts.max(initial=0) + 1
         table.index += (len(names) + parts) * ROWS_A_FILE
-        table.columns = [headings.setdefault(key, (len(headings), each))[0] for key, each in _keyed(table)]
+        table.columns = [
+            headings.setdefault(key, (len(headings), spelled))[0] for key, spelled in _keyed(table)
+        ]
         check_cells((rows_read := rows_read + len(table)) * len(headings), name, len(headings))
         of_json += range(len(names), len(names) + count) if sheet.is_json or JATOS.search(name) else []
         names += [name] * count
@@ -109,7 +114,7 @@ def cells_of_files(files: Iterable[File], reading: Reading) -> RawTable:
 
 
 def _frame(sheet: Sheet) -> pd.DataFrame:
-    """Equal cells share one string, which keeps a large file small."""
+    """Return a sheet's rows as a DataFrame. Equal cells share one string, to keep a large file small."""
     width = len(sheet.header)
     numbers, grids = [np.empty(0, int)], [np.empty((0, width), object)]
     while rows := list(islice(sheet.rows, CELLS_AT_ONCE // width)):

@@ -30,7 +30,10 @@ JATOS = re.compile(r"(study_result_\d+)/comp-result_\d+/(data\.txt|files/[^/]+)$
 
 
 def read_files(paths: Paths) -> Iterator[File]:
-    """A folder stands for the tables in it. Files of the same name go by their paths."""
+    """Yield the name and content of each file, with a folder standing for the tables in it.
+
+    Files of the same name are named by their paths.
+    """
     found: list[tuple[Path, str]] = []
     for path in map(Path, [paths] if isinstance(paths, str | PathLike) else paths):
         if path.is_dir():
@@ -40,10 +43,10 @@ def read_files(paths: Paths) -> Iterator[File]:
                 *path.glob("study_result_*/*/data.txt"),
                 *path.glob("study_result_*/*/files/*"),
             ]
-            if not any(_is_table(each.name) for each in inside):
+            if not any(_is_table(entry.name) for entry in inside):
                 inside = list(islice(path.rglob("*"), MAX_ENTRIES + 1))
             names = _tables(
-                [each.relative_to(path).as_posix() for each in inside if each.is_file()], str(path)
+                [entry.relative_to(path).as_posix() for entry in inside if entry.is_file()], str(path)
             )
             found += [(path / name, name) for name in names]
         else:
@@ -56,7 +59,10 @@ def read_files(paths: Paths) -> Iterator[File]:
 
 
 def unpacked(files: Iterable[File]) -> Iterator[File]:
-    """With the tables of each archive in its place. The limits hold for what is unpacked."""
+    """Yield the files decompressed, with each archive replaced by the tables in it.
+
+    The limits on size and number apply to the unpacked files.
+    """
     size = count = 0
     for packed, whole in files:
         try:
@@ -92,7 +98,11 @@ def _members(name: str, content: bytes) -> Iterator[tuple[str, IO[bytes]]]:
 
 
 def _tables(paths: list[str], place: str) -> list[str]:
-    """Those of BIDS or JATOS; else those nearest the top; of an export, its trial table."""
+    """Return the paths in a folder or an archive that are to be read as tables of trials.
+
+    Of an export, that is its trial table. Otherwise it is the files of BIDS or JATOS if there are any, and
+    else the tables nearest the top.
+    """
     if len(paths) > MAX_ENTRIES:
         raise PolyarmError(f"{place} holds more than {MAX_ENTRIES:,} files; name the tables in it.")
     tables = list(filter(_is_table, paths))
@@ -115,7 +125,7 @@ def _tables(paths: list[str], place: str) -> list[str]:
 
 
 def _is_table(path: str) -> bool:
-    """Hidden files, Excel's lock files and what macOS adds to an archive are no data."""
+    """Return whether a path has a table's ending, and is no hidden, lock or macOS helper file."""
     is_hidden = re.search(r"(^|/)(\.|~\$|__MACOSX/)", path)
     return not is_hidden and _ending(_uncompressed(path)) in SHEETS + OTHER_TABLES
 
@@ -137,7 +147,7 @@ def stem(name: str) -> str:
 
 
 def columns_in_name(name: str) -> dict[str, str]:
-    """What BIDS and JATOS say of a file by its name alone."""
+    """Return the participant, session, task and run that a BIDS or JATOS file name gives."""
     if not (found := BIDS.search(name) or JATOS.search(name)):
         return {}
     entities = dict(re.findall(r"_(ses|task|run)-([^_/]+)", found[0]))

@@ -35,11 +35,12 @@ MOST_LISTED = 40
 
 
 def words(heading: str) -> list[str]:
-    """As in "left" and "stim", of leftStim, left_stim or left.stim."""
+    """Split a heading into lower-case words: leftStim, left_stim and left.stim give left and stim."""
     return [word.lower() for word in re.findall(r"[A-Z]?[^\W\dA-Z_]+|[A-Z]+(?![a-z])|\d+", heading)]
 
 
 def has_word(heading: str, pattern: str) -> bool:
+    """Return whether a word of the heading matches the pattern, allowing an ending such as num or id."""
     return any(re.fullmatch(rf"({pattern})(num|number|no|nr|id)?", word) for word in words(heading))
 
 
@@ -49,14 +50,21 @@ def expected_headings(reading: Reading) -> list[str]:
 
 
 def columns_in_words(header: Sequence[str]) -> str:
-    """A long header is mostly screens' times, so they come last."""
+    """Return a sentence that lists a file's columns for a message.
+
+    Columns of screens' times come last, as a long header is mostly those.
+    """
     named = sorted(filter(None, header), key=lambda heading: has_word(heading, "started|stopped|onset|time"))
     more = f", and {len(named) - MOST_LISTED:,} more" if len(named) > MOST_LISTED else ""
     return f"Its columns are {', '.join(heading[:40] for heading in named[:MOST_LISTED])}{more}"
 
 
 def place_of(heading: str, header: Sequence[str], name: str, purpose: str) -> int:
-    places = [place for place, each in enumerate(header) if column_key(each) == column_key(heading)]
+    """Return the position of a heading in the header, or raise if it is missing or ambiguous.
+
+    `name` is the file's and `purpose` says what the column is for, both for the message.
+    """
+    places = [place for place, other in enumerate(header) if column_key(other) == column_key(heading)]
     places = [place for place in places if header[place] == heading] or places
     if not places and purpose.endswith("choice") and heading.count(",") == 1:
         raise PolyarmError(
@@ -70,7 +78,7 @@ def place_of(heading: str, header: Sequence[str], name: str, purpose: str) -> in
 
 
 def find_columns(header: Sequence[str], reading: Reading, name: str) -> dict[str, list[int]]:
-    """The places of each column, by its role. Other columns keep their own names."""
+    """Return the positions of the header's columns by role. A column without a role keeps its name."""
     keys, places = [column_key(heading) for heading in header], _named_columns(header, reading.columns, name)
     taken = {
         place
@@ -94,7 +102,7 @@ def find_columns(header: Sequence[str], reading: Reading, name: str) -> dict[str
             places[FILE_BLOCK] = [place]
         elif ours not in settled and places.setdefault(ours, [place]) != [place]:
             both = header[places[ours][0]], header[place]
-            answers = {f'it is "{each}"': column(ours, each) for each in both if both[0] != both[1]}
+            answers = {f'it is "{heading}"': column(ours, heading) for heading in both if both[0] != both[1]}
             raise Doubt(f'Both "{both[0]}" and "{both[1]}" could be {ours}.', answers, reads_on=False)
     return places
 
@@ -122,7 +130,7 @@ def _named_columns(header: Sequence[str], columns: Mapping[str, str], name: str)
 
 
 def missing_roles(table: pd.DataFrame, reading: Reading) -> list[str]:
-    """Return which of the choice and the reward the columns that `find_columns` found do not give."""
+    """Return those of the roles "choice" and "reward" that no column of the table supplies."""
     found = {*table, *(ours for role, ours in STANDS_FOR.items() if role in reading.roles)}
     found |= {"choice"} if per_arm(table, "chosen") else set()
     found |= {"reward"} if reading.columns.get("loss") and reading.columns.get("reward") == "" else set()
@@ -130,7 +138,7 @@ def missing_roles(table: pd.DataFrame, reading: Reading) -> list[str]:
 
 
 def check_columns_agree(table: pd.DataFrame, reading: Reading, name: str) -> None:
-    """Refuse roles that exclude each other, or that need another. `table` is as for `missing_roles`."""
+    """Refuse a table whose columns have roles that exclude each other, or that need a missing one."""
     found = {*table, *(ours for role, ours in STANDS_FOR.items() if role in reading.roles)}
     if "chosen_1" in found and "choice" in found:
         answers = {"any subset of arms could be chosen": column("choice")}

@@ -37,7 +37,7 @@ ALWAYS_THERE = {"condition": "", "excluded": "", "timed_out": 0}
 class Interpreted(NamedTuple):
     trials: pd.DataFrame
     source: Source
-    """With the decimal mark that was found."""
+    """The table's source, with the decimal mark that was found."""
     notes: list[str]
     names: pd.DataFrame
     """The choice and the offer of each trial, as the file names the arms."""
@@ -46,6 +46,7 @@ class Interpreted(NamedTuple):
 def interpret(
     cells: RawTable, places: dict[str, list[int]], reading: Reading, by: str, source: Source
 ) -> Interpreted:
+    """Turn a table's cells into a trial table, or raise the first `Doubt` about how to read them."""
     unread, levels = _open_to_doubt(places, reading, by) if not source.is_written else ([], [])
     places, named = {name: at for name, at in places.items() if name not in ADD_UP}, reading.roles
     headings = {name: ",".join(cells.header[place] for place in at) for name, at in places.items()}
@@ -138,7 +139,7 @@ def interpret(
 
 
 def _open_to_doubt(places: dict[str, list[int]], reading: Reading, by: str) -> tuple[list[str], list[str]]:
-    """The columns that nothing reads, and the columns of levels, which could be contexts as well."""
+    """Return the columns that nothing reads, and the columns of levels that could also be contexts."""
     used = {place for role in reading.roles for place in places.get(role, [])}
     free = [
         name
@@ -202,7 +203,10 @@ def _check_reward_is_no_name(trials: pd.DataFrame, heading: str, reading: Readin
 def _with_named_roles(
     trials: pd.DataFrame, headings: dict[str, str], reading: Reading, source: Source
 ) -> pd.DataFrame:
-    """Work the choice, the reward and the offer out of their roles, and the phase out of a test block."""
+    """Return the trials with the choice, reward and offer derived from the columns named for them.
+
+    A block that is called test also becomes the test phase.
+    """
     named = reading.roles
     if "chosen_1" in trials and named & {"winner", "offer_code"}:
         raise Doubt("That needs a column of choices, and not subsets.", {})

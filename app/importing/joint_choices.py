@@ -28,7 +28,7 @@ class JointChoice(NamedTuple):
 
 
 def joint_choices(columns: Mapping[str, pd.Series]) -> Iterator[JointChoice]:
-    """Yield each pair of these columns, which are given by heading, that seems to be one trial's choice."""
+    """Yield each pair of columns that together seem to be one trial's choice."""
     for first, second in permutations(list(columns)[:MOST_COLUMNS], 2):
         if are_steps_in_order(first, second) and _differ_freely(columns[first], columns[second]):
             options = [column("choice", first), column("second_choice", second)]

@@ -22,7 +22,10 @@ def if_missed(code: str) -> dict[str, Option]:
 
 
 def mark_missed(trials: pd.DataFrame, reading: Reading, source: Source) -> tuple[pd.DataFrame, list[str]]:
-    """Make `timed_out` and an empty choice say the same, and the rewards and losses numbers."""
+    """Return the trials with every missed trial marked alike, and notes for the user.
+
+    A missed trial gets `timed_out` 1 and an empty choice. The rewards and losses become numbers.
+    """
     action = per_arm(trials, "chosen") or ["choice"]
     paid = trials[["reward", *(["loss"] if "loss" in reading.roles else [])]]
     if not (source.is_written or "timed_out" in reading.columns) and action == ["choice"]:
@@ -54,7 +57,7 @@ def mark_missed(trials: pd.DataFrame, reading: Reading, source: Source) -> tuple
 
 
 def _check_time_outs_are_empty(trials: pd.DataFrame, source: Source) -> None:
-    """Ask where `timed_out` marks rows that have a choice and were paid like any other."""
+    """Raise a doubt if `timed_out` marks rows that have a choice and were paid like any other."""
     is_marked, choices = trials["timed_out"] == 1, as_label(trials["choice"])
     rewards = as_number(trials["reward"])
     has_both = is_marked & choices.notna() & rewards.notna()
@@ -69,7 +72,7 @@ def _check_time_outs_are_empty(trials: pd.DataFrame, source: Source) -> None:
 
 
 def marks_a_miss(is_code: pd.Series, rewards: pd.Series) -> bool:
-    """Return whether the rows with an odd choice are as missed trials are: few, and never paid."""
+    """Return whether the rows with an odd choice look like missed trials: few, and never paid."""
     return bool(
         is_code.mean() < RARE and rewards[is_code].nunique() <= 1 and not (rewards[is_code] > 0).any()
     )
@@ -88,7 +91,11 @@ def check_no_word_among_numbers(labels: pd.Series, trials: pd.DataFrame, source:
 
 
 def _marked(rewards: pd.Series, code: str, marks_choices: bool) -> pd.Series:
-    """A code of 0 for a missed choice must not take every reward of 0 with it."""
+    """Return whether each reward is the code for a missed trial, as opposed to a real amount.
+
+    A number counts only if it lies outside the other rewards, so that a code of 0 for a missed choice does
+    not take every reward of 0 with it.
+    """
     is_code = is_among(rewards, [code]) & as_label(rewards).notna()  # an empty reward is no feedback
     numbers = pd.to_numeric(rewards, errors="coerce")
     if not is_code.any() or numbers[is_code].isna().all():
@@ -114,6 +121,7 @@ def _check_no_reward_is_a_code(paid: pd.DataFrame, source: Source) -> None:
 
 
 def looks_like_a_code(numbers: pd.Series) -> pd.Series:
+    """Return whether each number is a usual missing-value code, such as -999, far from the others."""
     codes = numbers[numbers.isin(CODES)].unique()
     return numbers.isin([code for code in codes if _is_far_out(code, numbers[numbers != code])])
 
@@ -131,7 +139,7 @@ def _is_a_lone_extreme(rewards: pd.Series) -> pd.Series:
 def _check_blanks_are_misses(
     choices: pd.Series, is_blank: pd.Series, rewards: pd.Series, reading: Reading, source: Source
 ) -> None:
-    """Holding back is a choice in go/no-go."""
+    """Raise a doubt if many empty choices have varying rewards, as a no-go would in go/no-go."""
     is_paid = is_blank & rewards.notna()
     if is_paid.mean() >= 0.2 and is_paid.sum() >= 3 and rewards[is_paid].nunique() > 1:
         go = column("go", reading.columns.get("choice", "choice"))
@@ -157,7 +165,7 @@ def _is_far_out(code: float, others: pd.Series) -> bool:
 
 
 def check_no_arm_is_a_code(labels: pd.Series, rewards: pd.Series, blocks: pd.Series, source: Source) -> None:
-    """An "arm" at one end of the others that never pays anything is more likely a missed trial."""
+    """Raise a doubt if an arm at one end of the others never pays, and so may mark a missed trial."""
     paid = rewards.fillna(0)[labels.notna()].groupby(labels).agg(["min", "max", "size"])
     if len(paid) < 3:
         return

@@ -13,7 +13,10 @@ TYPOGRAPHY = str.maketrans("−–’\u00a0\u202f", "--'  ")
 
 
 def readings(text: str) -> dict[str, float]:
-    """The number that the text is under each decimal mark that allows it: `1,234` is two."""
+    """Return the number that the text stands for under each decimal mark that allows it.
+
+    `1,234` has two readings, and a text that is no number has none.
+    """
     text = text.lower().translate(TYPOGRAPHY)
     return {
         mark: float(re.sub(rf"[^-+e\d{mark}]", "", text).replace(mark, "."))
@@ -23,7 +26,7 @@ def readings(text: str) -> dict[str, float]:
 
 
 def decimal_mark(cells: Iterable[str], separator: str) -> str:
-    """The mark that a file's own numbers show it to use. Empty if they leave it open."""
+    """Return the decimal mark that a file's numbers show it to use, or "" if they leave it open."""
     marked = {cell for cell in cells if "." in cell or "," in cell}
     shown = {next(iter(found)) for found in map(readings, marked) if len(found) == 1}
     if shown:

@@ -57,13 +57,13 @@ class Reading(Declaration):
         return {column_key(ours): theirs for ours, theirs in columns.items()}
 
     def with_variables(self, names: list[str]) -> Self:
-        """Names the columns that the analysis will read, which are then no cause for doubt."""
+        """Return a copy that knows the columns which the analysis will read, so none raises a doubt."""
         reading = self.model_copy()
         reading._variables = tuple(names)
         return reading
 
     def answered(self, options: Iterable[Option]) -> Self:
-        """With these options too."""
+        """Return a copy of this reading with the options added."""
         given = self.model_dump(include=set(Reading.model_fields))
         for name, key, value in options:
             if name == "columns":
@@ -85,20 +85,20 @@ class Reading(Declaration):
         return bool(heading) and confirmed >= set(map(column_key, heading.split(",")))
 
     def analyses(self, column: str) -> bool:
-        """A variable NAME is also NAME_1 to NAME_K."""
+        """Return whether the analysis reads a column. A variable NAME also covers NAME_1 to NAME_K."""
         key = column_key(column)
         return not {key, re.sub(r"_\d+$", "", key)}.isdisjoint(map(column_key, self._variables))
 
     @property
     def roles(self) -> set[str]:
-        """Those for which a column is named."""
+        """Return the roles for which the user has named a column."""
         return {role for role, theirs in self.columns.items() if theirs}
 
     @property
     def named(self) -> set[str]:
-        """The keys of the columns that some option other than `columns` speaks of."""
+        """Return the keys of the columns that `by`, `keep`, `drop` or the analysis refers to."""
         return set(map(column_key, [self.by, *self._variables, *self.keep, *self.drop])) - {""}
 
     def lists_values_of(self, column: str) -> bool:
-        """Whether the user has said which of its values to keep, and so has seen each one that is left."""
+        """Return whether the user has listed the values of a column to keep, and so has seen them all."""
         return column_key(column) in map(column_key, self.keep)

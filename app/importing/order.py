@@ -22,7 +22,10 @@ SHORTEST_RUN = 8
 def put_in_order(
     trials: pd.DataFrame, by: str, unread: list[str], reading: Reading, source: Source
 ) -> pd.DataFrame:
-    """Give every row a block and a trial, and sort. Numbers are sorted as such, and names as they come."""
+    """Return the trials in the order of play, each with a block and a trial number.
+
+    Numbered blocks are sorted by number, and named ones stay in the order in which they come.
+    """
     who = trials["participant"]
     source.refuse(
         who == "",
@@ -83,7 +86,10 @@ def _check_filled(cells: pd.Series, heading: str, source: Source) -> None:
 
 
 def _blocks(cells: pd.Series, source: Source) -> pd.Series:
-    """Numbers, if most are: a spoiled cell among them would make a block of its own."""
+    """Return the blocks as whole numbers if most cells are numeric, and otherwise as text.
+
+    A spoiled cell among numbers is refused, since it would make a block of its own.
+    """
     counts = cells.value_counts()
     if counts[[bool(readings(str(name).strip())) for name in counts.index]].sum() > len(cells) / 2:
         return source.whole_numbers(cells)
@@ -91,7 +97,7 @@ def _blocks(cells: pd.Series, source: Source) -> pd.Series:
 
 
 def _trials_before_the_test(trials: pd.DataFrame, blocks: pd.Series) -> pd.Series:
-    """What to add to each trial's number, where a block's test counts from the start again."""
+    """Return the offset to add to each trial's number where a block's test counts from the start."""
     is_test = pd.Series(facts.is_test(trials), trials.index)
     if not is_test.any():
         return pd.Series(0, trials.index)
@@ -105,7 +111,7 @@ def _repeats(keys: pd.DataFrame, sessions: pd.Series) -> pd.Series:
 
 
 def _comes_again(trials: pd.DataFrame, sessions: pd.Series) -> pd.Series:
-    """Whether a row repeats a trial's number or, without numbers, returns to a block that had ended."""
+    """Return whether each row repeats a trial number or, without numbers, returns to an ended block."""
     if "trial" not in trials:
         return changes(trials["block"], sessions) & _repeats(trials[["block"]], sessions)
     blocks = trials["block"].groupby([sessions, trials["block"]]).ngroup()
@@ -119,7 +125,7 @@ def _in_a_later_file(trials: pd.DataFrame, sessions: pd.Series, reading: Reading
 
 
 def _levels_are_sessions(trials: pd.DataFrame, by: str, reading: Reading) -> bool:
-    """Whether each level of `by` has its own file, or its own count of blocks and trials."""
+    """Return whether each level of `by` has its own file, or its own count of blocks and trials."""
     who = trials["participant"]
     again = _comes_again(trials, who) | _in_a_later_file(trials, who, reading)
     share = again[trials[by].groupby(who).transform("nunique") > 1].mean()

@@ -12,7 +12,7 @@ MOST_COLUMNS = 200
 
 
 def places_of(labels: pd.Series, headings: list[str]) -> dict[str, int]:
-    """Return the place, from 0, that each response stands for, as far as the responses say so."""
+    """Return the place, from 0, that each response stands for, leaving out any that does not say."""
     names, count = labels.dropna().unique(), len(headings)
     if all(map(readings, names)):
         numbers = {name: max(readings(name).values()) for name in names}
@@ -38,7 +38,7 @@ def places_of(labels: pd.Series, headings: list[str]) -> dict[str, int]:
 
 
 def places_in_order(labels: pd.Series, headings: list[str]) -> dict[str, int]:
-    """Return each response's place. Two keys that do not say, such as f and j, go by the alphabet."""
+    """Return the place, from 0, of each response. Two keys such as f and j go by the alphabet."""
     names = sorted(labels.dropna().unique())
     are_two_keys = len(names) == len(headings) == 2
     return places_of(labels, headings) or {name: place for place, name in enumerate(names) if are_two_keys}

@@ -37,7 +37,7 @@ def read_ratings(trials: pd.DataFrame, heading: str, reading: Reading, source: S
 
 
 def _could_be_a_code(ratings: pd.Series) -> pd.Series:
-    """Return the cells that are far out, alone below 0, or 0 on very many trials."""
+    """Return whether each rating may be a code: far out, the only value below 0, or a very common 0."""
     is_lowest = ratings == ratings.min()
     others = ratings[~is_lowest].dropna()
     is_apart = ratings.min() < 0 <= others.min() or (ratings.min() == 0 and is_lowest.mean() > MOST_AT_ZERO)

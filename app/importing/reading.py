@@ -67,7 +67,7 @@ def read_table(table: Paths | pd.DataFrame, reading: Reading = Reading()) -> pd.
 
 
 def parse_trials(files: Iterable[File], reading: Reading = Reading()) -> pd.DataFrame:  # noqa: B008
-    """As `read_table`, for the name and content of each file."""
+    """Read a trial table as `read_table` does, from the name and content of each file."""
     return _without_doubt(cells_of_files(files, reading), reading, None)
 
 
@@ -82,7 +82,10 @@ def _without_doubt(cells: RawTable, reading: Reading, before: Understood | None)
 
 
 def examine(cells: RawTable, reading: Reading, before: Understood | None = None) -> Findings:
-    """Assume each doubt's first answer and read on, so that all come at once and the answers are tried."""
+    """Read a table, assuming the first answer to each doubt, and return the doubts and any trials.
+
+    The user so gets all the doubts at once, and the answers have been tried.
+    """
     doubts, advised = list[Doubt](), reading
     while True:
         try:
@@ -103,7 +106,7 @@ def examine(cells: RawTable, reading: Reading, before: Understood | None = None)
 def _reconsidered(
     doubts: list[Doubt], cells: RawTable, reading: Reading, before: Understood | None
 ) -> list[Doubt]:
-    """Return the doubts, each raised again under the later answers, with which the data may settle it.
+    """Return the doubts, replacing any that the data settle once the others are answered.
 
     The choices can show which column is the reward, for one, only once the cues are known.
     """
@@ -157,7 +160,7 @@ def _read(cells: RawTable, reading: Reading, before: Understood | None) -> pd.Da
 
 
 def _by(places: Mapping[str, list[int]], reading: Reading, source: Source) -> str:
-    """The column's name in the result."""
+    """Return the name that the column `reading.by` has in the trial table, or "" if none is given."""
     found = [name for name in places if column_key(name) == column_key(reading.by)]
     if reading.by and (not found or found[0] in ("participant", "trial", "choice", "reward")):
         problem = f": {source.name} has no such column by which to part a person's trials."

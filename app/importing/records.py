@@ -21,7 +21,7 @@ Record = tuple[dict[str, str], ...]
 
 
 def read_records(text: str, name: str) -> list[list[Record]]:
-    """The rows of each result in the text. What stands on one line is one result."""
+    """Parse JSON text into the rows of each result in it. What stands on one line is one result."""
     decoder = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, strict=False)
     results: list[list[Record]] = []
     end = 0
@@ -37,18 +37,21 @@ def read_records(text: str, name: str) -> list[list[Record]]:
         ) from None
     except RecursionError:
         raise PolyarmError(f"{name} nests its JSON more than {MAX_DEPTH} levels deep.") from None
-    are_lines = all(len(each) <= 1 for each in results)
-    return [[record for each in results for record in each]] if are_lines else list(filter(None, results))
+    are_lines = all(len(result) <= 1 for result in results)
+    return [[record for result in results for record in result]] if are_lines else list(filter(None, results))
 
 
 def _records(document: Any, depth: int) -> list[Record]:
-    """An object is a trial, unless it wraps some, as in {"subject": 7, "data": [...]}, or holds columns."""
+    """Return the trials in a JSON value.
+
+    An object is one trial, unless it wraps trials, as in {"subject": 7, "data": [...]}, or holds columns.
+    """
     if depth > MAX_DEPTH:
         raise RecursionError
     if isinstance(document, list):
-        if not all(isinstance(each, list) for each in document):
-            return [record for each in document for record in _records(each, depth + 1)]
-        document = {str(place): each for place, each in enumerate(document, 1)}
+        if not all(isinstance(item, list) for item in document):
+            return [record for item in document for record in _records(item, depth + 1)]
+        document = {str(place): item for place, item in enumerate(document, 1)}
     if not isinstance(document, dict):
         return []
     inner = {key: part for key, part in document.items() if isinstance(part, list | dict)}
@@ -83,7 +86,7 @@ def _records(document: Any, depth: int) -> list[Record]:
 
 
 def _cells(record: dict[str, Any], depth: int, prefix: str = "") -> Iterator[tuple[str, str]]:
-    """The members of an inner object become columns such as response.age."""
+    """Yield an object's headings and cells. An inner object gives columns such as response.age."""
     if depth > MAX_DEPTH:
         raise RecursionError
     for key, value in record.items():

@@ -18,14 +18,14 @@ KIND = r"types?|cond|condition|valence|set"
 
 
 def rivals_of_columns(evidence: Evidence, rows: pd.Index, plain: Choices) -> Iterator[Rival]:
-    """Yield each column of few values as the block, the context, a change of sides or the offer's code."""
+    """Yield readings in which an unused column is the block, context, side swap or offer code."""
     reading = evidence.reading
     trials, episodes, arms = evidence.trials, pd.Series(plain.episode, rows), plain.offered.shape[1]
     picks_one_of_all = "choice" in trials and "offered_1" not in trials
     offers = np.unique(plain.offered, axis=0, return_inverse=True)[1].ravel()
     rewards = pd.factorize(plain.reward)[0] + 1
     stays = ~changes(pd.Series(plain.arm, rows), episodes).to_numpy()
-    known = [within(plain.episode, each) for each in (rewards, plain.is_scored.astype(int), offers)]
+    known = [within(plain.episode, values) for values in (rewards, plain.is_scored.astype(int), offers)]
     for name in [*evidence.unread, *evidence.levels]:
         heading, labels = evidence.heading(name), as_label(trials[name][rows]).fillna("")
         codes, changed = pd.factorize(labels)[0], changes(labels, episodes).to_numpy()
@@ -81,7 +81,7 @@ def rivals_of_columns(evidence: Evidence, rows: pd.Index, plain: Choices) -> Ite
 
 
 def _as_restart(trials: pd.DataFrame, name: str, rows: pd.Index, plain: Choices) -> Iterator[Rival]:
-    """Yield a flag that is seldom true, or a count that starts again, as the mark of each new problem."""
+    """Yield a reading in which a column marks each new problem, if it is a rare flag or a count."""
     own = trials[trials["participant"].isin(trials["participant"][rows])]
     steps = as_number(own[name][:ROWS_TO_TELL]).diff()
     if not ((steps == 1).mean() > 0.7 or as_number(own[name][:ROWS_TO_TELL]).fillna(0).isin([0, 1]).all()):
@@ -127,6 +127,6 @@ def _chosen_under(codes: Codes, chosen: Codes, arms: int) -> np.ndarray:
 
 
 def _surprise(codes: Codes, given: Codes) -> float:
-    """The NLL of the codes, from how often each goes with what is given."""
+    """Return the negative log likelihood of `codes`, from their frequencies for each value of `given`."""
     both = within(given, codes)
     return -np.log(np.bincount(both)[both] / np.bincount(given)[given]).sum()

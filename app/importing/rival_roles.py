@@ -18,6 +18,7 @@ from .trying import MOST_CODES, Choices, Rival, within
 
 
 def rivals_of_roles(evidence: Evidence, rows: pd.Index, plain: Choices) -> Iterator[Rival]:
+    """Yield readings in which the blocks, rewards or choices mean something other than was assumed."""
     if "block" not in evidence.reading.columns and "restart" not in evidence.reading.roles:
         yield from _without_blocks(evidence, rows, plain)
     if "choice" in evidence.trials:
@@ -49,7 +50,7 @@ def _without_blocks(evidence: Evidence, rows: pd.Index, plain: Choices) -> Itera
 
 
 def _of_rewards(evidence: Evidence, rows: pd.Index, plain: Choices) -> Iterator[Rival]:
-    """Yield an empty reward as 0, and the outcome as a loss or as the name of the arm that won."""
+    """Yield other readings of the reward: empty as 0, places reversed, a loss, or the winning arm."""
     reading, heading, confirming = evidence.reading, evidence.heading("reward"), evidence.confirming("reward")
     if not reading.roles.isdisjoint(["winner", "loss"]):
         return
@@ -89,14 +90,14 @@ def _of_rewards(evidence: Evidence, rows: pd.Index, plain: Choices) -> Iterator[
 
 
 def _mirrored_rewards(evidence: Evidence, rows: pd.Index, plain: Choices) -> np.ndarray:
-    """Return each trial's reward from the column at the other end, read as the same cell is elsewhere."""
+    """Return each trial's reward as it would be if the places' reward columns were in reverse order."""
     cells = evidence.cells.loc[rows]
     known = dict(zip(as_label(cells["reward"]), plain.reward, strict=True))
     return as_label(cells[MIRRORED]).map(known).fillna(as_number(cells[MIRRORED])).to_numpy(float)
 
 
 def _as_places(evidence: Evidence, rows: pd.Index, plain: Choices) -> Iterator[Rival]:
-    """Yield the choice as a place among columns that name the arms, counted from either side."""
+    """Yield readings in which the choice is a place among columns that name the arms on offer."""
     trials, episodes = evidence.trials.loc[rows], pd.Series(plain.episode, rows)
     chosen = as_label(evidence.cells["choice"][rows])
     for names in places_on_screen(trials[evidence.unread].apply(as_name), episodes):
@@ -127,7 +128,7 @@ def _as_places(evidence: Evidence, rows: pd.Index, plain: Choices) -> Iterator[R
 
 
 def _from_the_other_side(evidence: Evidence, rows: pd.Index, plain: Choices) -> Iterator[Rival]:
-    """Yield the positions as counted from the last column of the offer, as where 1 stands for left."""
+    """Yield a reading in which the positions count from the last column of the offer."""
     places, heading = per_arm(evidence.trials, "offered"), evidence.heading("choice")
     headings = [evidence.heading(name) for name in places]
     labels = as_label(evidence.cells["choice"][rows])

@@ -35,6 +35,7 @@ class Tried(NamedTuple):
 
 
 def check_rivals(evidence: Evidence) -> None:
+    """Raise a doubt if another reading of the table explains the choices better than the present one."""
     rows, plain = _sample(evidence.trials)
     if not len(rows):
         return
@@ -60,7 +61,7 @@ def check_rivals(evidence: Evidence) -> None:
 
 
 def _doubt(standing: list[Tried], clear: float) -> Doubt:
-    """Return the question about the best rival. The data settle it if no other of its kind comes close."""
+    """Return the doubt about the best rival. It is settled if no rival of its kind comes close."""
     (best, earned, _), *others = standing
     role, heading = best.advice[0].key, best.overruling.value
     twins = [
@@ -77,7 +78,7 @@ def _doubt(standing: list[Tried], clear: float) -> Doubt:
         answers[f"it is rather {value}" if key == role else f"it is rather the {key}"] = twin.rival.advice
     # Equivalent columns are ignored too, so that the user is asked once.
     ignored = dict.fromkeys(
-        str(each.rival.overruling.value) for each in standing if each.rival.overruling.key == "ignore"
+        str(tried.rival.overruling.value) for tried in standing if tried.rival.overruling.key == "ignore"
     )
     answers["not"] = (
         column("ignore", ",".join(ignored)) if best.overruling.key == "ignore" else best.overruling
@@ -86,7 +87,7 @@ def _doubt(standing: list[Tried], clear: float) -> Doubt:
 
 
 def _check_no_column_does_better(evidence: Evidence) -> None:
-    """Ask where nobody seems to learn, but would with another column as the choice or as the reward."""
+    """Raise a doubt if people would seem to learn with another column as the choice or the reward."""
     if not evidence.reading.roles.isdisjoint(STANDS_FOR) or "offered_1" in evidence.trials:
         return
     trials = evidence.trials[evidence.trials["timed_out"] == 0]

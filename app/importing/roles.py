@@ -18,13 +18,14 @@ NO_GO = ["0", "false", "falsch", "faux", "no", "nogo", "no-go", "no_go", "no go"
 
 
 def go_or_not(cells: pd.Series, missed: pd.Series) -> pd.Series:
-    """Arm 1 is no-go, and arm 2 go. A code for a missed trial stays as it is."""
+    """Return go/no-go responses as choices: 1 for no-go and 2 for go. Missed trials keep their code."""
     labels = as_label(cells)
     holds_back = labels.isna() | labels.isin([*NO_GO, *MISSED])
     return cells.astype(object).where(missed, np.where(holds_back, "1", "2"))
 
 
 def reward_of_winner(trials: pd.DataFrame, source: Source) -> pd.Series:
+    """Return a reward of 1 where the choice is the winning arm, and 0 where it is not."""
     chosen, won = as_label(trials["choice"]), as_label(trials["winner"])
     if not (chosen == won).any():
         raise PolyarmError(f"{source.name}: the winner is never the choice; spell the arms alike in both.")
@@ -32,6 +33,7 @@ def reward_of_winner(trials: pd.DataFrame, source: Source) -> pd.Series:
 
 
 def net_reward(gains: pd.Series, losses: pd.Series) -> dict[str, pd.Series]:
+    """Return the columns `reward`, which is the gain less the loss, and `loss`, which is positive."""
     losses = losses.abs()
     if gains.eq(0).any():  # then an empty gain is no way of writing 0
         losses = losses.mask(gains.isna() & losses.eq(0))
@@ -55,9 +57,10 @@ def chosen_places(table: pd.DataFrame, headings: list[str], source: Source) -> p
 def places_that_paid(
     table: pd.DataFrame, headings: list[str], offered: list[str], reading: Reading, source: Source
 ) -> pd.Series:
-    """Return the place, from 0, that was chosen on each trial, where each place has a column of rewards.
+    """Return the place, from 0, that was chosen on each trial, where each place has a reward column.
 
-    `headings` are those columns'. `offered` has the headings of any columns that name the arms in the places.
+    `headings` are those of the reward columns. `offered` has the headings of any columns that name the arms
+    in the places.
     """
     is_offer = {"columns say what stood in each place": column("offered", Blank("A,B"))}
     if "choice" not in table or len(offered) not in (0, len(headings)):
@@ -93,7 +96,7 @@ def with_restarts(trials: pd.DataFrame, source: Source) -> pd.DataFrame:
 
 
 def offers_of_codes(trials: pd.DataFrame, arms: int, source: Source) -> dict[str, pd.Series]:
-    """Return the choice and the arms on offer, which are those that anyone chose under the trial's code."""
+    """Return the choice and `offered_` columns. A code offers the arms that anyone chose under it."""
     codes, labels = as_label(trials["offer_code"]), arm_labels(trials[["choice"]], arms)["choice"]
     choices = as_text(trials["choice"]).groupby(labels).transform("first")
     source.refuse(codes.isna() & choices.notna(), "the code for the offer is empty; fill it in.")
@@ -108,13 +111,19 @@ def offers_of_codes(trials: pd.DataFrame, arms: int, source: Source) -> dict[str
 
 
 def is_flipped(cells: pd.Series, episodes: pd.Series) -> pd.Series:
-    """0 for a column's first value and 1 for its second: in the table, or in each block if it has more."""
+    """Return 0 for a column's first value and 1 for its second.
+
+    If the table has more than two values, they are numbered within each episode.
+    """
     codes = pd.Series(pd.factorize(as_label(cells).fillna(""), sort=True)[0], cells.index)
     return codes if codes.max() < 2 else codes.groupby(episodes).rank(method="dense") - 1
 
 
 def with_sides_undone(trials: pd.DataFrame, source: Source) -> pd.DataFrame:
-    """Once the two sides are numbered. The arms on offer then say where each arm was."""
+    """Return the trials with each choice of a side turned into the arm that stood there.
+
+    The two sides must be numbered already. The `offered_` columns then say where each arm was.
+    """
     if "offered_1" in trials or "choice" not in trials or trials["choice"].max() > 2:
         raise PolyarmError(column("flipped"), ": that needs two arms, which are both always on offer.")
     answered = trials[trials["choice"].notna()]

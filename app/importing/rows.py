@@ -11,7 +11,7 @@ from .options import Reading
 
 
 def wanted_rows(cells: RawTable, reading: Reading, source: Source) -> tuple[pd.Series, list[str]]:
-    """Whether each row passes `keep` and `drop`, and a note of it."""
+    """Return whether each row passes `keep` and `drop`, and a note of how many were left out."""
     wanted, name = pd.Series(True, cells.rows.index), source.name
     for option, rules in ("keep", reading.keep), ("drop", reading.drop):
         for heading, values in rules.items():
@@ -29,15 +29,23 @@ def wanted_rows(cells: RawTable, reading: Reading, source: Source) -> tuple[pd.S
 
 
 def picking(action: str, heading: str, picked: list[str], others: list[str]) -> list[Option]:
-    """The options that keep or drop these values. A word that only they have stands for many."""
+    """Return the options that keep or drop the `picked` values of a column, and not the `others`.
+
+    If only the picked values share a word, one pattern with that word stands for them all.
+    """
     for word in words(picked[0]) if len(picked) > 1 else []:
-        if all(word in each.lower() for each in picked) and not any(word in each.lower() for each in others):
+        if all(word in value.lower() for value in picked) and not any(
+            word in value.lower() for value in others
+        ):
             return [Option(action, heading, f"*{word}*")]
     return [Option(action, heading, value) for value in picked]
 
 
 def check_files_have_columns(table: pd.DataFrame, headings: dict[str, str]) -> None:
-    """Or a file with other headings would pass for missed trials. `headings` are the file's, by role."""
+    """Raise a doubt if only some files have a needed column. `headings` are the file's, by role.
+
+    A file with other headings would otherwise pass for missed trials.
+    """
     if "file" not in table or table.index[-1] < ROWS_A_FILE:
         return
     for role, heading in headings.items():

@@ -21,7 +21,10 @@ FEWEST_TO_TELL = 10
 def with_next_rows_reward(
     table: pd.DataFrame, action: str, wanted: pd.Series
 ) -> tuple[pd.DataFrame, list[str]]:
-    """Where each outcome has a feedback screen's row to itself, give it to the wanted choice before it."""
+    """Return the table with rewards moved up from feedback rows to their choices, and a note.
+
+    Nothing is moved if any wanted row has both a choice and a reward.
+    """
     chose, paid = (as_label(table[name]).notna() for name in (action, "reward"))
     if (chose & wanted & paid).any() or not paid.any():
         return table, []
@@ -40,7 +43,10 @@ def with_next_rows_reward(
 def without_screens(
     table: pd.DataFrame, action: list[str], has_no_gos: bool
 ) -> tuple[pd.DataFrame, list[str]]:
-    """Drop the rows without a choice that belong to other screens. The rest of them are missed trials."""
+    """Return the table without the rows of other screens, and a note of their number.
+
+    Any other row without a choice is a missed trial, and stays.
+    """
     chose, paid = table[action].apply(as_label).notna().any(axis=1), as_label(table["reward"])
     if chose.all() or not (chose | paid.notna()).any():
         return table, []
@@ -71,7 +77,7 @@ def _named_as_screens(table: pd.DataFrame, empty: pd.Series) -> pd.Series:
 
 
 def _outside_the_loop(table: pd.DataFrame, empty: pd.Series) -> pd.Series:
-    """Return the empty rows that lack what every trial has, answered or not: its block and its number."""
+    """Return whether each row is empty and also lacks what every trial has, such as its number."""
     outside = empty & False
     for name, cells in table.items():
         lacks = empty & as_label(cells[empty]).isna().reindex(table.index, fill_value=False)
@@ -95,7 +101,7 @@ def _comes_with_each_trial(empty: pd.Series, is_trial: pd.Series) -> bool:
 
 
 def _looks_like_a_trial(table: pd.DataFrame, empty: pd.Series) -> pd.Series:
-    """Return the empty rows that agree with the trials in each column that tells trials from screens."""
+    """Return whether each row is empty but matches the trials in the columns that mark out screens."""
     agreements = []
     for name, cells in table.items():
         labels = as_label(cells)
@@ -114,7 +120,7 @@ def _looks_like_a_trial(table: pd.DataFrame, empty: pd.Series) -> pd.Series:
 
 
 def check_no_trial_is_doubled(trials: pd.DataFrame, unread: list[str]) -> None:
-    """Ask where the screens after a choice repeat its choice and reward, so that it would count again."""
+    """Raise a doubt if the rows after a choice repeat it and its reward, so that it would count twice."""
     answered = trials[trials["timed_out"] == 0][:5000]
     if "choice" not in answered:
         return
@@ -145,7 +151,10 @@ def check_no_trial_is_doubled(trials: pd.DataFrame, unread: list[str]) -> None:
 def check_rows_without_reward(
     trials: pd.DataFrame, unread: list[str], reading: Reading, source: Source
 ) -> None:
-    """A choice without a reward is a trial without feedback, if it is a trial at all."""
+    """Raise a doubt if rows with a choice but no reward seem to be other screens or missed trials.
+
+    Otherwise such rows are trials without feedback.
+    """
     answered = trials[trials["timed_out"] == 0]
     paid = answered["reward"].notna()
     unpaid = ~paid & ~is_test(answered)
@@ -168,7 +177,7 @@ def check_rows_without_reward(
             raise Doubt(
                 f"Each reward follows two responses, which {name} tells apart. If both are choices, as in a "
                 "two-step task, put them in one row for each trial.",
-                {"the other response is no choice": [Option("keep", name, each) for each in of_trials]},
+                {"the other response is no choice": [Option("keep", name, value) for value in of_trials]},
                 reads_on=False,
             )
         source.refuse(
@@ -176,7 +185,7 @@ def check_rows_without_reward(
             f'There is a response but no reward, and {name} is "{{}}".',
             answered[name],
             lambda _: {
-                "such rows are other screens": [Option("keep", name, each) for each in of_trials],
+                "such rows are other screens": [Option("keep", name, value) for value in of_trials],
                 "they are trials without feedback": column("ignore", name),
             },
             is_settled=len(np.intersect1d(choices[screens[name]], choices[paid])) < 2 and "choice" in trials,

@@ -16,13 +16,14 @@ FEWEST_TO_TELL = 100
 
 
 def is_named(trials: pd.DataFrame, reading: Reading) -> bool:
+    """Return whether the table has a second step: a second choice, or a column named as the state."""
     return "second_choice" in trials or "state" in reading.roles
 
 
 def with_misses_marked(
     trials: pd.DataFrame, headings: dict[str, str], reading: Reading, source: Source
 ) -> pd.DataFrame:
-    """Return the trials, of which one that was missed at its second step counts as missed altogether."""
+    """Return the trials, with any that was missed at its second step marked as missed altogether."""
     first, second = headings.get("choice", ""), headings.get("second_choice", "")
     if are_steps_in_order(second, first) and not reading.confirms(first):
         swapped = [column("choice", second), column("second_choice", first)]
@@ -39,7 +40,10 @@ def with_misses_marked(
 
 
 def _check_lowest_is_no_code(cells: pd.Series, heading: str, source: Source) -> None:
-    """Ask about a rare value of 0 or less. A missed trial may keep any reward, so rewards cannot tell."""
+    """Raise a doubt if a column's lowest value is rare and 0 or less, and so may mark a missed trial.
+
+    A missed trial may keep any reward, so the rewards cannot tell.
+    """
     numbers = as_number(cells)
     is_lowest = (numbers == numbers.min()) & (numbers <= 0)
     if numbers.nunique() > 2 and is_lowest.mean() < 0.5 / numbers.nunique():
@@ -54,9 +58,10 @@ def _check_lowest_is_no_code(cells: pd.Series, heading: str, source: Source) -> 
 def with_states_numbered(
     trials: pd.DataFrame, headings: dict[str, str], reading: Reading, source: Source
 ) -> tuple[pd.DataFrame, list[str]]:
-    """Count the states and each one's arms from 1, and find the state to which each first arm usually led.
+    """Return the trials with states and second choices numbered from 1, and notes for the user.
 
-    The first arms are numbered already. Without a column of second choices, each state has one arm.
+    Each first arm's usual state is added too. The first arms are numbered already. Without a column of second
+    choices, each state has one arm.
     """
     if "choice" not in trials:
         raise PolyarmError(f"{source.name}: a second step needs one first choice a trial, and not subsets.")
@@ -110,7 +115,7 @@ def _check_states_follow_choices(answered: pd.DataFrame, choice: str, state: str
 def _numbered(
     labels: pd.Series, people: pd.Series, within: list[pd.Series], most: int, what: str, source: Source
 ) -> pd.Series:
-    """Return numbers from 1: for the whole table, or for each person if they have their own pictures."""
+    """Return labels as numbers from 1, over the table or, if people have their own, for each person."""
     codes = pd.Series(pd.factorize(labels, sort=True)[0], labels.index)
     overall, own = (codes.groupby([keys, *within]).rank(method="dense") for keys in (codes * 0, people))
     if own.max() > most:

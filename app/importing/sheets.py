@@ -30,14 +30,14 @@ ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251", "mac_r
 
 class Row(NamedTuple):
     number: int
-    """As a spreadsheet or an editor shows it."""
+    """The row's number, as a spreadsheet or an editor shows it."""
     cells: list[str]
 
 
 class Sheet(NamedTuple):
     header: list[str]
     rows: Iterator[Row]
-    """Each as wide as the header, with its cells trimmed. A faulty row raises when it is reached."""
+    """The rows, each as wide as the header and with trimmed cells. A faulty row raises when it is reached."""
     separator: str
     """Empty for a workbook."""
     encoding: str
@@ -48,7 +48,7 @@ class Sheet(NamedTuple):
 
 
 def column_key(heading: str) -> str:
-    """The form in which headings are compared: `Participant ID` is `participant_id`."""
+    """Return a heading in the form in which it is compared: `Participant ID` is `participant_id`."""
     return re.sub(r"[\s_-]+", "_", heading.strip().casefold())
 
 
@@ -107,7 +107,7 @@ def _json_sheet(text: str, name: str) -> Sheet:
 
 
 def _have_row_names(rows: list[Row], header: Row) -> bool:
-    """R's write.table begins each row with a name that has no heading."""
+    """Return whether each row begins with a name that has no heading, as R's write.table writes it."""
     are_longer = all(len(row.cells) == len(header.cells) + 1 for row in rows)
     return (
         are_longer and any(row.cells[-1] for row in rows) and len({row.cells[0] for row in rows}) == len(rows)

@@ -52,7 +52,7 @@ class Evidence(NamedTuple):
     cells: pd.DataFrame
     """The same columns as the file spells them."""
     headings: dict[str, str]
-    """The file's, for each role."""
+    """The file's heading for each role."""
     unread: list[str]
     levels: list[str]
     """Columns that have a use, but may be contexts too."""
@@ -64,7 +64,8 @@ class Evidence(NamedTuple):
     def confirming(self, role: str) -> Option:
         """Return the option that ends the doubts about the choice's or the reward's column.
 
-        To name a column that would have had the role anyway is to confirm it. To name any other is not.
+        Naming a column that would have had the role anyway confirms it. Any other must be named as
+        `confirmed`.
         """
         heading = self.heading(role)
         key = column_key(heading)
@@ -72,6 +73,7 @@ class Evidence(NamedTuple):
         return column(role if is_default else "confirmed", heading)
 
     def is_in_doubt(self, role: str) -> bool:
+        """Return whether the user has yet to confirm the column for the choice or the reward."""
         heading = self.heading(role)
         is_named_again = self.confirming(role).key == role and self.reading.columns.get(role)
         return not (is_named_again or self.reading.confirms(heading))
@@ -83,6 +85,7 @@ def _named(role: str, finding: str, heading: str, is_settled: bool = False) -> D
 
 
 def check_before_ordering(evidence: Evidence) -> None:
+    """Raise a doubt about choices, practice, participants or counters, before the rows are sorted."""
     trials, reading = evidence.trials[evidence.trials["timed_out"] == 0], evidence.reading
     is_plain = "choice" in trials and "offered_1" not in trials and not facts.is_grid(trials)
     if is_plain and evidence.is_in_doubt("choice"):
@@ -120,7 +123,7 @@ def _check_block_is_no_flag(evidence: Evidence) -> None:
 
 
 def _check_choices_repeat(labels: pd.Series, evidence: Evidence) -> None:
-    """Ask about a choice that is new on nearly every row, as a time is, however many arms there are."""
+    """Raise a doubt if the choice has a new value on nearly every row, as a response time would."""
     numbers = as_number(labels)
     could_be_arms = numbers.isin(range(MAX_ARMS + 1)).all() and evidence.reading.arms
     if len(labels) >= 20 and labels.nunique() > 0.8 * len(labels) and not could_be_arms:
@@ -132,16 +135,16 @@ def _check_choices_repeat(labels: pd.Series, evidence: Evidence) -> None:
 
 
 def _check_no_practice(trials: pd.DataFrame, name: str, heading: str, values: list[str]) -> None:
-    lowered = {each: each.lower().removesuffix(".0") for each in values}
+    lowered = {value: value.lower().removesuffix(".0") for value in values}
     flags = (
         {"1", "true", "yes", "wahr", "vrai"} if has_word(heading, PRACTICE) and len(values) <= 3 else set()
     )
     practice = [
-        each
-        for each, low in lowered.items()
+        value
+        for value, low in lowered.items()
         if low in flags or (len(low) < 100 and "<" not in low and re.fullmatch(PRACTICE, low))
     ]
-    if practice and (rest := [each for each in values if each not in practice]):
+    if practice and (rest := [value for value in values if value not in practice]):
         is_practice = as_text(trials[name]).isin(practice)
         comes_first = is_practice.equals(is_practice.groupby(trials["participant"]).cummin())
         raise Doubt(
@@ -171,7 +174,7 @@ def _check_one_participant(trials: pd.DataFrame, unread: list[str]) -> None:
         return
     name, *others = found
     # Each ID has one long run of rows, and no other column of IDs divides the rows differently.
-    ids = [pd.factorize(trials[each])[0] for each in found]
+    ids = [pd.factorize(trials[heading])[0] for heading in found]
     is_settled = found[name] and all(is_same_partition(ids[0], other) for other in ids)
     if not is_settled:
         rows = answered_sample(trials)
@@ -186,7 +189,11 @@ def names_people(heading: str) -> bool:
 
 
 def _check_counters(trials: pd.DataFrame, unread: list[str]) -> None:
-    """PsychoPy's thisTrialN and thisIndex go by its file of conditions; only thisN counts a loop's trials."""
+    """Raise a doubt if an unused column seems to count the trials, and restarts or is out of order.
+
+    PsychoPy's thisTrialN and thisIndex are skipped, as they go by its file of conditions. Only thisN counts a
+    loop's trials.
+    """
     blocks = trials.groupby(list(trials.filter(["participant", "block", "context"])), dropna=False).ngroup()
     counters = {
         name: pd.to_numeric(trials[name], errors="coerce").groupby(blocks).diff().dropna()
@@ -210,7 +217,7 @@ def _check_counters(trials: pd.DataFrame, unread: list[str]) -> None:
 
 
 def check_in_order(evidence: Evidence) -> None:
-    """Ask what needs the order of play, before the arms are numbered."""
+    """Raise the first of the doubts that need the order of play. Call this before numbering the arms."""
     answered = evidence.trials["timed_out"] == 0
     trials = evidence.trials[answered]
     episodes = pd.Series(facts.episodes(evidence.trials)[answered], trials.index)
@@ -262,7 +269,10 @@ def _forced(trials: pd.DataFrame, unread: list[str]) -> Iterator[Doubt]:
 
 
 def _time_outs(trials: pd.DataFrame, unread: list[str]) -> Iterator[Doubt]:
-    """Yield a flag for trials that seem to have been answered by default, as oTree does after a time-out."""
+    """Yield a doubt for each flag that seems to mark trials answered by default after a time-out.
+
+    oTree, for one, fills in such answers.
+    """
     outcomes = trials.filter(["choice", "reward"]).apply(as_label).fillna("")
     for name in unread:
         if trials[name].nunique() > 2 or not 0 < (is_set := as_number(trials[name]) == 1).mean() < RARE:
@@ -369,7 +379,11 @@ def _halves_of_a_choice(trials: pd.DataFrame, evidence: Evidence) -> Iterator[Do
 
 
 def _is_a_running_total(trials: pd.DataFrame, episodes: pd.Series) -> bool:
-    """Arms that drift also move by small steps, but jump at a switch; and noise undoes the step before."""
+    """Return whether the reward column seems to be a running total.
+
+    Drifting arms also move by small steps, but their rewards jump at a switch, and noise undoes the step
+    before.
+    """
     paid = trials[trials["reward"].notna()]
     steps = paid["reward"].groupby(episodes).diff()
     if paid["reward"].nunique() <= 4:

@@ -26,10 +26,10 @@ class Choices(NamedTuple):
 
     person: Codes
     episode: Codes
-    """A stretch of learning."""
+    """The number of each trial's episode, which is a stretch of learning."""
     arm: Codes
     reward: NDArray[np.float64]
-    """NaN if nothing is learned."""
+    """Each trial's reward, or NaN if nothing is learned from it."""
     offered: NDArray[np.bool_]
     is_scored: NDArray[np.bool_]
 
@@ -37,14 +37,17 @@ class Choices(NamedTuple):
 class Fit(NamedTuple):
     log_likelihood: float
     of_rewards: float
-    """How much of it is owed to learning from rewards, beyond habits."""
+    """The part of the log likelihood that is owed to learning from rewards, beyond habits."""
 
 
 def fit_delta_rule(choices: Choices) -> Fit:
+    """Fit a delta rule with choice habits to each person by grid search, and return the summed fit."""
     person, episode, arm, _, offered, is_scored = choices
     rows, chosen = np.arange(len(arm)), np.eye(offered.shape[1], dtype=np.float32)[arm]
     last = pd.DataFrame(chosen).groupby(episode).shift(fill_value=0).to_numpy()
-    counts = [pd.DataFrame(chosen).groupby(each).cumsum().to_numpy() - chosen for each in (episode, person)]
+    counts = [
+        pd.DataFrame(chosen).groupby(groups).cumsum().to_numpy() - chosen for groups in (episode, person)
+    ]
     habits = np.einsum("hf,fta->aht", HABITS, np.array([last, *np.log1p(counts)]), order="C")
     values = _values(choices)
     # Each is arm × grid × trial, and relative to the chosen arm, so that the softmax is one sum of products.
@@ -58,7 +61,10 @@ def fit_delta_rule(choices: Choices) -> Fit:
 
 
 def _values(choices: Choices) -> NDArray[np.float32]:
-    """Arm × alpha × trial, before each choice. They start at the person's mean reward."""
+    """Return the delta rule's values before each choice, as an array of arm × alpha × trial.
+
+    The values start at the person's mean reward.
+    """
     rewards = pd.Series(choices.reward).groupby(choices.person)
     scores = (
         ((rewards.obj - rewards.transform("mean")) / rewards.transform("std")).fillna(0).to_numpy(np.float32)
@@ -121,12 +127,15 @@ def choices_of(rows: pd.DataFrame, *restarts: pd.Series) -> Choices | None:
 
 
 def clear_gain(people: int) -> float:
-    """Return the gain in log likelihood that chance does not give. Each person's best fit gains a little."""
+    """Return the least gain in log likelihood that counts as more than chance for so many people.
+
+    It grows with their number because each person's best fit gains a little.
+    """
     return float(8 + 2 * np.sqrt(people))
 
 
 def earned(fit: Fit, over: Fit) -> float:
-    """Return how much better one fit is than another, both in all and by what it learns from rewards."""
+    """Return the lesser of a fit's two gains over another: in all, and by learning from rewards."""
     return min(fit.log_likelihood - over.log_likelihood, fit.of_rewards - over.of_rewards)
 
 
@@ -173,7 +182,7 @@ class Rival(NamedTuple):
     overruling: Option
     choices: Choices
     is_suspect: bool = False
-    """Whether names speak for it, which decides where there are too few choices to."""
+    """Whether the columns' names suggest this reading, which decides where there are too few choices to."""
     is_presumed: bool = False
     """Whether it stands unless the choices speak against it."""
     is_open: bool = False

@@ -17,13 +17,13 @@ TEXT = ("participant", "condition", "excluded", "phase", "context", "block_type"
 
 
 def was_written_by_polyarm(header: Sequence[str]) -> bool:
-    """Also if someone has saved it again since, or moved its columns."""
+    """Return whether a header is of a table that Polyarm wrote, even if saved again or reordered."""
     keys = [column_key(heading) for heading in header]
     return (keys[:5] == OPENING and "timed_out" in keys) or {"excluded", "expected_reward"} <= set(keys)
 
 
 def parse_written(content: bytes) -> pd.DataFrame | None:
-    """The typed table, if the file is still as Polyarm wrote it."""
+    """Return the file as a typed table if it is still as Polyarm wrote it, or else None."""
     if not content.removeprefix(b"\xef\xbb\xbf").startswith(",".join(OPENING).encode()):
         return None
     try:
@@ -43,7 +43,7 @@ def parse_written(content: bytes) -> pd.DataFrame | None:
 
 
 def is_intact(table: pd.DataFrame) -> bool:
-    """Whether it has the columns of an export, and they still keep the trial table's rules."""
+    """Return whether a table has the columns of an export, and they keep the trial table's rules."""
     if (
         table.empty
         or list(table)[:5] != OPENING
