@@ -29,7 +29,7 @@ def in_a_thread(work: Callable[[], Result]) -> Result:
 
 
 def give_way() -> None:
-    """Let a gevent worker answer all who are waiting, between two steps of long work."""
+    """Let a gevent worker serve its waiting requests, between two steps of long work."""
     if _is_gevent_worker():
         sys.modules["gevent"].idle()
 

@@ -130,7 +130,7 @@ def _named_columns(header: Sequence[str], columns: Mapping[str, str], name: str)
 
 
 def missing_roles(table: pd.DataFrame, reading: Reading) -> list[str]:
-    """Return those of the roles "choice" and "reward" that no column of the table supplies."""
+    """Return which of the roles "choice" and "reward" no column of the table supplies."""
     found = {*table, *(ours for role, ours in STANDS_FOR.items() if role in reading.roles)}
     found |= {"choice"} if per_arm(table, "chosen") else set()
     found |= {"reward"} if reading.columns.get("loss") and reading.columns.get("reward") == "" else set()

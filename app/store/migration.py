@@ -39,7 +39,10 @@ def migrate(engine: Engine, config: Config | None = None) -> None:
 
 @contextmanager
 def _without_cascades(connection: Connection) -> Iterator[None]:
-    """Let SQLite change a table by dropping it and making it anew, without deleting the rows that name it."""
+    """Turn SQLite's foreign keys off within the block.
+
+    SQLite alters a table by dropping it and making it anew, which would delete the rows that refer to it.
+    """
     is_enforced = connection.dialect.name == "sqlite" and connection.scalar(text("PRAGMA foreign_keys"))
     if is_enforced:
         connection.execute(text("PRAGMA foreign_keys=OFF"))

@@ -27,7 +27,7 @@ def within_turn(token: str, request: Request = request) -> str:
 
 
 def begin_turn() -> None:
-    """End the device's sign-in to the dashboard, and its right to any run."""
+    """Begin a new turn on this device, which signs it out of the dashboard and out of every run."""
     g.turn = turn = secrets.token_hex(16)
     session.clear()
     session.modified = True  # outside the dashboard its cookie is not sent, and must be deleted all the same

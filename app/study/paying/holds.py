@@ -103,7 +103,7 @@ def accept(study: Study, payee: Payee, who: str) -> None:
 
 
 def _give_identity(study: Study, preview: Run) -> None:
-    """Make a preview the one run of the person with its ID."""
+    """Turn a preview into the real run of the person with its ID, or raise if they have one already."""
     if not (owner := person_with_id(study, preview.rehearsal, preview.external_id)):
         preview.person.variant = ""
     elif owner.run_in(study.id):

@@ -123,7 +123,10 @@ def explain_deletion(error: ObjectDeletedError) -> ResponseReturnValue:
 
 @admin.app_errorhandler(MethodNotAllowed)
 def lead_to_a_page(error: MethodNotAllowed) -> ResponseReturnValue:
-    """Lead from an address that only takes a form to the page above it, as after a reload or a refusal."""
+    """Redirect a GET of a POST-only dashboard address to the nearest page above that address.
+
+    Such a request follows a reload or a refusal.
+    """
     if request.method == "GET" and request.path.startswith("/admin/"):
         routes = current_app.url_map.bind("")
         for path in PurePosixPath(request.path).parents:

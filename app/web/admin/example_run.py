@@ -118,7 +118,7 @@ def _path(points: list[Point], rows: list[Cells], x: Axis, y: Axis) -> str:
 
 
 def _stretches(keys: list[object], x: Axis) -> Iterator[tuple[int, float, float]]:
-    """Yield the first place and the two edges of each run of equal keys."""
+    """Yield the first index and the left and right pixel edges of each stretch of equal keys."""
     for _, alike in groupby(range(len(keys)), keys.__getitem__):
         places = list(alike)
         yield places[0], x.at(places[0]), x.at(places[-1] + 1)

@@ -61,7 +61,7 @@ def uploaded(what: str) -> tuple[str, bytes]:
 
 
 def confirmation(question: str, consequence: str, button: str, back: str, vow: str = "") -> str:
-    """Draw a page that posts to its own address, once any `vow` is ticked."""
+    """Render a confirmation page that posts to its own address. Any `vow` must be ticked first."""
     return render_template(
         "admin/confirm.html",
         question=question,

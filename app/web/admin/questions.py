@@ -51,7 +51,7 @@ def other_controls(kind: str, question: str, drawn: tuple[str, ...] = ()) -> lis
 
 @admin.post("/summary/<kind>")
 def form_summary(kind: str) -> ResponseReturnValue:
-    """Say what a form would run if it were sent now. This changes nothing."""
+    """Render a summary of the analysis that the posted form would run. This changes nothing."""
     declaration = KINDS[kind][1] if kind in KINDS else abort(404)
     unread = {name: None for name in TAKEN_WITH_A_TABLE if name in declaration.model_fields}
     try:

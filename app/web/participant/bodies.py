@@ -1,4 +1,4 @@
-"""The JSON bodies of a participant's requests. A trial's is `study.trials.Choice`."""
+"""The JSON bodies of a participant's requests. A trial's is `study.taking_part.trials.Choice`."""
 
 import re
 from typing import Annotated, Literal, TypeVar

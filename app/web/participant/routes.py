@@ -75,7 +75,10 @@ def browser_token(rehearsal: bool, seed: str) -> str:
 
 
 def resuming(response: Response, study: Study, rehearsal: bool, token: str) -> Response:
-    """Add the cookie that holds the browser's token. Its path keeps two studies in one browser apart."""
+    """Return the response with the browser's token set as a cookie, by which it resumes its run.
+
+    The cookie's path keeps two studies in one browser apart.
+    """
     name, path = "rehearsal" if rehearsal else "run", url_for("participant.shell", name=study.name)
     response.set_cookie(
         name, token, COOKIE_LIFE, path=path, secure=request.is_secure, httponly=True, samesite="Lax"
