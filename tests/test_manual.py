@@ -117,7 +117,7 @@ def test_recipes_and_examples_of_tasks_are_designs():
     sources += [code for language, code in blocks("tasks") if language == "toml"]
     sources.append('task = { kind = "bandit", schedule = "schedule.csv" }')
     table = next(code for language, code in blocks("tasks") if language == "csv").encode()
-    assert len(recipes) == 4
+    assert len(recipes) == 5
     for source in sources:
         parse_design(
             source, files=lambda name: read_asset(name, table if name.endswith(".csv") else picture())

@@ -26,7 +26,7 @@ study_pages = Blueprint("study", __name__, url_prefix="/admin/studies/<name>/<an
 """Its views find `g.study`, `g.design` and `g.rehearsal` ready, and `url_for` stays with them."""
 
 MAX_FORM_PARTS = 10_000
-PAGES_OF_PAYING_SOURCES = ("launch", "payments", "reconciling", "transfers")
+PAGES_OF_PAYING_SOURCES = ("launch", "payments", "transfers")
 _upload_limits: dict[View, int] = {}
 
 
