@@ -1,1 +1,1 @@
-"""A trial table in; fits, comparisons, statistics and figures out."""
+"""The analysis of a trial table: fits, comparisons, statistics and figures."""

@@ -31,12 +31,12 @@ if TYPE_CHECKING:
     from .searching import Misses, Searched
 
 FOLDER = "polyarm_folder"
-"""In the `attrs` of a table that has been read, so that what lay beside its file is still found."""
+"""The key in a table's `attrs` that holds its folder, so that neighbouring files are found."""
 
 
 @dataclass(frozen=True, repr=False)
 class Analysed:
-    """All that `polyarm fit` finds."""
+    """The results of `polyarm fit`."""
 
     selection: Selection
     fits: pd.DataFrame
@@ -47,7 +47,7 @@ class Analysed:
 
     @cached_property
     def misses(self) -> "Misses":
-        """What the model that the search found still misses."""
+        """Measure how much of the choices the search's best model leaves unexplained."""
         from .searching import find_misses  # slow to import
 
         assert self.searched
@@ -55,7 +55,7 @@ class Analysed:
 
     @cached_property
     def estimates(self) -> pd.DataFrame:
-        """Each person's pooled estimates where there are any, and else their separate ones."""
+        """Return each person's hierarchical estimates, or their separate fits where there are none."""
         if not self.pooled:
             return self.fits
         keys = ["participant", *self.selection.groups, "model"]
@@ -66,7 +66,7 @@ class Analysed:
 
     @cached_property
     def tables(self) -> dict[str, pd.DataFrame]:
-        """By the names of their files, without `.csv`."""
+        """Return the result tables, keyed by their file names without `.csv`."""
         tables = {"fits": self.fits, "comparison": self.comparison}
         if self.searched:
             tables["search"] = self.searched.steps
@@ -75,10 +75,11 @@ class Analysed:
         return tables | (self.pooled.tables | {"reliability": self.reliability} if self.pooled else {})
 
     def further_files(self) -> dict[str, bytes]:
-        """Return the posteriors' draws, and what it takes to run the analysis again."""
+        """Return the files of posterior draws, and the files needed to run the analysis again."""
         return (self.pooled.draw_files() if self.pooled else {}) | recipe_of(self.selection)
 
     def files(self) -> dict[str, bytes]:
+        """Return the content of every result file, by its path."""
         return {f"{name}.csv": csv_bytes(table) for name, table in self.tables.items()} | self.further_files()
 
     def save(self, folder: str | PathLike[str]) -> None:
@@ -89,7 +90,7 @@ class Analysed:
 
 
 def analyse(selection: Selection, workers: Workers = ALL_CORES, progress: Progress = no_progress) -> Analysed:
-    """Search if asked, fit, compare and, if the settings ask anything of the population, pool."""
+    """Fit and compare the models, with a search and a hierarchical fit if the settings ask."""
     if searched := search_if_asked(selection, workers, stage(progress, 0, 0.4)):
         selection, progress = searched.selection, stage(progress, 0.4, 1)
     is_pooled = selection.is_pooled and bool(selection.histories)
@@ -105,19 +106,22 @@ def analyse(selection: Selection, workers: Workers = ALL_CORES, progress: Progre
     comparison = with_winners(comparison.merge(pooled.evidence, how="left"))
     halves = reliability(selection, fits, workers, stage(progress, 0.8, 1))
     retests = (
-        hierarchical_retest(each, draws.population) for each, draws in pooled.sampled if draws.has_converged
+        hierarchical_retest(hierarchy, draws.population)
+        for hierarchy, draws in pooled.sampled
+        if draws.has_converged
     )
-    reliabilities = pd.concat([halves, *(each for each in retests if len(each))], ignore_index=True)
+    reliabilities = pd.concat([halves, *(table for table in retests if len(table))], ignore_index=True)
     return Analysed(selection, fits, comparison, pooled, reliabilities, searched)
 
 
 def recipe_of(selection: Selection) -> dict[str, bytes]:
+    """Return `analysis.toml` and copies of the user's learner files, keyed by path."""
     settings = selection.settings
     return recipe_files(settings.in_full, settings.learners, digests_of(selection))
 
 
 def digests_of(selection: Selection) -> dict[str, str]:
-    """Return a digest of each input. That of the study covers its tasks and its [analysis] alone."""
+    """Return a digest of each input. The study's digest covers only its tasks and [analysis]."""
     digests = {"trial_table": digest_of(selection.trials)}
     if selection.people is not None and selection.people.size:
         digests["table_of_participants"] = digest_of(selection.people)
@@ -138,6 +142,7 @@ def open_declared(table: Paths | pd.DataFrame, options: Mapping[str, Any]) -> Se
 def search_if_asked(
     selection: Selection, workers: Workers, progress: Progress = no_progress
 ) -> "Searched | None":
+    """Run the search over parts, or return None if it is not asked for or nobody can be fitted."""
     if not (selection.settings.asked.search and selection.histories):
         return None
     from .searching import search  # slow to import
@@ -146,7 +151,7 @@ def search_if_asked(
 
 
 def open_table(table: Paths | pd.DataFrame, asked: Fitting) -> Selection:
-    """Read a table of this machine, with the study file and the table of participants that lie beside it."""
+    """Read a local trial table, with the study file and the table of participants beside it."""
     folder = folder_of(table)
     export = ZippedExport.of(folder, folder.name) if folder and folder.is_file() else None
     folder = folder.parent if folder and folder.is_file() else folder
@@ -169,7 +174,7 @@ def open_table(table: Paths | pd.DataFrame, asked: Fitting) -> Selection:
 
 
 def folder_of(table: Paths | pd.DataFrame) -> Path | None:
-    """Return the folder that a table is in, or the archive."""
+    """Return the folder or the archive that contains the table."""
     if isinstance(table, pd.DataFrame):
         return Path(table.attrs[FOLDER]) if FOLDER in table.attrs else None
     first = Path(table if isinstance(table, str | PathLike) else next(iter(table), "")).resolve()

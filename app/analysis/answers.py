@@ -1,4 +1,4 @@
-"""What an analysis found beside its winner: the effects that are shown, those that are not, and a search."""
+"""Sentences on an analysis's effects, null results and model search."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
@@ -18,7 +18,7 @@ MOST_NULLS_IN_WORDS, MOST_NULLS = 3, 12
 
 
 def findings(analysed: Analysed) -> list[str]:
-    """What a search found, the effects that are shown, and what they rest on."""
+    """Return sentences on the winner's margin, the search, the effects and their checks."""
     found = [*(margins(analysed) if analysed.pooled else ()), *search_sentences(analysed)]
     if (pooled := analysed.pooled) and (len(pooled.effects) or len(pooled.contrasts)):
         return [*found, *_shown(analysed), *_untested(analysed), *_not_asked(analysed)]
@@ -26,6 +26,7 @@ def findings(analysed: Analysed) -> list[str]:
 
 
 def search_sentences(analysed: Analysed) -> Iterator[str]:
+    """Yield sentences on the search's best model, and on how much it leaves unexplained."""
     if not (searched := analysed.searched):
         return
     count, close = searched.steps["model"].nunique(), list(searched.close)
@@ -46,15 +47,18 @@ def search_sentences(analysed: Analysed) -> Iterator[str]:
 
 
 def _untested(analysed: Analysed) -> Iterator[str]:
-    """A formula names a parameter, which the best-supported learner may not have."""
+    """Yield a sentence for each formula that the best-supported model does not test.
+
+    A formula names a parameter, which that model may not have.
+    """
     assert analysed.pooled
-    best = next(each for each in analysed.selection.models if each.name == analysed.pooled.best)
+    best = next(model for model in analysed.selection.models if model.name == analysed.pooled.best)
     for formula in analysed.selection.settings.formulas:
         for target in formula.parameters:
             owner, _, name = target.rpartition(".")
             heirs = best.learner.standing_for(name)
             terms = [set(map(frozenset, best.formulas.get(heir, ()))) for heir in heirs]
-            is_followed = all(len(each) >= len(formula.terms) for each in terms)
+            is_followed = all(len(heir_terms) >= len(formula.terms) for heir_terms in terms)
             if not (is_followed and set(heirs) <= set(best.free)) or owner not in ("", best.name):
                 yield (
                     f"The formula for {target} is not tested under {best.name}. To test "
@@ -81,7 +85,7 @@ def _shown(analysed: Analysed) -> list[str]:
         doubted.append(
             "A rival explanation need not be the true one. To see which the data support, fit it or search."
         )
-    hierarchy = next(each for each, _ in pooled.sampled if each.model.name == pooled.best)
+    hierarchy = next(candidate for candidate, _ in pooled.sampled if candidate.model.name == pooled.best)
     basis = f"under {name}, among {counted(len(hierarchy.histories), 'participant')}"
     nulls = [(sentence, row) for sentence, row in judged if not row.stands_out]
     told = [sentence for sentence, _ in nulls]
@@ -95,7 +99,10 @@ def _shown(analysed: Analysed) -> list[str]:
 
 
 def _unsteady(robustness: pd.DataFrame) -> Iterator[str]:
-    """Yield each finding that keeps its sign in every refit, but whose interval one of them leaves wholly."""
+    """Yield a warning for each finding whose sign is robust but whose size is not.
+
+    The size is not robust if the interval of a refit does not overlap the reported interval.
+    """
     for finding, rows in robustness.groupby("finding", sort=False):
         reported = rows.iloc[0]
         apart = rows[(rows["low"] > reported["high"]) | (rows["high"] < reported["low"])]
@@ -114,12 +121,17 @@ def _in_brief(row: Any) -> str:
 
 
 def _not_asked(analysed: Analysed) -> Iterator[str]:
-    """Yield the differences that the design invites, and that the best-supported model could not have."""
+    """Yield a sentence on the differences that the design suggests but the best model omits."""
     from .pooling.effects import effects_of  # slow to import
 
     assert analysed.pooled
     hierarchy = next(
-        (each for each, _ in analysed.pooled.sampled if each.model.name == analysed.pooled.best), None
+        (
+            candidate
+            for candidate, _ in analysed.pooled.sampled
+            if candidate.model.name == analysed.pooled.best
+        ),
+        None,
     )
     if not hierarchy:
         return
@@ -133,16 +145,20 @@ def _not_asked(analysed: Analysed) -> Iterator[str]:
         ]:
             untested.append(f"whether {listing(same, 'or')} differs by {column}")
     tested = {
-        (each.coordinate.parameter, each.coordinate.term, hierarchy.term_of(each.predictor))
-        for each in effects_of(hierarchy)
+        (effect.coordinate.parameter, effect.coordinate.term, hierarchy.term_of(effect.predictor))
+        for effect in effects_of(hierarchy)
     }
     for column in hierarchy.between:
         lacking = (
-            each for each in hierarchy.coordinates if (each.parameter, each.term, (column,)) not in tested
+            coordinate
+            for coordinate in hierarchy.coordinates
+            if (coordinate.parameter, coordinate.term, (column,)) not in tested
         )
         names = [
-            f"the change in {each.parameter} with {listing(each.term)}" if each.term else each.parameter
-            for each in lacking
+            f"the change in {coordinate.parameter} with {listing(coordinate.term)}"
+            if coordinate.term
+            else coordinate.parameter
+            for coordinate in lacking
         ]
         if names and not derivation(column)[0]:
             untested.append(f"whether {column} goes with {listing(list(dict.fromkeys(names)), 'or')}")

@@ -8,13 +8,16 @@ from ..tables import facts
 
 
 def offered_means(trials: pd.DataFrame) -> NDArray[np.float64]:
-    """A row for each trial and a column for each arm, with NaN for an arm that was not on offer."""
+    """Return the arms' true means, trials by arms, with NaN for an arm that was not on offer."""
     means = facts.arm_values(trials, "mean")
     return np.where(facts.offered_arms(trials, means.shape[1]), means, np.nan)
 
 
 def best_arms(trials: pd.DataFrame, worst: bool = False) -> NDArray[np.float64]:
-    """1 for each arm on offer that none beats. NaN where the choice was not free, or no arm is better."""
+    """Return a trials-by-arms array with 1 for the best (or worst) arms on offer and else 0.
+
+    A row is NaN if the choice was not free, or if all arms on offer have the same mean.
+    """
     means = offered_means(trials) * (-1 if worst else 1)
     highest, lowest = (
         np.fmax.reduce(means, axis=1, initial=np.nan),
@@ -25,13 +28,13 @@ def best_arms(trials: pd.DataFrame, worst: bool = False) -> NDArray[np.float64]:
 
 
 def chose_best(trials: pd.DataFrame, worst: bool = False) -> pd.Series:
-    """1 if the action included a best arm, 0 if not, and NaN where there is none."""
+    """Return 1 for each trial whose action included a best arm, else 0; NaN if no arm is best."""
     best = best_arms(trials, worst)
     return pd.Series((best * facts.chosen_arms(trials, best.shape[1])).max(axis=1), trials.index)
 
 
 def best_by_chance(trials: pd.DataFrame) -> pd.Series:
-    """What `chose_best` would be on average for someone who chooses evenly."""
+    """Return each trial's expected value of `chose_best` for someone who chooses at random."""
     best = best_arms(trials).sum(axis=1)
     if facts.choice_rule(trials) == "subset":
         return pd.Series(1 - 0.5**best, trials.index)
@@ -39,26 +42,29 @@ def best_by_chance(trials: pd.DataFrame) -> pd.Series:
 
 
 def arm_ranks(trials: pd.DataFrame) -> NDArray[np.float64]:
-    """By true mean among the arms on offer: 1 is best, and equal arms share the mean of their ranks."""
+    """Rank the arms on offer by true mean. Rank 1 is best, and tied arms share their mean rank."""
     return pd.DataFrame(offered_means(trials)).rank(axis=1, ascending=False).to_numpy()
 
 
 def chosen_rank(trials: pd.DataFrame) -> pd.Series:
-    """That of the one arm picked, where the choice was free."""
+    """Return the rank of the chosen arm on each free choice, and NaN on other trials."""
     ranks = arm_ranks(trials)
     chosen_ranks = np.where(facts.chosen_arms(trials, ranks.shape[1]), ranks, 0).sum(axis=1)
     return pd.Series(chosen_ranks, trials.index).where(facts.is_free(trials) & (chosen_ranks > 0))
 
 
 def problems_of(trials: pd.DataFrame, arms: int) -> list[NDArray[np.int64]]:
-    """Keys that group the trials in which someone learns about the same arms on offer."""
+    """Return keys that group the trials by episode and by the set of arms on offer."""
     offers = np.unique(facts.offered_arms(trials, arms), axis=0, return_inverse=True)[1].ravel()
     return [facts.episodes(trials), offers]
 
 
 def last_outcomes(trials: pd.DataFrame, arms: int) -> tuple[NDArray[np.float64], pd.Series]:
-    """For each free choice: a weight for each arm, which gives how much of the last choice it repeats; and
-    that choice's reward. The last choice is the latest with feedback among the same arms on offer."""
+    """Return each trial's previous choice, as weights on the arms, and that choice's reward.
+
+    The previous choice is the latest one with feedback among the same arms on offer. Its arms share a weight
+    of 1. Trials that are not scored, or have no previous choice, are NaN.
+    """
     problems = problems_of(trials, arms)
     paid = pd.Series(np.arange(len(trials))).where(facts.gives_feedback(trials))
     last = paid.groupby(problems).shift().groupby(problems).ffill().where(facts.is_scored(trials))
@@ -70,19 +76,22 @@ def last_outcomes(trials: pd.DataFrame, arms: int) -> tuple[NDArray[np.float64],
 
 
 def by_participant(trials: pd.DataFrame, values: pd.Series, *by: str) -> pd.DataFrame:
-    """Each participant's mean `value`, for each level of the columns `by`."""
+    """Return each participant's mean `value` at each level of the columns `by`."""
     keys = [trials[column] for column in ("condition", "participant", *by)]
     return values.groupby(keys).mean().dropna().rename("value").reset_index()
 
 
 def over_participants(trials: pd.DataFrame, values: pd.Series, *by: str) -> pd.DataFrame:
-    """The mean, SD and standard error of participants' own means, so that each person counts once."""
+    """Return the mean, SD and standard error of participants' means, so each person counts once."""
     levels = by_participant(trials, values, *by).groupby(["condition", *by])["value"]
     return levels.agg(n="size", mean="mean", sd="std", se="sem").reset_index()
 
 
 def binned(trials: pd.DataFrame, most_points: int = 60, least_choices: int = 40) -> tuple[pd.Series, int]:
-    """Each trial's place in its block, as the middle of a bin wide enough to be steady; and that width."""
+    """Bin the trials by their place in the block. Return each trial's bin centre, and the bins' width.
+
+    The bins are wide enough to give steady means.
+    """
     places = trials["trial"]
     choices = len(trials) / trials["condition"].nunique() / places.nunique()
     width = int(np.ceil(max(places.max() / most_points, min(least_choices / choices, places.max() / 5), 1)))
@@ -91,5 +100,5 @@ def binned(trials: pd.DataFrame, most_points: int = 60, least_choices: int = 40)
 
 
 def earned(trials: pd.DataFrame) -> pd.Series:
-    """Each trial's reward. One without feedback earns its expected reward, where the table gives that."""
+    """Return each trial's reward, or its expected reward if it had no feedback."""
     return trials["reward"].fillna(trials.get("expected_reward", np.nan))

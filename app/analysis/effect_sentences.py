@@ -20,6 +20,7 @@ SCALES = {LOGISTIC: "logit", EXPONENTIAL: "log"}
 
 
 def without_guessers(guessers: tuple[str, ...]) -> str:
+    """Return a clause that says how many participants at chance were left out, or "" if none."""
     who = "one who does" if len(guessers) == 1 else f"{len(guessers):,} who do"
     return f", without the {who} not beat chance," if guessers else ""
 
@@ -41,14 +42,14 @@ def _why_not_stated(analysed: Analysed, row: Any) -> str:
 
 
 def effect_sentences(analysed: Analysed) -> Iterator[tuple[str, Any]]:
-    """One for each effect of the best-supported model, with its row of `effects.csv`."""
+    """Yield a sentence for each effect of the best-supported model, with its `effects.csv` row."""
     from .pooling.effects import effects_of  # slow to import
 
     assert analysed.pooled
     table = analysed.pooled.effects.dropna(subset="mean")
     for hierarchy, _ in analysed.pooled.sampled:
         if hierarchy.model.name == analysed.pooled.best:
-            effects = {(each.name, each.coordinate.parameter): each for each in effects_of(hierarchy)}
+            effects = {(effect.name, effect.coordinate.parameter): effect for effect in effects_of(hierarchy)}
             for row in table[table["model"] == hierarchy.model.name].itertuples():
                 effect = effects[row.effect, row.parameter]
                 subject, words, where = _described(hierarchy, effect)
@@ -66,8 +67,11 @@ def effect_sentences(analysed: Analysed) -> Iterator[tuple[str, Any]]:
 
 
 def contrast_sentences(analysed: Analysed) -> Iterator[tuple[str, Any]]:
+    """Yield a sentence for each contrast of the best-supported model, with its table row."""
     assert analysed.pooled
-    model = next(each for each in analysed.selection.models if each.name == analysed.pooled.best)
+    model = next(
+        candidate for candidate in analysed.selection.models if candidate.name == analysed.pooled.best
+    )
     for row in analysed.pooled.contrasts[analysed.pooled.contrasts["model"] == model.name].itertuples():
         where = f"than the {meaning_of(model, row.second)}{in_condition(row.condition)}"
         yield _claim(analysed, row, meaning_of(model, row.first), ("higher", "lower"), where), row
@@ -76,7 +80,10 @@ def contrast_sentences(analysed: Analysed) -> Iterator[tuple[str, Any]]:
 def _claim(
     analysed: Analysed, row: Any, subject: str, words: tuple[str, str], where: str, scale: str = ""
 ) -> str:
-    """An interaction is tested on a `scale`, and in the parameter's own units may have the other sign."""
+    """Return the sentence that reports an effect or a contrast, with its size and interval.
+
+    An interaction is tested on a `scale`, and in the parameter's own units may have the other sign.
+    """
     numbers = in_own_units = row.difference, row.difference_low, row.difference_high
     opening, further = "The", ""
     if scale:
@@ -98,11 +105,12 @@ def _with_interval(numbers: tuple[float, float, float]) -> str:
 
 
 def meaning_of(model: Model, parameter: str) -> str:
+    """Return a parameter's name in words, such as "learning rate"."""
     return model.learner.declared[parameter].meaning or parameter
 
 
 def _described(hierarchy: "Hierarchy", effect: "Effect") -> tuple[str, tuple[str, str], str]:
-    """What is compared, the words for its two directions, and the comparison."""
+    """Return an effect's subject, the words for its two directions, and its comparison."""
     parameter, columns, _, values = effect.coordinate
     comparisons = []
     for column, value in zip(columns, values, strict=True):
@@ -122,7 +130,10 @@ def _described(hierarchy: "Hierarchy", effect: "Effect") -> tuple[str, tuple[str
 
 
 def _comparison(column: str, base: str | float, level: Any) -> tuple[str, str]:
-    """As a comparison and as a change. `base` is the first level, or the SD of a number."""
+    """Describe a predictor in two phrases: as a comparison, and as a change.
+
+    `base` is the first level of a factor, or the SD of a numeric predictor.
+    """
     kind, source = derivation(column)
     words = re.sub(r"^(score|answer|demographic|link)_(?=.)", "", source).replace("_", " ")
     words = {"": "", "lag": "the previous trial's ", "mean": "a person's mean "}[kind] + words

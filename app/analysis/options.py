@@ -11,12 +11,12 @@ from ..errors import Option, PolyarmError
 from ..importing.options import Reading
 
 USUAL_STUDIES = 5
-"""Those of each model that are simulated to check recovery on a table, unless the user says."""
+"""The default number of studies to simulate from each model, to check recovery on a table."""
 
 
 def _examples(given: Any) -> list[tuple[str, int]]:
     given = [given] if isinstance(given, str) else given
-    pairs = [each.rpartition(":")[::2] if isinstance(each, str) else each for each in given]
+    pairs = [example.rpartition(":")[::2] if isinstance(example, str) else example for example in given]
     if not all(participant and str(block).isdecimal() for participant, block in pairs):
         raise PolyarmError(Option("examples"), ": give a participant and a block, as in p0003:2.")
     return [(str(participant), int(block)) for participant, block in pairs]
@@ -143,11 +143,12 @@ class Power(Planning):
 
 
 def declaring(name: str) -> type[Declaration]:
-    return next(each for each in (Fitting, Power, Recovery) if name in each.model_fields)
+    """Return the first class of options that has a field of this name."""
+    return next(declaration for declaration in (Fitting, Power, Recovery) if name in declaration.model_fields)
 
 
 def as_flag(option: Option) -> str:
-    """As the command line words an option that a message names."""
+    """Return an option that a message names, written as on the command line."""
     given = f"{option.key}={option.value}" if option.key else str(option.value)
     quoted = f'"{given}"' if {" ", "*"} & set(given) else given
     return f"{declaring(option.name).flag(option.name)} {quoted}".strip()

@@ -5,11 +5,11 @@ import pandas as pd
 from ..importing.cells import as_text
 
 MOST_PEOPLE, APART = 0.8, 0.2
-"""A level comes first if, for this share of people, its mean trial is so much of the run before another's."""
+"""An order is confounded if, for MOST_PEOPLE, two levels' mean trials are APART of the run apart."""
 
 
 def order_warning(trials: pd.DataFrame, column: str, levels: tuple[str, str]) -> str:
-    """Return a sentence if one of two levels nearly always came first, and else nothing."""
+    """Return a warning if one of two levels nearly always came first, or else an empty string."""
     people = trials["participant"]
     progress = people.groupby(people).cumcount() / people.groupby(people).transform("size")
     middles = progress.groupby([people, as_text(trials[column])]).mean().unstack().reindex(columns=levels)

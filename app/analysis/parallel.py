@@ -24,7 +24,10 @@ class Workers:
     def map(
         self, function: Callable[[Item], Result], items: Sequence[Item], progress: Progress = no_progress
     ) -> list[Result]:
-        """The results in the items' order. For a cluster, the function and the items must pickle."""
+        """Apply the function to every item in parallel, and return the results in the items' order.
+
+        For a cluster, the function and the items must pickle.
+        """
         progress(0, len(items))
         with self._executor() as executor:
             futures = [executor.submit(function, item) for item in items]

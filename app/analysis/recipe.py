@@ -33,7 +33,7 @@ class Recipe(NamedTuple):
 
     @classmethod
     def read(cls, path: str | PathLike[str]) -> Self:
-        """Read the file, with each learner's file as one that lies beside it."""
+        """Read an `analysis.toml`, and resolve the paths of learner files against its folder."""
         path = Path(path) / FILE if Path(path).is_dir() else Path(path)
         try:
             found = tomllib.loads(path.read_text("utf-8-sig"))
@@ -43,7 +43,7 @@ class Recipe(NamedTuple):
         return cls(_with_paths(options, {f"./{LEARNERS}/": f"{path.parent / LEARNERS}/"}), digests, versions)
 
     def differences(self, digests: Mapping[str, str]) -> list[str]:
-        """Return a sentence for each input and version that is not the one that the analysis had."""
+        """Return a sentence for each input or library version that differs from the recorded one."""
         inputs = (name for name in {**self.digests, **digests} if self.digests.get(name) != digests.get(name))
         said = [f"This is not the same {name.replace('_', ' ')} as in {FILE}." for name in inputs]
         now = _versions()
@@ -54,7 +54,7 @@ class Recipe(NamedTuple):
 def repeated(
     declaration: type[Declaration], options: Mapping[str, Any]
 ) -> tuple[dict[str, Any], Recipe | None]:
-    """Return the options with those of any `analysis` beneath them, and that recipe."""
+    """Return the options, completed from the file named by `analysis`, and that file's recipe."""
     given = {name: value for name, value in options.items() if value is not None}
     if (path := given.pop("analysis", None)) is None:
         return given, None
@@ -68,11 +68,11 @@ def recipe_files(
     asked: Declaration, learners: Iterable[Learner], digests: Mapping[str, str]
 ) -> dict[str, bytes]:
     """Return `analysis.toml` and a copy of each learner's own file, by their paths in a result's folder."""
-    own = {each.path: each.source for each in learners if each.path.endswith(".py")}
+    own = {learner.path: learner.source for learner in learners if learner.path.endswith(".py")}
     paths = {path: f"{LEARNERS}/{Path(path).name}" for path in own}
     options = asked.model_dump(exclude=set(NAMING_FILES), exclude_defaults=True)
     named = {name: getattr(asked, name, None) for name in NAMING_FILES}
-    options |= {name: str(each) for name, each in named.items() if isinstance(each, str | PathLike)}
+    options |= {name: str(file) for name, file in named.items() if isinstance(file, str | PathLike)}
     options = _with_paths(options, {path: f"./{copy}" for path, copy in paths.items()})
     text = tomlkit.dumps({"options": options, "sha256": dict(digests), "versions": _versions()})
     return {FILE: f"# {OPENING}\n\n{text}".encode()} | {
@@ -81,7 +81,7 @@ def recipe_files(
 
 
 def digest_of(content: pd.DataFrame | str) -> str:
-    """Return the SHA-256 of a text, or of a table as it was understood, however its file was saved."""
+    """Return the SHA-256 of a text, or of a table's parsed contents, whatever its file format."""
     if isinstance(content, str):
         return hashlib.sha256(content.encode()).hexdigest()
     cells = pd.util.hash_pandas_object(content, index=False).to_numpy("<u8")
@@ -89,6 +89,7 @@ def digest_of(content: pd.DataFrame | str) -> str:
 
 
 def digest_of_design(design: Design) -> str:
+    """Return the SHA-256 of a design's task and [analysis] under each of its conditions."""
     parts = {
         name: design.under(name).model_dump(mode="json", include={"task", "analysis"})
         for name in design.condition_names
@@ -102,7 +103,7 @@ def _with_paths(options: dict[str, Any], paths: Mapping[str, str]) -> dict[str, 
         return next((text.replace(old, new, 1) for old, new in paths.items() if old in text), text)
 
     listed = (name for name in NAMING_LEARNERS if isinstance(options.get(name), list))
-    return options | {name: [moved(str(each)) for each in options[name]] for name in listed}
+    return options | {name: [moved(str(entry)) for entry in options[name]] for name in listed}
 
 
 def _versions() -> dict[str, str]:

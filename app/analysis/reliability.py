@@ -25,7 +25,10 @@ COLUMNS = ["model", "parameter", "kind", "of", "n_participants", "reliability", 
 def reliability(
     selection: Selection, fits: pd.DataFrame, workers: Workers = ALL_CORES, progress: Progress = no_progress
 ) -> pd.DataFrame:
-    """Rank correlations of separate fits, since pooled estimates borrow from each other and would flatter."""
+    """Return each parameter's split-half and test–retest reliability, as rank correlations.
+
+    Separate fits are used, since hierarchical estimates borrow from each other and would inflate it.
+    """
     first, second = (
         fit(replace(selection, histories=_halves(selection, half)), workers=workers, progress=its_progress)
         for half, its_progress in enumerate(equal_stages(progress, 2))
@@ -33,10 +36,12 @@ def reliability(
     rows = []
     for model in selection.models:
         pairs = list(
-            _pairs(selection, *(each[each["model"] == model.name] for each in (fits, first, second)))
+            _pairs(selection, *(table[table["model"] == model.name] for table in (fits, first, second)))
         )
         for name, (kind, label, one, other) in product(model.columns, pairs):
-            both = pd.concat([each.set_index("participant")[name] for each in (one, other)], axis=1).dropna()
+            both = pd.concat(
+                [table.set_index("participant")[name] for table in (one, other)], axis=1
+            ).dropna()
             rho = correlation(both.iloc[:, 0], both.iloc[:, 1], ranks=True)[0]
             measures = np.array([rho, *correlation_interval(rho, len(both))])
             if kind == "split-half":  # Spearman–Brown, from half the trials to all
@@ -46,7 +51,7 @@ def reliability(
 
 
 def _halves(selection: Selection, half: int) -> list[History]:
-    factors = [each.name for each in selection.within if each.levels]
+    factors = [predictor.name for predictor in selection.within if predictor.levels]
     halves = (
         history.scoring(_is_in_second_half(history, factors) == half) for history in selection.histories
     )
@@ -54,9 +59,11 @@ def _halves(selection: Selection, half: int) -> list[History]:
 
 
 def _is_in_second_half(history: History, factors: list[str]) -> Flags:
-    """Every other block of each kind, or the later trials of a block that is the only one of its kind.
+    """Return whether each trial belongs to the second half of a split-half analysis.
 
-    Odd and even trials would not do. They share one run of luck, and so agree even among identical people.
+    That half is every other block of each kind, or the later trials of a block that is the only one of its
+    kind. Odd and even trials would not do. They share one run of luck, and so agree even among identical
+    people.
     """
     is_second = np.zeros(len(history.trials), bool)
     kinds: dict[frozenset[int], list[Flags]] = {}
@@ -96,9 +103,9 @@ def _pairs(
 
 
 def hierarchical_retest(hierarchy: "Hierarchy", population: Floats) -> pd.DataFrame:
-    """Return the correlation in the population between people's true values at each two levels of a factor.
+    """Return the population correlation of people's true values between each two factor levels.
 
-    The noise of the estimates does not lower it. The model takes people to vary as much at either level.
+    The noise of the estimates does not lower it. The model assumes the same variance at either level.
     """
     model, rows = hierarchy.model, []
     variances = hierarchy.split(population.reshape(-1, *population.shape[2:]))[1] ** 2

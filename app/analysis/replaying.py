@@ -21,7 +21,7 @@ from .simulation import play_run
 
 KINDS, ENOUGH_OUTCOMES = ["block_type", "context"], 30
 Outcomes = dict[tuple[str, str, float], Floats]
-"""For a type of block, a context and a true mean, the rewards that such arms paid to anyone."""
+"""The rewards that anyone received, keyed by block type, context and the arm's true mean."""
 
 AS_DRAWN = "The rewards were those that the participants would have met."
 DEALT_ANEW = "The trials were dealt anew, by the study's design."
@@ -33,14 +33,14 @@ NEIGHBOURS = 3
 
 
 def source_of_rewards(selection: Selection) -> str:
-    """Return where a learner that plays again gets its rewards, as a sentence; nothing if it cannot play."""
+    """Return a sentence on where a replay's rewards come from, or "" if no replay is possible."""
     rows, design = selection.fitted[facts.gives_feedback(selection.fitted)], selection.settings.design
     arms = max((history.arms for history in selection.histories), default=0)
     is_simple = facts.choice_rule(rows) == "one" and not (facts.has_steps(rows) or facts.is_grid(rows))
     means, chosen = facts.arm_values(rows, "mean", arms), facts.chosen_arms(rows, arms)
     if (
         "expected_reward" in rows
-    ):  # it is not the chosen arm's mean where earlier choices change what that pays
+    ):  # this differs from the chosen arm's mean if earlier choices change what the arm pays
         gaps = (rows["expected_reward"] - np.where(chosen, means, 0).sum(axis=1)).abs()
         is_simple = is_simple and not (gaps > rows["reward"].std() / 2).any()
     if not is_simple or (design and design.task.follows_choices):
@@ -62,7 +62,7 @@ def play_again(
     for history, model, fitted in estimates_in(selection, estimates):
         rows, values = trials.loc[history.rows], values_by_trial(history, model, fitted)
         design = selection.settings.design_of(history.condition)
-        with suppress(PolyarmError):  # it diverges at this person's estimates
+        with suppress(PolyarmError):  # the learner can diverge at this person's estimates
             if source != DEALT_ANEW:
                 yield replay(rows, history, outcomes, model.learner, values, rng)
             elif design and not model.varies and model.learner.needs <= design.provided:
@@ -79,12 +79,15 @@ def _draws(rows: pd.DataFrame, arms: int) -> Floats:
 
 
 def outcomes_by_mean(rows: pd.DataFrame, arms: int) -> Outcomes:
-    """A safe arm and a risky one do not share their noise."""
+    """Group the observed rewards by block type, context and the chosen arm's true mean.
+
+    They are kept apart because a safe arm and a risky arm differ in their noise.
+    """
     rows = rows[facts.gives_feedback(rows)]
     means = np.where(facts.chosen_arms(rows, arms), facts.arm_values(rows, "mean", arms), 0).sum(axis=1)
     rewards = rows["reward"].to_numpy(float)
     places = _kinds(rows).assign(mean=means).groupby([*KINDS, "mean"]).indices
-    return {key: rewards[each] for key, each in places.items() if len(each) >= ENOUGH_OUTCOMES}
+    return {key: rewards[indices] for key, indices in places.items() if len(indices) >= ENOUGH_OUTCOMES}
 
 
 def _kinds(rows: pd.DataFrame) -> pd.DataFrame:
@@ -92,7 +95,7 @@ def _kinds(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def payouts(rows: pd.DataFrame, history: History, outcomes: Outcomes, rng: Generator) -> Floats:
-    """What each arm pays on each trial: as the table says, or else drawn as the rewards were."""
+    """Return each arm's reward on each trial: from the table, or else drawn like those observed."""
     means, draws = facts.arm_values(rows, "mean", history.arms), _draws(rows, history.arms)
     rewards = history.trials["reward"]
     noise = rewards - np.where(history.trials["chosen"] == 1, means, 0).sum(axis=1)
@@ -133,7 +136,7 @@ def replay(
     values: list[dict[str, float]],
     rng: Generator,
 ) -> pd.DataFrame:
-    """The person's answered rows, with the learner's choices and rewards in place of theirs."""
+    """Return the person's answered rows, with the learner's choices and rewards in place of theirs."""
     player = Player(learner, history.rule, values[0], rng)
     paid = payouts(rows, history, outcomes, rng).tolist()
     has_feedback, shows = ~np.isnan(history.trials["reward"]), ~np.isnan(history.trials["shown"])
@@ -146,7 +149,10 @@ def replay(
         (arm,) = player.choose(offer)
         seen = offer.on_offer if shows[place].sum() > 1 else [arm]
         reward = paid[place][arm - 1] if has_feedback[place] else None
-        player.learn(reward, {each: paid[place][each - 1] for each in seen} if has_feedback[place] else {})
+        player.learn(
+            reward,
+            {shown_arm: paid[place][shown_arm - 1] for shown_arm in seen} if has_feedback[place] else {},
+        )
         choices.append(arm)
         rewards.append(reward)
         seconds.append(player.seconds)

@@ -10,7 +10,7 @@ from ..tables.spreadsheets import FORMULA, defused
 
 
 def csv_bytes(table: pd.DataFrame) -> bytes:
-    """Numbers are in full precision, and text is as spelled but for an apostrophe before a formula."""
+    """Encode a table as CSV, in full precision, with an apostrophe before formula-like text."""
     texts = table.select_dtypes(["object", "str"]).astype(object).replace(FORMULA, "'", regex=True)
     numbers = table.select_dtypes(float)
     whole = numbers.loc[:, ((numbers % 1 == 0) & (numbers.abs() < 1e15) | numbers.isna()).all()]

@@ -25,7 +25,7 @@ from .fitting.model import parameter_of
 MAX_ROWS = 5_000_000
 
 Parameters: TypeAlias = Mapping[str, float] | pd.DataFrame | None
-"""Values for everyone, or a table with a row for each participant. What is not given is drawn."""
+"""Values for everyone, or a table with a row for each participant. Missing values are drawn."""
 
 
 def simulate(
@@ -36,10 +36,10 @@ def simulate(
     seed: int = 0,
     progress: Progress = no_progress,
 ) -> pd.DataFrame:
-    """The trial table of simulated participants, who take the design's conditions in turn.
+    """Return a trial table of simulated participants, assigned to the conditions in turn.
 
-    Their true parameters are `draw_participants` of the same arguments. A learner takes only the conditions
-    that show what it needs.
+    `draw_participants` with the same arguments gives their true parameters. A learner plays only the
+    conditions that provide the inputs that it needs.
     """
     learner = _learner(model)
     return play(
@@ -50,7 +50,10 @@ def simulate(
 def play(
     design: Design, learner: Learner, people: pd.DataFrame, seed: int, progress: Progress = no_progress
 ) -> pd.DataFrame:
-    """The trials of any rows of `draw_participants`. Each plays the same, whoever else is in the table."""
+    """Simulate the trials of the given rows of `draw_participants`.
+
+    A participant's trials do not depend on who else is in the table.
+    """
     names, tables = [column.name for column in trial_columns(design.tasks.values())], []
     constants = _constants(design, learner, people["condition"].unique())
     conditions = len(playable_conditions(design, learner))
@@ -83,8 +86,11 @@ def play_run(
     rng: np.random.Generator,
     by_block: Constants = NOTHING,
 ) -> pd.DataFrame:
-    """One person's rows. `values` may be by level, as `alpha[stable]`; `by_block` has constants by type."""
-    schedule = [each for each in schedule if each.block != PRACTICE_BLOCK]
+    """Simulate one person's run, and return its rows of the trial table.
+
+    `values` may be given by level, as in `alpha[stable]`. `by_block` has the constants of each block type.
+    """
+    schedule = [trial for trial in schedule if trial.block != PRACTICE_BLOCK]
     on_trial = _values_on_each_trial(task, schedule, values)
     plain = dict.fromkeys(learner.declared, np.nan) | _plain(values)
     agent, rows = Agent(task, learner, plain, rng, by_block), []
@@ -100,7 +106,7 @@ def play_run(
 
 
 def _table(rows: list[Cells], task: Task) -> pd.DataFrame:
-    """Return the task's columns of these rows, converted by NumPy, which does that far faster than pandas."""
+    """Return the rows as a table of the task's columns. NumPy converts them faster than pandas."""
     filled, table = set().union(*rows), dict[str, Any]()
     for name, kind, _ in (column for column in trial_columns([task]) if column.name in filled):
         cells = [row.get(name) for row in rows]
@@ -114,9 +120,12 @@ def _plain(values: Mapping[str, float]) -> dict[str, float]:
 
 
 def factors_of(task: Task, schedule: list[ScheduledTrial]) -> pd.DataFrame:
-    """What is known of each trial before the choice, as text: the columns by which a parameter can differ."""
+    """Return the columns by which a parameter can differ, as text, with a row for each trial.
+
+    They hold only facts that are known before the choice.
+    """
     rows = []
-    for block, _, draws in (each for each in schedule if each.block != PRACTICE_BLOCK):
+    for block, _, draws in (trial for trial in schedule if trial.block != PRACTICE_BLOCK):
         offer = task.offer(draws, {})
         variables = {name: value for name, value in offer.variables.items() if not isinstance(value, list)}
         rows.append(
@@ -128,7 +137,10 @@ def factors_of(task: Task, schedule: list[ScheduledTrial]) -> pd.DataFrame:
 def _values_on_each_trial(
     task: Task, schedule: list[ScheduledTrial], values: Mapping[str, float]
 ) -> list[dict[str, float]]:
-    """Of the parameters that are given by level. Their column is the one that has just those levels."""
+    """Return each trial's values of the parameters that are given by level.
+
+    A parameter follows the column that has exactly its levels.
+    """
     by_level: dict[str, dict[str, float]] = {}
     for name in values.keys() - _plain(values).keys():
         by_level.setdefault(parameter_of(name), {})[name.partition("[")[2].removesuffix("]")] = values[name]
@@ -148,7 +160,7 @@ def _values_on_each_trial(
 def draw_participants(
     design: Design, model: str | Learner, parameters: Parameters = None, participants: int = 1, seed: int = 0
 ) -> pd.DataFrame:
-    """A row for each participant: `participant`, `condition`, and each parameter and constant.
+    """Draw a row for each participant: `participant`, `condition`, parameters and constants.
 
     A constant that differs between types of block is NaN.
     """
@@ -191,7 +203,7 @@ def draw_participants(
 
 
 def _given(parameters: Parameters, participants: int) -> list[dict[str, Any]]:
-    """For each participant, without the empty cells, and without what else a table of fits has."""
+    """Return each participant's given values, without empty cells or a fit's other columns."""
     if not isinstance(parameters, pd.DataFrame):
         return [dict(parameters or {}) for _ in range(participants)]
     if len(parameters) != participants:
@@ -212,7 +224,7 @@ def _constants(
 
 
 def playable_conditions(design: Design, learner: Learner) -> list[str]:
-    """The conditions that show all that the learner needs. If there are none, it is refused by name."""
+    """Return the conditions that meet the learner's needs. Raise an error if the design does not."""
     shown = {name: design.under(name).provided for name in design.condition_names}
     learner.require(design.provided, "this design")
     return [name for name in shown if learner.needs <= shown[name]]

@@ -14,12 +14,13 @@ from .presentation.parts import p_value
 
 MIN_PARTICIPANTS = 6
 MIN_EVENTS = 10
-"""Of each outcome, and in as many participants as MIN_PARTICIPANTS."""
+"""A test needs this many of each outcome, spread over at least MIN_PARTICIPANTS participants."""
 MIN_CORRELATED = 10
 LEVEL = 0.05
 
 
 def has_enough_events(events: pd.Series, participants: pd.Series) -> bool:
+    """Return whether both outcomes occur often enough, and in enough participants, for a test."""
     return all(
         of_outcome.sum() >= MIN_EVENTS and participants[of_outcome].nunique() >= MIN_PARTICIPANTS
         for of_outcome in (events > 0, events <= 0)
@@ -57,7 +58,7 @@ def logistic_trend(successes: pd.Series, trials: pd.Series, participants: pd.Ser
 
 
 def mixed_anova(scores: pd.DataFrame) -> pd.DataFrame:
-    """Condition between participants and bin within them, with type III sums of squares.
+    """Run a mixed ANOVA, with condition between participants and bin within them (type III).
 
     `scores` has a row for each participant, indexed by condition, and a column for each bin. The p of an
     effect within participants has the Greenhouse–Geisser correction, `epsilon`.
@@ -116,7 +117,7 @@ class MeanTest(NamedTuple):
 
 
 def t_test(values: pd.Series, against: float = 0, has_events: bool = True) -> MeanTest:
-    """Of a value for each participant, with the mean's 95% interval and a two-sided p."""
+    """Run a two-sided one-sample t test on a value for each participant, with a 95% interval."""
     if len(values) < MIN_PARTICIPANTS or not has_events or np.ptp(values) < 1e-9:
         return MeanTest(len(values), values.mean())
     result = scipy.stats.ttest_1samp(values, against)
@@ -125,7 +126,7 @@ def t_test(values: pd.Series, against: float = 0, has_events: bool = True) -> Me
 
 
 def correlation(first: pd.Series, second: pd.Series, ranks: bool = False) -> tuple[float, float]:
-    """Pearson's r, or Spearman's with `ranks`, and its two-sided p."""
+    """Return Pearson's r, or Spearman's with `ranks`, and its two-sided p."""
     if len(first) < 3 or first.nunique() < 2 or second.nunique() < 2:
         return np.nan, np.nan
     with warnings.catch_warnings(action="ignore", category=scipy.stats.NearConstantInputWarning):
@@ -134,7 +135,7 @@ def correlation(first: pd.Series, second: pd.Series, ranks: bool = False) -> tup
 
 
 def correlation_interval(rho: float, n: int) -> tuple[float, float]:
-    """The 95% interval of a rank correlation (Bonett and Wright, 2000)."""
+    """Return the 95% interval of a rank correlation (Bonett and Wright, 2000)."""
     if n < MIN_CORRELATED or not abs(rho) < 1:
         return np.nan, np.nan
     margin = 1.96 * np.sqrt((1 + rho**2 / 2) / (n - 3))

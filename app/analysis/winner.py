@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def headline(analysed: Analysed) -> str:
-    """Which learner wins. Groups with the same verdict share a sentence."""
+    """Return sentences that say which learner wins. Groups with the same verdict share a sentence."""
     everyone, kept = (
         rows["participant"].nunique() for rows in (analysed.selection.trials, analysed.selection.kept)
     )
@@ -40,11 +40,12 @@ def headline(analysed: Analysed) -> str:
 
 
 def group_of(contest: pd.DataFrame) -> str:
+    """Return the name of the group to which these rows of a comparison belong."""
     return " / ".join(filter(None, contest[group_columns(contest)].iloc[0]))
 
 
 class _Sentence(NamedTuple):
-    """The groups of which it holds are named between the claim and the reason."""
+    """A verdict in parts. The names of its groups go between the claim and the reason."""
 
     claim: str
     reason: str = ""
@@ -77,7 +78,7 @@ def margins(analysed: Analysed) -> Iterator[str]:
     """Yield how far each leader is ahead by LOOIC, and where one person or another criterion disagrees."""
     assert analysed.pooled
     scores, said = analysed.pooled.left_out, set()
-    for rows in (each for each in contests(analysed.comparison) if each["looic"].count() > 1):
+    for rows in (contest for contest in contests(analysed.comparison) if contest["looic"].count() > 1):
         first, second = (row for _, row in rows.nsmallest(2, "looic").iterrows())
         where = in_condition(first["condition"] if analysed.selection.by != "condition" else "")
         if (key := (where, first["model"])) in said:  # each level of `by` has the same LOOIC

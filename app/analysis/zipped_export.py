@@ -42,12 +42,12 @@ class ZippedExport:
         )
 
     def people(self) -> tuple[bytes, str] | None:
-        """Return the content and the name of its table of participants, if it has one."""
+        """Return the content and the name of the export's table of participants, or None."""
         is_there = self.folder + PARTICIPANTS in self.archive.namelist()
         return (self._read(PARTICIPANTS, covariates.MAX_BYTES), PARTICIPANTS) if is_there else None
 
     def _read(self, path: str, most_bytes: int) -> bytes:
-        """Return one byte more than the limit at most, so that the file's own reader refuses it."""
+        """Read a file of the archive, up to one byte over the limit, so that its parser refuses it."""
         try:
             with self.archive.open(self.folder + path) as file:
                 return file.read(most_bytes + 1)

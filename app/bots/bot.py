@@ -110,7 +110,7 @@ class Bot:
             due = reply["next"]
 
     def _choice(self, task: Task, response: Response) -> dict[str, Any]:
-        """Return it as a browser would send it. A learner that has no response time gets a made-up one."""
+        """Return a response as a browser would send it, with a made-up response time if it has none."""
         if response.rating is not None:
             rt_ms = round(self._rng.uniform(1000, 3000), 1)
             return {"action": None, "rt_ms": rt_ms, "clicks": [], "rating": response.rating}
@@ -134,7 +134,7 @@ def _answer(page: str, design: Design) -> dict[str, Any]:
 
 
 def _entry(question: Question) -> str:
-    """What passes an attention check, or else anything valid."""
+    """Return the expected answer to an attention check, or any valid answer to another question."""
     expected = next(iter(question.expected), None)
     if question.kind == "text":
         return str(expected or "I am a bot.")

@@ -1,4 +1,4 @@
-"""Many bots at once, and how the server bore them."""
+"""Running many bots at once, and measuring the server's response times."""
 
 import asyncio
 import csv
@@ -46,7 +46,10 @@ def rehearse(
     log: TextIO | None = None,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Summary:
-    """Without a `model`, the bots take turns to play those of the study's analysis."""
+    """Play a study's rehearsal link with bots, and return a summary of the server's performance.
+
+    Without a `model`, the bots take turns to play the learners of the study's analysis.
+    """
     root, study, secret = _read_link(link)
     summary, waiting, players = Summary(), iter(range(participants)), Players(model)
 
@@ -101,7 +104,7 @@ def _read_link(link: str) -> tuple[str, str, str]:
 
 
 async def _check_link(session: ClientSession, link: str) -> None:
-    """A link that never worked is a mistake, and not an outage to wait out."""
+    """Raise an error at once if the link does not work, so that bots do not retry a mistake."""
     try:
         async with session.get(link.strip(), allow_redirects=False) as response:
             if response.status != 200 and response.status < 500:

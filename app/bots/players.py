@@ -20,21 +20,24 @@ class Turns:
     """The design of one condition, and the learners that take turns to play it."""
 
     def __init__(self, design: Design, shown: set[str], learner: Learner | None) -> None:
-        """`shown` is what the real task provides, as a schedule file reaches bots only as a stand-in."""
+        """Choose the learners that can play this design.
+
+        `shown` has the needs that the real task meets, since bots get only a stand-in for a schedule file.
+        """
         self.design, task = design, design.task
         wanted = [learner] if learner else [find_learner(name) for name in design.analysis.models]
         if learner:
             learner.require(shown | task.inputs.keys(), "this study")
         # A condition may hide an input that a learner needs.
-        self.learners = [each for each in wanted if each.needs <= shown] or [find_learner(STAND_IN)]
-        self.learners = [in_units_of(each, task) for each in self.learners]
+        self.learners = [model for model in wanted if model.needs <= shown] or [find_learner(STAND_IN)]
+        self.learners = [in_units_of(model, task) for model in self.learners]
         self._order, self._scale = cycle(self.learners), sd_of_means(task)
         self._constants = {
-            each.name: constants_by_block_type(each, task, design.constants) for each in self.learners
+            model.name: constants_by_block_type(model, task, design.constants) for model in self.learners
         }
 
     def next_agent(self, practising: bool) -> tuple[Agent, dict[str, Any]]:
-        """Also gives the truth about the player, for the export."""
+        """Return the next bot's agent, and its true learner and parameters for the export."""
         learner, rng = find_learner("chance") if practising else next(self._order), default_rng()
         constants = {"": {}} if practising else self._constants[learner.name]
         parameters = draw_parameters(learner, self._scale, rng, next(iter(constants.values())))
@@ -61,4 +64,5 @@ class Players:
 
     @property
     def longest_run(self) -> int:
+        """Return the most trials in a run of any design that the bots have met."""
         return max(turns.design.task.n_trials for turns in self.by_design.values())

@@ -13,7 +13,7 @@ from .learner import Learner
 from .player import Player
 
 Constants = Mapping[str, Mapping[str, float]]
-"""A learner's, for each block type."""
+"""A learner's constants, for each block type."""
 
 
 class Agent:
@@ -29,11 +29,14 @@ class Agent:
         self._player = Player(learner, task.choice_rule, values, rng, task.time_limit_s)
 
     def respond(self, prompt: Prompt, values: Mapping[str, float] = NOTHING) -> Response:
-        """Choose, with any `values` that hold from now on. Only a model of times gives a response time."""
+        """Return the learner's response to a prompt, after setting any new parameter `values`.
+
+        Only a model of response times gives a response time.
+        """
         task, player = self._task, self._player
         if prompt.rating:
             return Response(
-                rating=player.rate(next(each for each in task.ratings if each.name == prompt.rating))
+                rating=player.rate(next(rating for rating in task.ratings if rating.name == prompt.rating))
             )
         if prompt.step:
             action = player.choose_second(prompt.offer)

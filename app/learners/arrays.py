@@ -16,16 +16,20 @@ VARIABLE = "variable_"
 
 
 def offer_arrays() -> tuple[str, ...]:
-    """The arrays of a learner's `offer`. An input that the task at hand lacks is 0.
+    """Return the names of the arrays in a learner's `offer`. An input that the task lacks is 0.
 
-    `offered` is 1 for each arm that can be chosen, and `previous` for each that was chosen the last time
+    `offered` is 1 for each arm that can be chosen, and `previous` for each arm that was chosen the last time
     that it was on offer.
     """
-    return "offered", "previous", *(column for each in all_inputs().values() for column in each.columns)
+    return (
+        "offered",
+        "previous",
+        *(column for arm_input in all_inputs().values() for column in arm_input.columns),
+    )
 
 
 def trial_type(arms: int, reads: Reads = ()) -> np.dtype[np.void]:
-    """One answered trial. An array of these, viewed as floats, is what the compiled loop takes."""
+    """Return the record type of one trial. The compiled loop takes an array of these, as floats."""
     facts = [
         "differs",  # from the trial before, in any of the next three
         "starts_afresh",

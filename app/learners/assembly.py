@@ -61,7 +61,10 @@ def assemble(learner: Learner, switched: bool = False) -> Equations:
 
 
 def switches(learner: Learner) -> dict[str, float]:
-    """If the learner shares its compiled loop, return 1 for each function of that loop that is its own."""
+    """Return 1 for each function of a shared compiled loop that the learner uses, and 0 for the rest.
+
+    The result is empty if the learner shares no loop.
+    """
     if not learner.compiled_with:
         return {}
     own = {hook.switch for hook in learner.all_hooks()}
@@ -72,7 +75,7 @@ def functions_behind(*functions: Function) -> list[Function]:
     """Return these functions, and every function of a learner or of this package that they may call."""
     found = list(dict.fromkeys(functions))
     for function in found:
-        found += [each for each in dict.fromkeys(_callees(function)) if each not in found]
+        found += [callee for callee in dict.fromkeys(_callees(function)) if callee not in found]
     return found
 
 
@@ -80,7 +83,7 @@ def _callees(function: Function) -> Iterator[Function]:
     names = function.__code__.co_names
     members = [cell.cell_contents for cell in function.__closure__ or ()]
     members += [function.__globals__.get(name) for name in names]
-    ours = [each for each in members if ismodule(each) and each.__name__.startswith(str(__package__))]
+    ours = [member for member in members if ismodule(member) and member.__name__.startswith(str(__package__))]
     members += [getattr(module, name, None) for module in ours for name in names]
     return filter(isfunction, members)
 
@@ -90,8 +93,8 @@ def parameters_of_learning(learner: Learner) -> set[str]:
     early = [hook.function for slot in BEFORE_THE_OUTCOME for hook in learner.hooks(slot)]
     late = [hook.function for hook in learner.all_hooks() if hook.function not in early]
     read_early, read_late = (
-        {name for function in functions_behind(*each) for name in function.__code__.co_names}
-        for each in (early, late)
+        {name for function in functions_behind(*functions) for name in function.__code__.co_names}
+        for functions in (early, late)
     )
     return (learner.declared.keys() & read_late) - read_early
 

@@ -38,7 +38,7 @@ fills its last argument with a record of `trace_type` for each trial.
 VECTOR = types.float64[::1]
 SIGNATURE = types.float64(VECTOR, VECTOR, types.float64, VECTOR)
 
-# Of the fast-math flags, those that leave infinity and NaN their meaning.
+# Only the fast-math flags that keep the meaning of infinity and NaN.
 OPTIONS = {"error_model": "numpy", "fastmath": {"contract", "reassoc", "arcp", "nsz"}}
 TRIALS_PER_LOGARITHM = 8
 RULES = subsets.score_with_default, lapse.score, rating.score
@@ -48,12 +48,15 @@ _compiling = Lock()
 
 
 def value_names(learner: Learner) -> list[str]:
-    """The order of a likelihood's values. A `q0` of NaN is taken from each block's trials."""
+    """Return the names of a likelihood's values, in order.
+
+    A `q0` of NaN is taken from each block's trials.
+    """
     return list({"q0": 0, **learner.widest.gathered("PARAMETERS"), **switches(learner)})
 
 
 def trace_type(learner: Learner, arms: int) -> np.dtype[np.void]:
-    """What the learner made of one trial. Its values and its state are those before the choice."""
+    """Return the record type of one trial's latents. Values and state are from before the choice."""
     shapes = learner.state_shapes(arms)
     kept = sum(int(np.prod(shapes[name])) for name in learner.latent_state)
     fields: dict[str, tuple[int, ...]] = dict.fromkeys(["nll", "choice_nll", "error", "rating"], ())
@@ -62,7 +65,7 @@ def trace_type(learner: Learner, arms: int) -> np.dtype[np.void]:
 
 
 def likelihood(learner: Learner, rule: ChoiceRule, arms: int, tracing: bool = False) -> Likelihood:
-    """Compiled with only the parts that the learner has, or is to be compiled with."""
+    """Return the learner's compiled likelihood, with only its own parts and `compiled_with`."""
     shared = replace(
         learner.widest, compiled_with=tuple(learner.widest.parts) if learner.compiled_with else ()
     )
@@ -72,7 +75,7 @@ def likelihood(learner: Learner, rule: ChoiceRule, arms: int, tracing: bool = Fa
 
 @cache
 def as_pointer(function: Any) -> Likelihood:
-    """To hand to other compiled code, which would else look up its address on every call."""
+    """Return a compiled function as a pointer, so that callers need not look it up on every call."""
     pointer: Any = CompileResultWAP(function.overloads[SIGNATURE.args])
     pointer._numba_type_ = types.FunctionType(SIGNATURE)
     return pointer
@@ -98,7 +101,10 @@ def _compile(
 
 
 def _loop(learner: Learner, rule: ChoiceRule, arms: int, tracing: bool) -> Likelihood:
-    """Numba drops each branch on a flag of this function, so a model pays nothing for what it lacks."""
+    """Build the learner's trial loop as a Python function, ready to be compiled.
+
+    Numba drops each branch on a flag of this function, so a model pays nothing for features that it lacks.
+    """
     equations, shapes = assemble(learner, bool(learner.compiled_with)), learner.state_shapes(arms)
     start, logit, empty_logit, after_choice, perceive, learn, value, expectation = equations[:8]
     second_logit, after_second_choice, expected_rating, rating_sd = equations[8:]
@@ -144,7 +150,7 @@ def _loop(learner: Learner, rule: ChoiceRule, arms: int, tracing: bool) -> Likel
     def loop(values: Floats, packed_trials: Floats, cutoff: float, packed_trace: Floats) -> float:
         memory = carray(on_stack(needed), needed) if is_small else np.empty(needed)
         state: State = record_at(memory, 0, state_record)
-        # Each has memory of its own, so that the compiler knows that writing one changes no other.
+        # These records have separate memory, so the compiler knows that one cannot change another.
         own_values = carray(on_stack(n_values), n_values)
         params: Params = record_at(own_values, 0, params_record)
         choice = record_at(carray(on_stack(n_choice), n_choice), 0, choice_record)
@@ -254,12 +260,12 @@ def _loop(learner: Learner, rule: ChoiceRule, arms: int, tracing: bool) -> Likel
 
 
 def _offer(trial: Any) -> Arms:
-    """What a learner may see of a trial before the choice. It exists only in compiled code."""
+    """Return the fields of a trial that a learner may see before the choice (compiled code only)."""
 
 
 @overload(_offer, jit_options={"forceinline": True, **OPTIONS})
 def _offer_of_its_type(trial):  # type: ignore[no-untyped-def]  # Numba compares the two signatures
-    """Written out for the trial's own fields, with the number of arms as a constant, so that loops unroll."""
+    """Generate `_offer` for this trial type. The number of arms is a constant, so loops unroll."""
     names = [name for name, _ in trial.members]
     fields = {
         "arms": trial.typeof("chosen").shape[0],
@@ -275,7 +281,10 @@ def _offer_of_its_type(trial):  # type: ignore[no-untyped-def]  # Numba compares
 
 @overload(exp_minus, jit_options={"forceinline": True, **OPTIONS})
 def _exp_minus(x):  # type: ignore[no-untyped-def]
-    """A call into the C library takes one arm at a time. This takes several at once, to 14 digits."""
+    """Return a series for exp(-x) that is exact to 14 digits.
+
+    Unlike a call into the C library, it can be vectorised over the arms.
+    """
 
     def by_series(x):  # type: ignore[no-untyped-def]
         halvings = np.floor(min(x, 700.0) / np.log(2.0) + 0.5)

@@ -26,9 +26,9 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 State = Any
-"""What a learner remembers: one attribute for each entry of its STATE, 0 as a block begins."""
+"""A learner's memory: one attribute for each entry of its STATE, 0 when a block begins."""
 Params = Any
-"""One attribute for each entry of its PARAMETERS."""
+"""A learner's parameter values: one attribute for each entry of its PARAMETERS."""
 Arms = Any
 """The offer as a learner gets it: `arms`, their number; `new_arms`; `context`; the arrays of
 `offer_arrays`; and the variables that it READS."""
@@ -40,7 +40,7 @@ PER_PAIR_OF_ARMS = "per pair of arms"
 PER_CONTEXT = "per context"
 PER_CONTEXT_AND_ARM = "per context and arm"
 MAX_CONTEXTS = 64
-"""In a block, for a learner that sees across them."""
+"""The most contexts in a block, for a learner that sees across contexts."""
 
 
 class Outcome(NamedTuple):
@@ -54,18 +54,19 @@ class Outcome(NamedTuple):
     shown: Floats
     """The reward that was shown for each arm, else NaN."""
     loss: float
-    """What was lost, as 0 or more. The reward is what was won, less this."""
+    """The amount lost, as 0 or more. The reward is the amount won, less this."""
 
 
 class Rewards(NamedTuple):
-    """What a condition paid, on its answered trials with feedback. Units and starting values follow it."""
+    """A condition's rewards on answered trials with feedback. They set units and starting values."""
 
     amounts: Floats
     arms_chosen: Floats
-    """How many, for each amount."""
+    """The number of arms that were chosen, for each amount."""
 
     @property
     def sd(self) -> float:
+        """Return the SD of the rewards or, if they do not vary, their size. It is never 0."""
         if not len(self.amounts):
             return 1.0
         return float(self.amounts.std() if np.ptp(self.amounts) else abs(self.amounts[0])) or 1.0
@@ -78,7 +79,7 @@ class Parameter:
     low: float
     high: float
     plausible: tuple[float, float]
-    """Where people usually are. Simulations draw from this range, and the search is finest around it."""
+    """The range of most people's values. Simulations draw from it, and the search is finest near it."""
     meaning: str = ""
     reward_power: int = 0
     """-1 if it multiplies a reward, 1 if it is a reward: `plausible` is then for rewards with an SD of 1."""
@@ -89,11 +90,11 @@ class Parameter:
     per: str = ""
     """A variable that it multiplies. Its bounds and `plausible` are then for a variable with an SD of 1."""
     between_people: float | None = None
-    """Its SD on the unbounded scale in `recover` and `power`, if not the usual one for its kind."""
+    """The population SD on the unbounded scale in `recover` and `power`, if not the usual one."""
     prior_mean: float = 0
-    """Of the population's mean when pooled, on the unbounded scale."""
+    """The prior mean of the population mean in a hierarchical fit, on the unbounded scale."""
     prior_scale: float | None = None
-    """For one of either sign, the unit of its priors when pooled. By default, `plausible` gives it."""
+    """For a signed parameter, the unit of its hierarchical priors. By default, `plausible` sets it."""
     idle_without: tuple[str, float] | None = None
     """A need of the table without which the parameter has no effect, and the value that it then keeps."""
     weighs_values: bool = False
@@ -108,7 +109,7 @@ class Parameter:
 
     @property
     def limits(self) -> tuple[float, float]:
-        """The bounds that hold in any units."""
+        """Return the bounds that hold in any units."""
         if self.scaled_bounds or self.per:
             return self.low and -np.inf, self.high and np.inf
         return self.low, self.high
@@ -118,14 +119,14 @@ class Parameter:
         return self.low * unit, self.high * unit
 
     def plausible_for(self, reward_sd: float) -> tuple[float, float]:
-        """The plausible range in the data's units, shrunk toward 0 if it would pass a bound."""
+        """Return the plausible range in the data's units, shrunk toward 0 if it would pass a bound."""
         least, most = self.bounds_for(reward_sd)
         low, high = (end * reward_sd**self.reward_power for end in self.plausible)
         excess = max(1, high / most if most > 0 else 1)
         return max(low / excess, least), min(high / excess, most)
 
     def for_spread(self, sd: float) -> "Parameter":
-        """In the units of a variable that has this SD."""
+        """Return the parameter rescaled for a variable that has this SD."""
         plausible = self.plausible[0] / sd, self.plausible[1] / sd
         scaled = replace(self, low=self.low / sd, high=self.high / sd, plausible=plausible)
         if self.low >= 0:  # its unbounded scale is a logarithm, which has no unit
@@ -134,5 +135,6 @@ class Parameter:
         return replace(scaled, **{name: width / sd for name, width in widths.items() if width})
 
     def constant_for(self, rewards: Rewards) -> float:
+        """Return the constant's default value for these rewards."""
         assert self.constant is not None
         return float(self.constant(rewards) if callable(self.constant) else self.constant)

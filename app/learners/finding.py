@@ -20,13 +20,13 @@ CURES = {
     **dict.fromkeys(["_second_rate", "_is_late", "_doubt"], "the learner two-step"),
     "mix": "the learner rw-amounts",
 }
-"""What to use with a part, by what it USES and the learner lacks."""
+"""The learner or part to suggest, keyed by the missing name that a part USES."""
 ALIASES = {"delta": "rw"}
 BUILT_IN = sorted(
     [*(module.name.replace("_", "-") for module in iter_modules(models.__path__)), *COMBINATIONS]
 )
 
-# Taken together, so that the digest is of the very code that this process runs, whatever is edited later.
+# Import and hash together, so the digest matches the running code even if files are edited later.
 _IMPORTED = [Learner(name).equations for name in BUILT_IN]
 SOURCE_DIGEST = sha256(
     b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.rglob("*.py"))))
@@ -34,7 +34,7 @@ SOURCE_DIGEST = sha256(
 
 
 def learner_names() -> list[str]:
-    """The built-in learners, and the lab's own."""
+    """Return the names of the built-in learners and of the lab's plugins."""
     return [*BUILT_IN, *_plugins()]
 
 
@@ -43,7 +43,10 @@ def _plugins() -> dict[str, Path]:
 
 
 def find_learner(name: str, *, allow_files: bool = False) -> Learner:
-    """The learner of this name. A file is run as code, so only a caller that trusts the name allows one."""
+    """Return the learner with this name, such as `pg+panel` or `./mine.py`.
+
+    A file is run as code, so only a caller that trusts the name should set `allow_files`.
+    """
     path, suffix, rest = name.strip().rpartition(".py")
     base, *parts = (part.strip().lower() for part in rest.split("+"))
     if suffix and not base:
@@ -69,7 +72,7 @@ def find_learner(name: str, *, allow_files: bool = False) -> Learner:
 
 
 def extended(learner: Learner, names: Iterable[str]) -> Learner:
-    """Return the learner with these parts too, or refuse parts that cannot go together."""
+    """Return the learner with these parts added. Raise an error if the parts cannot go together."""
     new = [name for name in names if name not in learner.parts]
     if odd := [name for name in new if name not in PARTS and not is_variable_name(name)]:
         raise PolyarmError(
@@ -101,7 +104,7 @@ def conflicts(learner: Learner) -> Iterator[str]:
 
 
 def further_parts(learner: Learner, provided: Collection[str]) -> list[str]:
-    """Return the parts that could each be added to the learner, on a table or task that provides this."""
+    """Return the parts that could each be added to the learner, given the needs that are met."""
     candidates = [
         name for name in [*PARTS, "amount"] if name not in {*learner.parts, *learner.united("INCLUDES")}
     ]

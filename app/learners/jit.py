@@ -17,7 +17,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def compiled(signature: Any = None, cache: bool = True, **options: Any) -> Callable[[Function], Function]:
-    """With a signature, the function is compiled at once; else when it is first called."""
+    """Return a decorator that compiles a function: at once with a signature, else at first call."""
 
     def decorate(function: Function) -> Function:
         dispatcher = njit(nogil=True, **options)(function)
@@ -33,7 +33,10 @@ def compiled(signature: Any = None, cache: bool = True, **options: Any) -> Calla
 
 
 def compiled_at_first_call(signature: Any) -> Callable[[Function], Function]:
-    """For a function that only Python calls, so that importing it compiles nothing."""
+    """Return a decorator that delays compiling until the first call, so that importing is quick.
+
+    Only Python can call the decorated function.
+    """
 
     def decorate(function: Function) -> Any:
         dispatcher = cache(lambda: compiled(signature)(function))
@@ -43,30 +46,36 @@ def compiled_at_first_call(signature: Any) -> Callable[[Function], Function]:
 
 
 step = compiled(cache=False, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
-"""For a function that only compiled code calls. It is kept on disk as a part of its callers."""
+"""A decorator for functions that only compiled code calls. They are cached inside their callers."""
 small_step = compiled(
     cache=False, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False
 )
-"""The same for one that allocates nothing, and so need not count references to its many arrays."""
+"""Like `step`, for functions that allocate nothing and so need no reference counting."""
 
 
 def _files_of(function: Any) -> set[str]:
-    """Its own, and those of the compiled functions that it calls."""
+    """Return the source files of a function and of the compiled functions that it calls."""
     used = (function.__globals__.get(name) for name in function.__code__.co_names)
-    callees = (each.py_func for each in used if isinstance(each, Dispatcher))
+    callees = (member.py_func for member in used if isinstance(member, Dispatcher))
     return {function.__code__.co_filename}.union(*map(_files_of, callees))
 
 
 class _DispensableCache(FunctionCache):  # type: ignore[misc]
-    """A full disk or a damaged file costs the time to compile, and stops nothing."""
+    """A cache that survives a full disk or a damaged file, at the cost of compiling again."""
 
     def _index_key(self, signature: Any, codegen: Any) -> Any:
-        """Numba watches only the function's own file, and would run an old callee after an upgrade."""
+        """Return the cache key, extended by a digest of the callees' source files.
+
+        Numba watches only the function's own file, and would run an old callee after an upgrade.
+        """
         sources = b"".join(Path(name).read_bytes() for name in sorted(_files_of(self._py_func)))
         return *super()._index_key(signature, codegen), sha256(sources).hexdigest()
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        """Numba would first import all that it needs to compile, which takes a seventh of a usual fit."""
+        """Load cached code without importing the compiler, or return None if the cache is damaged.
+
+        Numba's own method imports it first, which takes a seventh of a usual fit.
+        """
         rtsys.initialize(context)
         try:
             return self._load_overload(signature, context)

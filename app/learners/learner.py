@@ -41,7 +41,7 @@ SLOTS = (
     *("perceive", "find_error", "find_rate", "learn", "learn_second"),
 )
 SLOTS_OF_OWN_FILES = ("start", "logit", "empty_logit", "after_choice", "learn", "value", "expectation")
-"""A function of any other name in a user's file is that file's own business."""
+"""The functions that Polyarm calls in a user's file. Any other is that file's private helper."""
 
 TIMES_IN_WORDS = "response times"
 
@@ -53,10 +53,10 @@ class Hook(NamedTuple):
 
 
 def possible_needs() -> dict[str, str]:
-    """What a learner's NEEDS can hold, in words."""
+    """Return every need that a learner's NEEDS can hold, with its description."""
     inputs = {
-        name: f"{each.meaning} (columns {', '.join(f'{column}_1' for column in each.columns)}, ...)"
-        for name, each in all_inputs().items()
+        name: f"{arm_input.meaning} (columns {', '.join(f'{column}_1' for column in arm_input.columns)}, ...)"
+        for name, arm_input in all_inputs().items()
     }
     return {
         "one": "a task in which one arm is picked",
@@ -86,7 +86,7 @@ class Learner:
     base: str
     """The name before any +. For a file, its name without `.py`."""
     added: tuple[str, ...] = ()
-    """The parts that are named after it."""
+    """The parts that are named after the base, as in `+dual`."""
     path: str = ""
     """Where a user's file was read; empty for a built-in learner."""
     source: str = ""
@@ -96,7 +96,7 @@ class Learner:
     label: str = ""
     """The name that the user gave to a variant."""
     compiled_with: tuple[str, ...] = ()
-    """Parts that its compiled loop has too, switched off, so that many combinations need only one loop."""
+    """Further parts that its compiled loop holds switched off, so that combinations share one loop."""
 
     @property
     def name(self) -> str:
@@ -104,25 +104,27 @@ class Learner:
 
     @property
     def root(self) -> str:
-        """The name of the file that has its equations, which is `rw` for any of the COMBINATIONS."""
+        """Return the name of the file with the equations, which is `rw` for any of the COMBINATIONS."""
         return "rw" if self.base in COMBINATIONS and not self.path else self.base
 
     @property
     def equations(self) -> ModuleType:
+        """Return the module that holds the learner's own equations."""
         return load_equations(self.root, self.path, self.source)
 
     @cached_property
     def parts(self) -> dict[str, ModuleType]:
+        """Return the modules of the learner's parts, by name, in the order in which they run."""
         implied = COMBINATIONS[self.base] if self.root != self.base else ()
         return {name: part_named(name) for name in in_order([*implied, *self.added])}
 
     def with_parts(self, names: Iterable[str]) -> "Learner":
-        """Return the same equations with exactly these parts, named by them."""
+        """Return a learner with the same equations and exactly these parts, named after them."""
         return replace(self, base=self.root, added=in_order(names), label="")
 
     @cached_property
     def plain(self) -> "Learner":
-        """The same learner by its plainest name, which is equal for any two that are the same model."""
+        """Return the learner in canonical form, which is equal for any two names of one model."""
         return replace(self.with_parts(self.parts), compiled_with=())
 
     def is_same(self, other: "Learner") -> bool:
@@ -131,7 +133,7 @@ class Learner:
 
     @cached_property
     def widest(self) -> "Learner":
-        """The learner that has every part of this one's compiled loop."""
+        """Return the learner that has every part of this learner's compiled loop."""
         return self.plain.with_parts([*self.parts, *self.compiled_with])
 
     @property
@@ -139,17 +141,17 @@ class Learner:
         return [self.equations, *self.parts.values()]
 
     def gathered(self, declaration: str) -> dict[str, Any]:
-        """Return the entries of a dictionary that its file and its parts may each declare."""
+        """Merge the dictionaries of this name that the learner's file and its parts declare."""
         return {
-            name: each for module in self.modules for name, each in getattr(module, declaration, {}).items()
+            name: entry for module in self.modules for name, entry in getattr(module, declaration, {}).items()
         }
 
     def united(self, declaration: str) -> set[str]:
-        """Return the members of a set that its file and its parts may each declare."""
+        """Return the union of the sets of this name that the learner's file and its parts declare."""
         return {name for module in self.modules for name in getattr(module, declaration, ())}
 
     def hooks(self, slot: str, keep_replaced: bool = False) -> list[Hook]:
-        """Return the function of this name in its file and in each part that has one."""
+        """Return the functions named `slot` in the learner's file and in its parts."""
         is_replaced = slot in self.united("REPLACES") and not keep_replaced
         is_private = self.path and slot not in SLOTS_OF_OWN_FILES
         modules = ({} if is_replaced or is_private else {"": self.equations}) | self.parts
@@ -166,7 +168,7 @@ class Learner:
 
     @property
     def title(self) -> str:
-        """Its name in words."""
+        """Return the learner's name in words, such as "Delta rule with two rates"."""
         title, added = (
             getattr(self.equations, "TITLE", self.base),
             [part.TITLE for part in self.parts.values()],
@@ -176,76 +178,88 @@ class Learner:
 
     @property
     def summary(self) -> str:
-        """The first line of what its file says of it, or of what each of its parts says."""
+        """Return the first lines of the docstrings of the learner's file and of its parts."""
         own = (self.equations.__doc__ or "").strip().partition("\n")[0]
         return " ".join([own] * (self.root == self.base) + list(map(part_summary, self.parts)))
 
     @cached_property
     def declared(self) -> dict[str, Parameter]:
-        """Parameters and constants alike. Those that replace another come first."""
+        """Return all parameters and constants. Any that replace another come first."""
         every, replaced = self.gathered("PARAMETERS"), self.united("REPLACES")
         if "q0" not in every:
             every |= {
-                name: replace(each, reward_power=0) for name, each in every.items() if each.weighs_values
+                name: replace(parameter, reward_power=0)
+                for name, parameter in every.items()
+                if parameter.weighs_values
             }
         first = [name for old in every if old in replaced for name in self.standing_for(old)]
         return {
-            name: each.for_spread(self.spreads[each.per]) if each.per in self.spreads else each
-            for name, each in ({name: every[name] for name in first} | every).items()
+            name: parameter.for_spread(self.spreads[parameter.per])
+            if parameter.per in self.spreads
+            else parameter
+            for name, parameter in ({name: every[name] for name in first} | every).items()
             if name not in replaced
         }
 
     def standing_for(self, parameter: str) -> list[str]:
-        """Return the parameter itself, or those of the part that replaces it."""
+        """Return the parameters that replace this one, or the parameter itself if none does."""
         replacing = (part for part in self.parts.values() if parameter in getattr(part, "REPLACES", ()))
         return [name for part in replacing for name in part.PARAMETERS] or [parameter]
 
     @property
     def contrasts(self) -> list[tuple[str, str]]:
-        """The pairs of parameters, such as two learning rates, whose difference a report tests."""
+        """Return the pairs of parameters, such as two learning rates, whose difference a report tests."""
         pairs = (getattr(module, "CONTRAST", None) for module in self.modules)
         return [pair for pair in pairs if pair and set(pair) <= self.declared.keys()]
 
     @property
     def parameters(self) -> dict[str, Parameter]:
-        """Those that are fitted unless fixed."""
-        return {name: each for name, each in self.declared.items() if each.constant is None}
+        """Return the parameters that are fitted unless the user fixes them."""
+        return {name: parameter for name, parameter in self.declared.items() if parameter.constant is None}
 
     @property
     def constants(self) -> dict[str, Parameter]:
-        """Those that are fixed unless freed."""
-        return {name: each for name, each in self.declared.items() if each.constant is not None}
+        """Return the constants, which are fixed unless the user frees them."""
+        return {
+            name: parameter for name, parameter in self.declared.items() if parameter.constant is not None
+        }
 
     def constants_for(self, rewards: Rewards, given: Mapping[str, float]) -> dict[str, float]:
-        """Each as `given`, else as the learner has it for such rewards."""
+        """Return each constant's value: from `given`, or else its default for these rewards."""
         return {
-            name: given[name] if name in given else each.constant_for(rewards)
-            for name, each in self.constants.items()
+            name: given[name] if name in given else parameter.constant_for(rewards)
+            for name, parameter in self.constants.items()
         }
 
     @property
     def timed_rule(self) -> ModuleType | None:
-        """The part that explains response times, if it has one."""
+        """Return the part that explains response times, or None."""
         return next((part for part in self.parts.values() if hasattr(part, "decide")), None)
 
     @property
     def is_timed(self) -> bool:
-        """Whether it scores response times too, and so cannot be compared with a model that does not."""
+        """Return whether the learner scores response times too.
+
+        It then cannot be compared with a learner that does not.
+        """
         return self.timed_rule is not None
 
     @property
     def has_steps(self) -> bool:
-        """Whether it makes the second choice of a trial too."""
+        """Return whether the learner also makes the second choice of a two-step trial."""
         return not self.path and hasattr(self.equations, "second_logit")
 
     @property
     def rating_rule(self) -> ModuleType | None:
-        """The part that explains ratings, if it has one."""
+        """Return the part that explains ratings, or None."""
         return next((part for part in self.parts.values() if hasattr(part, "expected_rating")), None)
 
     @property
     def also_explains(self) -> str:
-        """What it scores beyond one choice a trial. Only models that score the same can be compared."""
+        """Return the data that the learner scores besides one choice a trial, in words.
+
+        Only models that score the same data can be compared.
+        """
         scored = {
             "second choices": self.has_steps,
             "ratings": self.rating_rule,
@@ -255,22 +269,23 @@ class Learner:
 
     @cached_property
     def sees_contexts(self) -> bool:
+        """Return whether the learner keeps one state across a block's contexts, not one for each."""
         return bool(getattr(self.equations, "SEES_CONTEXTS", False))
 
     @cached_property
     def variables(self) -> dict[str, str]:
-        """Those that it READS, each NUMBER or PER_ARM."""
+        """Return the variables that the learner READS, each with its shape, NUMBER or PER_ARM."""
         return self.gathered("READS")
 
     @property
     def reads(self) -> Reads:
-        """All that its compiled loop takes beyond the usual record of a trial."""
+        """Return the variables that the compiled loop takes beyond the usual record of a trial."""
         hidden = TIMES * self.is_timed + SECOND_CHOICE * self.has_steps + RATINGS * bool(self.rating_rule)
         return (*self.widest.variables.items(), *hidden)
 
     @cached_property
     def wordings(self) -> dict[str, str]:
-        """What it needs of a task or table, each in words."""
+        """Return the learner's needs of a task or table, each with its description."""
         named = self.united("NEEDS")
         named |= {"subset"} if hasattr(self.equations, "empty_logit") else set()
         wordings = {need: words for need, words in possible_needs().items() if need in named}
@@ -279,7 +294,7 @@ class Learner:
             if name in self.added:
                 words += f", as +{name} is no part; {part_to_mean(name)}"
             wordings[needs_variable(name, shape == PER_ARM)] = words
-        wordings.pop(needs_variable("in_first_place", True), None)  # every table and task says that
+        wordings.pop(needs_variable("in_first_place", True), None)  # every table and task provides this
         return wordings
 
     @cached_property
@@ -287,7 +302,10 @@ class Learner:
         return set(self.wordings)
 
     def suits(self, available: Collection[str]) -> bool:
-        """Whether to offer it in a menu. It may run where it is no other than a simpler learner."""
+        """Return whether the learner suits a task with these features, and so belongs in a menu.
+
+        An unsuited learner may still run, but reduces to a simpler one.
+        """
         is_served = self.needs | self.united("MEANT_FOR") <= set(available)
         return is_served and self.united("UNFIT_FOR").isdisjoint(available)
 
@@ -297,12 +315,12 @@ class Learner:
 
     @property
     def has_many_peaks(self) -> bool:
-        """Whether its likelihood needs the wider search. A user's gets that unless it says otherwise."""
+        """Return whether the likelihood needs the wider search. A user's file does by default."""
         return getattr(self.equations, "MANY_PEAKS", bool(self.path))
 
     @cached_property
     def about_arms(self) -> list[str]:
-        """The entries of its state that say nothing of a test's new arms."""
+        """Return the names of the state entries that do not carry over to a test's new arms."""
         return [
             name
             for part in self.modules
@@ -313,7 +331,7 @@ class Learner:
 
     @cached_property
     def latent_state(self) -> list[str]:
-        """The entries of its state that latents show: not working space, nor what is kept by context."""
+        """Return the state entries that latents show: all but working space and per-context entries."""
         return [
             name
             for name, shape in self.state.items()
@@ -321,7 +339,7 @@ class Learner:
         ]
 
     def state_shapes(self, arms: int) -> dict[str, tuple[int, ...]]:
-        """Those of `latent_state` come first."""
+        """Return the array shape of each state entry. The entries of `latent_state` come first."""
         shapes = {
             NUMBER: (),
             PER_ARM: (arms,),
@@ -333,13 +351,13 @@ class Learner:
         return {name: shapes[shape] if isinstance(shape, str) else (shape,) for name, shape in state}
 
     def require(self, available: Collection[str], place: str) -> None:
-        """Refuse a table or task that lacks what this learner needs."""
+        """Raise an error if the table or task does not meet one of the learner's needs."""
         for need, wording in self.wordings.items():
             if need not in available:
                 raise PolyarmError(f"{self.name} cannot apply to {place}: it needs {wording}.")
 
     def check_values(self, values: Mapping[str, float]) -> None:
-        """Refuse a name that this learner lacks, or a value outside its bounds."""
+        """Raise an error for a parameter that the learner lacks, or a value outside its bounds."""
         for name, value in values.items():
             if name not in self.declared:
                 known = ", ".join(self.declared) or "none"

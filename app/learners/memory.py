@@ -7,12 +7,12 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 MOST_ON_STACK = 4096
-"""Numbers. A thread's stack may be as small as a megabyte."""
+"""The most floats to put on the stack. A thread's stack may be as small as a megabyte."""
 
 
 @intrinsic(prefer_literal=True)  # type: ignore[untyped-decorator]
 def on_stack(typing: Any, count: Any) -> Any:
-    """A pointer to so many numbers, which last until the calling function returns. `count` is a constant."""
+    """Return a pointer to `count` floats that last until the caller returns. `count` is a constant."""
     if not isinstance(count, types.IntegerLiteral):
         return None
 
@@ -24,7 +24,7 @@ def on_stack(typing: Any, count: Any) -> Any:
 
 @intrinsic  # type: ignore[untyped-decorator]
 def record_at(typing: Any, numbers: Any, place: Any, dtype: Any) -> Any:
-    """The record of this dtype that begins at that place in an array of numbers."""
+    """Return the record of this dtype that begins at index `place` of an array of floats."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         first = context.make_array(numbers)(context, builder, arguments[0]).data

@@ -25,11 +25,12 @@ SIGNATURES = {
     "value": "state, params, offer, arm",
     "expectation": "state, params, offer, outcome",
 }
-# Parameters become columns beside these.
+# Parameters become columns of fits.csv, so they must not take these names.
 TAKEN_NAMES = {"participant", "condition", "model", "nll", "aic", "bic", "n_trials", "n_params"}
 
 
 def read_learner(path: str, name: str) -> Learner:
+    """Load a learner from a user's file, and check its functions and declarations."""
     try:
         source = Path(path).expanduser().read_text(encoding="utf-8-sig", errors="replace")
     except OSError as error:
@@ -38,7 +39,7 @@ def read_learner(path: str, name: str) -> Learner:
     _check_functions(learner)
     _check_declarations(learner)
     rule: ChoiceRule = "subset" if "subset" in learner.needs else "one"
-    if not (learner.variables or learner.sees_contexts):  # those are tried on the very table
+    if not (learner.variables or learner.sees_contexts):  # such a learner is tried on the table itself
         _try_out(learner, rule)
     return learner
 
@@ -68,7 +69,7 @@ def _check_declarations(learner: Learner) -> None:
     for declaration, names in ("PARAMETERS", parameters), ("STATE", state):
         require(declaration, isinstance(names, dict), "be a dictionary")
         require(declaration, all(map(_is_plain_name, names)), "have names such as alpha_gain")
-    all_parameters = all(isinstance(each, Parameter) for each in parameters.values())
+    all_parameters = all(isinstance(entry, Parameter) for entry in parameters.values())
     require("PARAMETERS", all_parameters, "give each name a Parameter(low, high, plausible)")
     require(
         "PARAMETERS", not TAKEN_NAMES & set(parameters), f"avoid the names {', '.join(sorted(TAKEN_NAMES))}"
@@ -101,7 +102,9 @@ def _try_out(learner: Learner, rule: ChoiceRule) -> None:
         learner, 1, rng, learner.constants_for(Rewards(rng.normal(size=9), np.ones(9)), {})
     )
     player = Player(learner, rule, values, rng)
-    inputs = {name: rng.random((4, len(each.columns))).tolist() for name, each in all_inputs().items()}
+    inputs = {
+        name: rng.random((4, len(arm_input.columns))).tolist() for name, arm_input in all_inputs().items()
+    }
     for _ in range(20):
         player.choose(Offer(4, inputs=inputs))
         player.learn(rng.normal(), {1: rng.normal()})

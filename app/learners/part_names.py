@@ -11,7 +11,10 @@ from .parts import PARTS, variable
 
 @cache
 def part_named(name: str) -> ModuleType:
-    """`name` is a plain identifier: `find_learner` lets no other through."""
+    """Return the module of a built-in part, or make one that weighs the variable of this name.
+
+    `name` must be a plain identifier: `find_learner` lets no other through.
+    """
     return PARTS.get(name) or load_equations(name, f"weight_{name}", variable.SOURCE.format(name=name))
 
 
@@ -20,12 +23,13 @@ def part_summary(name: str) -> str:
 
 
 def part_to_mean(typed: str) -> str:
-    """Return advice for a name that is no part's."""
+    """Return a suggestion for a mistyped part name."""
     similar = get_close_matches(typed, PARTS, 1)
     return f"perhaps you meant +{similar[0]}" if similar else f"the parts are +{', +'.join(PARTS)}"
 
 
 def family_of(part: str) -> str:
+    """Return the mechanism that a part is a form of, or the part's own name if it declares none."""
     return getattr(part_named(part), "FAMILY", part)
 
 

@@ -15,16 +15,16 @@ SAMPLED_TRIALS = 3000
 
 
 def sd_of_means(task: Task) -> float:
-    """The SD of the arms' means, to which plausible ranges are scaled."""
+    """Return the SD of the arms' means, to which plausible ranges are scaled."""
     if task.choices > 1:  # a first arm's mean is an average over the states, and hardly varies
         return float(np.std([task.pay(draws, {}, [1]).reward or 0 for draws in _sample(task)])) or 1.0
     means = ((draws if "means" in draws else task.current(draws, {}))["means"] for draws in _sample(task))
-    return float(np.std([each for each in means if len(each) == task.n_arms])) or 1.0
+    return float(np.std([row for row in means if len(row) == task.n_arms])) or 1.0
 
 
 def in_units_of(learner: Learner, task: Task) -> Learner:
-    """With its weights of variables scaled to those that the task shows."""
-    names = {each.per for each in learner.declared.values()} - {""}
+    """Return the learner with its weights scaled to the task's variables and ratings."""
+    names = {parameter.per for parameter in learner.declared.values()} - {""}
     offers = [task.offer(draws, {}) for draws in _sample(task)] if names else []
     values = {name: np.array([offer.variables.get(name, 0) for offer in offers], float) for name in names}
     spreads = {name: float(np.nanstd(seen)) or 1.0 for name, seen in values.items()}
@@ -36,7 +36,10 @@ def in_units_of(learner: Learner, task: Task) -> Learner:
 def constants_by_block_type(
     learner: Learner, task: Task, stated: Mapping[str, float]
 ) -> dict[str, dict[str, float]]:
-    """As the study states them, else as a fit would take them from what the task pays for random choices."""
+    """Return the learner's constants for each block type.
+
+    A constant that the study does not state is derived, as in a fit, from the rewards of random choices.
+    """
     rng = np.random.default_rng(0)
     paid: dict[str, list[tuple[float, int]]] = {}
     for draws in _sample(task):
@@ -63,6 +66,11 @@ def _sample(task: Task) -> Iterator[Draws]:
 def draw_parameters(
     learner: Learner, sd: float, rng: Generator, given: Mapping[str, float] | None = None
 ) -> dict[str, float]:
-    """A value for each parameter: as `given`, else drawn evenly from its plausible range at that SD."""
-    drawn = {name: rng.uniform(*each.plausible_for(sd)) for name, each in learner.parameters.items()}
+    """Return each parameter's value: from `given`, or else uniform over its plausible range.
+
+    `sd` is the SD of the rewards, to which the ranges are scaled.
+    """
+    drawn = {
+        name: rng.uniform(*parameter.plausible_for(sd)) for name, parameter in learner.parameters.items()
+    }
     return {name: float(value) for name, value in {**drawn, **(given or {})}.items()}

@@ -28,9 +28,10 @@ USUAL_SLOWEST = 3
 
 
 class Player:
-    """Call `start_block`; then on each trial `choose`, and `learn`. After a time-out, skip `learn`.
+    """A learner that plays trial by trial.
 
-    `values` needs one for each of the learner's parameters and constants. `time_limit` is in seconds.
+    Call `start_block`; then on each trial `choose`, and `learn`. After a time-out, skip `learn`. `values`
+    needs an entry for each of the learner's parameters and constants. `time_limit` is in seconds.
     """
 
     def __init__(
@@ -57,15 +58,15 @@ class Player:
         self.start_block()
 
     def start_block(self, constants: Mapping[str, float] = NOTHING) -> None:
-        """Forget all that was learned, unless the block turns out to be a test. It may have constants."""
+        """Begin a block with these constants. All learning is forgotten, unless the block is a test."""
         self._next_constants: Mapping[str, float] | None = constants
 
     def take(self, values: Mapping[str, float]) -> None:
-        """Use these values from now on, and keep what was learned."""
-        self._params = self._params._replace(**{name: np.float64(each) for name, each in values.items()})
+        """Use these parameter values from now on, and keep the learned state."""
+        self._params = self._params._replace(**{name: np.float64(value) for name, value in values.items()})
 
     def choose(self, offer: Offer) -> list[int]:
-        """The chosen arms, counted from 1."""
+        """Choose an action, and return its arms, counted from 1."""
         with mistakes_located(self._learner.path), np.errstate(all="ignore"):
             self._look(offer)
             logits = [self._logit(arm) if is_offered else NOT_OFFERED for arm, is_offered in self._offered()]
@@ -79,7 +80,7 @@ class Player:
         return [arm for arm, chosen in enumerate(self._chosen.tolist(), 1) if chosen]
 
     def choose_second(self, offer: Offer) -> list[int]:
-        """Return the arm, counted from 1, for the second choice. A learner that has none picks at random."""
+        """Return the arm of the second choice, counted from 1. A one-step learner picks at random."""
         reached, logits = int(offer.variables["state"]) - 1, np.zeros(offer.arms)
         if not self._lapses():
             second_logit, seen = self._equations.second_logit, (self._state, self._params, self._arms)
@@ -88,7 +89,7 @@ class Player:
         return [self._second[1] + 1]
 
     def rate(self, scale: Rating) -> float:
-        """Return a rating of the trial so far. A learner that explains none gives one at random."""
+        """Return a rating of the trial so far. A learner without a rating part rates at random."""
         if not (self._learner.rating_rule and scale.name == "rating"):
             return scale.nearest(self._rng.uniform(scale.lowest, scale.highest))
         mean = self._expected_rating() if self._rating_before_outcome is None else self._rating_before_outcome
@@ -103,7 +104,7 @@ class Player:
         return bool(self._rng.random() < (self._params.lapse if "lapse" in self._learner.parts else 0))
 
     def count_as(self, arms: Sequence[int]) -> None:
-        """Take the last action to have been this one, as when a response came too late and was a no-go."""
+        """Replace the last action with these arms, as when a late response counts as a no-go."""
         self._chosen = _flags(len(self._chosen), tuple(arms))
 
     def learn(self, reward: float | None, shown: Mapping[int, float] = NOTHING, loss: float = 0) -> None:

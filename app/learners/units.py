@@ -8,7 +8,10 @@ FEW_AMOUNTS = 3
 
 
 def neutral_start(rewards: Rewards) -> float:
-    """What a learner expects of an arm before trying it. Among rewards of 1 to 100, 0 would be despair."""
+    """Return a neutral starting value for these rewards.
+
+    A fixed 0 would not do: among rewards of 1 to 100, it would be very pessimistic.
+    """
     amounts = rewards.amounts
     if not len(amounts) or (rewards.arms_chosen != 1).any():
         return 0.0
@@ -18,7 +21,10 @@ def neutral_start(rewards: Rewards) -> float:
 
 
 def usual_reward(amounts: Floats) -> float:
-    """0 if that lies within their middle half, and else their mean. No single reward moves it far."""
+    """Return 0 if 0 lies within the middle half of the amounts, and otherwise their mean.
+
+    No single reward moves the result far.
+    """
     low, high = np.quantile(amounts, [0.25, 0.75])
     return 0.0 if low <= 0 <= high else float(amounts.mean())
 

@@ -63,27 +63,32 @@ def is_test(trials: pd.DataFrame) -> Flags:
 
 
 def is_free(trials: pd.DataFrame) -> Flags:
-    """Whether the participant made a choice of their own."""
+    """Return whether each trial was answered with a choice that was not forced."""
     return is_answered(trials) & ~is_forced(trials)
 
 
 def is_scored(trials: pd.DataFrame) -> Flags:
+    """Return whether each trial is a free choice outside a test phase."""
     return is_free(trials) & ~is_test(trials)
 
 
 def gives_feedback(trials: pd.DataFrame) -> Flags:
+    """Return whether each trial was answered, is not a test, and has a reward."""
     return is_answered(trials) & ~is_test(trials) & trials["reward"].notna().to_numpy()
 
 
 def has_losses(trials: pd.DataFrame) -> bool:
-    """Whether a column `loss` says how much of each net reward was lost."""
+    """Return whether the table has a column `loss` that says how much of each net reward was lost."""
     return (
         "loss" in trials and pd.api.types.is_numeric_dtype(trials["loss"]) and not (trials["loss"] < 0).any()
     )
 
 
 def response_times(trials: pd.DataFrame) -> pd.Series:
-    """In milliseconds. A reload shows the offer again and restarts the clock, so such a trial has none."""
+    """Return the response times in milliseconds.
+
+    A reload shows the offer again and restarts the clock, so a reloaded trial's time is NaN.
+    """
     known = trials.reindex(columns=["rt_ms", "reloads"]).apply(pd.to_numeric, errors="coerce").astype(float)
     return known["rt_ms"].where((known["rt_ms"] > 0) & ~(known["reloads"] > 0))
 
@@ -93,7 +98,7 @@ def _equals(trials: pd.DataFrame, column: str, value: object) -> Flags:
 
 
 def arm_values(trials: pd.DataFrame, prefix: str, arms: int | None = None) -> NDArray[np.float64]:
-    """A row for each trial and a column for each arm, with NaN where the table says nothing."""
+    """Return the columns PREFIX_1, PREFIX_2, … as a trials-by-arms array, with NaN where empty."""
     if prefix in ("x1", "x2") and is_grid(trials):
         width, height = (trials[[name]].to_numpy(float) for name in GRID_SIZE)
         rows, columns = np.divmod(
@@ -105,13 +110,17 @@ def arm_values(trials: pd.DataFrame, prefix: str, arms: int | None = None) -> ND
 
 
 def chosen_arms(trials: pd.DataFrame, arms: int) -> Flags:
+    """Return whether each arm was chosen on each trial, as a trials-by-arms array."""
     if choice_rule(trials) == "one":
         return trials["choice"].to_numpy(float)[:, None] == np.arange(1, arms + 1)
     return arm_values(trials, "chosen", arms) == 1
 
 
 def count_arms(table: pd.DataFrame, rows: Flags) -> int:
-    """In these rows. Conditions may differ in their arms, and an arm that one lacks has empty columns."""
+    """Return the number of arms in the selected rows.
+
+    Conditions may differ in their arms, and an arm that a condition lacks has empty columns.
+    """
     if is_grid(table):
         return int(table[list(GRID_SIZE)].prod(axis=1)[rows].max()) if rows.any() else 0
     described = [
@@ -126,9 +135,13 @@ def count_arms(table: pd.DataFrame, rows: Flags) -> int:
 
 
 def offered_arms(trials: pd.DataFrame, arms: int) -> Flags:
-    """Those that the table names; else, in a test, those that it describes; else all."""
+    """Return whether each arm was on offer on each trial.
+
+    The columns `offered_1`, … decide. Without them, a test trial offers the arms that it describes, and any
+    other trial offers all arms.
+    """
     described = np.zeros((len(trials), arms), bool)
-    for prefix in "mean", *(each.columns[0] for each in all_inputs().values()):
+    for prefix in "mean", *(arm_input.columns[0] for arm_input in all_inputs().values()):
         described |= ~np.isnan(arm_values(trials, prefix, arms))
     named = (arm_values(trials, "offered")[:, :, None] == np.arange(1, arms + 1)).any(axis=1)
     is_described = described.any(axis=1) & is_test(trials)
@@ -137,15 +150,20 @@ def offered_arms(trials: pd.DataFrame, arms: int) -> Flags:
 
 
 def played_blocks(trials: pd.DataFrame) -> NDArray[np.int64]:
-    """A number for each block that someone played. Where `trial` starts again, as in a second session with
-    the same names of blocks, so does a block."""
+    """Return each trial's block as a number that is unique across participants.
+
+    A new block also begins where `trial` starts again, as in a second session with the same block names.
+    """
     who, block, trial = (np.asarray(trials[name]) for name in ("participant", "block", "trial"))
     begins = (who[1:] != who[:-1]) | (block[1:] != block[:-1]) | (trial[1:] <= trial[:-1])
     return np.append(True, begins)[: len(trials)].cumsum()
 
 
 def learning_blocks(trials: pd.DataFrame) -> NDArray[np.int64]:
-    """As `played_blocks`, but one that carries on or is all test has the number of the one before."""
+    """Return the numbers of `played_blocks`, with blocks joined where learning goes on.
+
+    A block that carries on, or has only test trials, gets the number of the block before it.
+    """
     blocks = pd.Series(played_blocks(trials), trials.index)
     goes_on = is_test(trials) | _equals(trials, "carry_on", 1)
     if not goes_on.any():
@@ -156,7 +174,7 @@ def learning_blocks(trials: pd.DataFrame) -> NDArray[np.int64]:
 
 
 def episodes(trials: pd.DataFrame) -> NDArray[np.int64]:
-    """A number for each stretch of learning: a participant's context within a block."""
+    """Return each trial's episode number. An episode is a participant's context within a block."""
     blocks = pd.Series(learning_blocks(trials), trials.index)
     keys = [blocks]
     if "context" in trials:
@@ -165,7 +183,10 @@ def episodes(trials: pd.DataFrame) -> NDArray[np.int64]:
 
 
 def _is_learned_together(trials: pd.DataFrame, blocks: pd.Series) -> pd.Series:
-    """In blocks whose contexts share no arm and whose test, being of no context, pairs them anew."""
+    """Return whether each trial is in a block whose contexts count as one episode.
+
+    That is so if the contexts share no arm, and a test without a context pairs their arms anew.
+    """
     has_context = trials["context"].notna() & (trials["context"] != "")
     is_transfer = ~has_context & is_test(trials)
     if not (is_transfer.any() and "offered_1" in trials):

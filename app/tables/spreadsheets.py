@@ -7,5 +7,5 @@ FORMULA = re.compile(r"^(?![+-]?[\d.]+$)(?=\s*[=+\-@]|[\t\r])")
 
 
 def defused(text: str) -> str:
-    """As spelled, but for an apostrophe before a formula."""
+    """Return the text, with an apostrophe in front if a spreadsheet would run it as a formula."""
     return FORMULA.sub("'", text)

@@ -43,7 +43,7 @@ SESSION_COLUMN = "session"
 
 
 def trial_columns(tasks: Iterable[Task]) -> list[Column]:
-    """The columns for a study, whose conditions may differ in their arms and in the columns that they use."""
+    """Return the columns of a study's trial table, covering the tasks of all its conditions."""
     widest_first = sorted(tasks, key=lambda task: -task.n_arms)
     of_tasks = {
         column.name: column
@@ -59,13 +59,14 @@ def trial_columns(tasks: Iterable[Task]) -> list[Column]:
 
 
 def played_columns(task: Task) -> list[str]:
-    """The columns whose cells come from the task's record of a trial."""
+    """Return the names of the columns whose cells come from the task's record of a trial."""
     of_the_run = {"participant", "condition", "excluded", "overruled", "simulated"}
     of_the_run |= {"rt_ms", "reloads", "onset_ms", "outcome_onset_ms", "outcome_seen"}
     return [column.name for column in trial_columns([task]) if column.name not in of_the_run]
 
 
 def single_names() -> list[str]:
+    """Return the names of Polyarm's own columns that are not numbered by arm."""
     return [
         *(column.name for column in (*COMMON_COLUMNS, CHOICE, BLOCK_TYPE, CONTEXT, PHASE, CARRY_ON, FORCED)),
         "clicks",
@@ -76,15 +77,17 @@ def single_names() -> list[str]:
 
 
 def input_columns() -> list[str]:
-    return [column for each in all_inputs().values() for column in each.columns]
+    """Return the column prefixes of all the arms' inputs, such as `x1` and `x2` for features."""
+    return [column for arm_input in all_inputs().values() for column in arm_input.columns]
 
 
 def arm_prefixes() -> list[str]:
-    """Of the columns that say something of each arm."""
+    """Return the prefixes of the columns that are numbered by arm, such as `mean` for `mean_1`."""
     return ["mean", "draw", "chosen", "shown", *input_columns()]
 
 
 def is_ours(name: str) -> bool:
+    """Return whether a column is one of Polyarm's own, and not a variable that a user added."""
     prefix, _, number = name.rpartition("_")
     of_tasks = (column for task in task_kinds().values() for column in task.own_columns)
     return name in single_names() or (
@@ -93,6 +96,6 @@ def is_ours(name: str) -> bool:
 
 
 def per_arm(columns: Iterable[str], prefix: str) -> list[str]:
-    """The columns such as `mean_1`, `mean_2`, in the order of their arms."""
+    """Return the columns with this prefix, such as `mean_1` and `mean_2`, in the order of the arms."""
     found = [name for name in columns if re.fullmatch(rf"{prefix}_\d+", name)]
     return sorted(found, key=lambda name: int(name.rpartition("_")[2]))

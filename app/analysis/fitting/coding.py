@@ -26,19 +26,22 @@ class Link(NamedTuple):
     low: float
     high: float
     place: int
-    """Among the likelihood's values."""
+    """The parameter's index among the likelihood's values."""
     first: int
     end: int
-    """Its coefficients are those from `first` up to this."""
+    """The parameter's coefficients run from `first` up to, but not including, this index."""
     starts_in_own_units: bool = False
-    """Whether the first of them is the parameter's value, to which the others add on the unbounded scale."""
+    """Whether the first coefficient is the parameter's value. The others add on the unbounded scale."""
     shift: int = 0
-    """How much further on its weights are than its coefficients, where two parameters share some of those."""
+    """The offset of the weights' columns from the coefficients, for parameters that share some."""
 
 
 @compiled(error_model="numpy", _nrt=False)  # it allocates nothing, so it need not count references
 def fill_values(coefficients: Floats, weights: Floats, links: Floats, values: Floats) -> None:
-    """`weights` has a row for each cell and a column for each coefficient; `values` has the cells in turn."""
+    """Compute every parameter's value in every cell from the coefficients, into `values`.
+
+    `weights` has a row for each cell and a column for each coefficient. `values` has the cells in turn.
+    """
     n_values = len(values) // len(weights)
     for row in range(len(links)):
         kind, unit, low, high = links[row, 0], links[row, 1], links[row, 2], links[row, 3]
@@ -61,13 +64,16 @@ def fill_values(coefficients: Floats, weights: Floats, links: Floats, values: Fl
 
 
 class Coding:
-    """For a separate fit. With one factor, each level has a value of its own. With any other formula, the
-    parameter has a value for an average trial, and slopes on its unbounded scale."""
+    """The mapping from a separate fit's coefficients to the parameters' values in each cell.
+
+    With one factor, each level has a value of its own. With any other formula, the parameter has a value for
+    an average trial, and slopes on its unbounded scale.
+    """
 
     def __init__(self, model: Model, history: History) -> None:
         self.held, places = model.held(history.units), value_names(model.learner)
         self.scales: dict[str, Scale] = {}
-        """Of the slopes."""
+        """The unbounded scale of each slope."""
         columns: dict[str, Floats] = {}
         links = []
         for name in model.estimated:
@@ -91,14 +97,17 @@ class Coding:
         self.blank = np.array([known.get(name, 0) for name in places] * history.n_cells, float)
 
     def values(self, estimates: Mapping[str, float]) -> Floats:
-        """As the likelihood takes them."""
+        """Return the parameters' values in every cell, as the flat array that the likelihood takes."""
         coefficients, values = np.array([estimates[name] for name in self.names], float), self.blank.copy()
         fill_values(coefficients, self.weights, self.links, values)
         return values
 
 
 def _level_columns(model: Model, parameter: str, history: History) -> dict[str, Floats]:
-    """A level that cannot be estimated for this person takes the value of the first that can."""
+    """Return an indicator column over the cells for each level of the parameter's factor.
+
+    A level that cannot be estimated for this person takes the value of the first that can.
+    """
     factor = model.factor_of(parameter)
     assert factor
     levels, matters = history.cells[factor.name], history.is_fitted

@@ -43,11 +43,12 @@ class ModelSelection(NamedTuple):
 
 
 def compare(fits: pd.DataFrame) -> pd.DataFrame:
-    """A row for each condition and model, over the participants to whom all its models were fitted.
+    """Compare the models, in a table with a row for each condition and model.
 
-    Lower is better for `nll`, `aic`, `bic`, `test_nll` and `cv_nll`, and higher for the rest. Models that
-    tie for a participant's lowest AIC share that participant in `best_for`. Models that also score
-    response times, ratings or second choices are compared only with those that score the same.
+    Only participants to whom all of a condition's models were fitted count. Lower is better for `nll`, `aic`,
+    `bic`, `test_nll` and `cv_nll`, and higher for the rest. Models that tie for a participant's lowest AIC
+    share that participant in `best_for`. Models that also score response times, ratings or second choices are
+    compared only with models that score the same data.
     """
     fits = (
         fits.assign(condition=fits["condition"].fillna(""))
@@ -73,7 +74,7 @@ def compare(fits: pd.DataFrame) -> pd.DataFrame:
 
 
 def explained(table: pd.DataFrame) -> pd.Series:
-    """Return, for each row of fits or of a comparison, what its model scores beyond one choice a trial."""
+    """Return the data that each row's model scores besides one choice a trial, such as ratings."""
     if ALSO_EXPLAINS in table:
         return table[ALSO_EXPLAINS].fillna("").astype(str).rename("explained")
     # The fits of an earlier release show a model of response times only by its parameters.
@@ -82,12 +83,12 @@ def explained(table: pd.DataFrame) -> pd.Series:
 
 
 def explaining_most(kinds: Iterable[str]) -> str:
-    """Return the kind of model, as `explained` names it, that leads a report because it scores the most."""
+    """Return the label from `explained` that covers the most kinds of data. It leads a report."""
     return max(kinds, key=lambda kind: (kind.count(" and "), bool(kind), kind))
 
 
 def contests(comparison: pd.DataFrame) -> list[pd.DataFrame]:
-    """The sets of rows that can be compared with each other."""
+    """Split a comparison into the sets of rows whose models can be compared with each other."""
     keys = [*group_columns(comparison), explained(comparison)]
     return [rows for _, rows in comparison.groupby(keys)]
 
@@ -96,16 +97,17 @@ class Verdict(NamedTuple):
     leader: str
     """The learner with the lowest LOOIC where there is one, and else with the lowest summed AIC."""
     doubt: Literal["", "alone", "chance", "close", "pxp", "richer", "test"]
-    """Why it does not win."""
+    """The reason why the leader does not win, or "" if it wins."""
     rivals: list[str]
     """The learners that the doubt is about."""
 
 
 def verdict(contest: pd.DataFrame) -> Verdict:
+    """Return the leading model among comparable rows, and any reason to doubt that it wins."""
     rows = contest.set_index("model")
     is_pooled = "looic" in rows and bool(rows["looic"].notna().all())
     scores = rows["looic" if is_pooled else "aic"]
-    leader = scores.le(scores.min() + TIE * rows["n_participants"].max()).idxmax()  # of a tie, the first
+    leader = scores.le(scores.min() + TIE * rows["n_participants"].max()).idxmax()  # the first, in a tie
     leading, others = rows.loc[leader], rows.drop(leader)
     if others.empty:
         return Verdict(leader, "alone", [])
@@ -128,9 +130,9 @@ def verdict(contest: pd.DataFrame) -> Verdict:
 
 
 def gain_beyond_chance(aic: Any, nll: Any, rivals_aic: Any, rivals_nll: Any) -> Flags:
-    """Whether a rival's further parameters gain more than idle ones would, by the sums over people.
+    """Return whether each rival's extra parameters pass a likelihood-ratio test, summed over people.
 
-    AIC and BIC both favour the simpler learner when everyone has a little of what the richer one adds.
+    AIC and BIC both favour the simpler learner when everyone has a little of the richer one's mechanism.
     """
     further = np.round((rivals_aic - aic) / 2 - (rivals_nll - nll))
     return np.asarray(
@@ -139,7 +141,7 @@ def gain_beyond_chance(aic: Any, nll: Any, rivals_aic: Any, rivals_nll: Any) -> 
 
 
 def with_winners(comparison: pd.DataFrame) -> pd.DataFrame:
-    """Fills `wins`, by LOOIC if the table has that."""
+    """Return the comparison with its `wins` column filled in, by LOOIC if the table has it."""
     comparison = comparison.assign(wins=0)
     for rows in contests(comparison):
         leader, doubt, _ = verdict(rows)
@@ -148,30 +150,33 @@ def with_winners(comparison: pd.DataFrame) -> pd.DataFrame:
 
 
 def beats_chance(fits: pd.DataFrame) -> pd.Series:
-    """Whether each fit's choices have a lower AIC than those of choosing evenly."""
+    """Return whether each fit's choices have a lower AIC than choosing at random has."""
     return fits.get("pseudo_r2", np.nan) * fits.get("chance_nll", np.nan) > fits["n_params"] + TIE
 
 
 def distance_se(scores: pd.DataFrame) -> pd.Series:
-    """From a row for each participant: the SE of each model's summed distance from the lowest model."""
+    """Return the SE of each model's summed difference from the model with the lowest total.
+
+    `scores` has a row for each participant and a column for each model.
+    """
     behind = scores.sub(scores[scores.sum().idxmin()], axis=0)
     return behind.std() * np.sqrt(behind.count())
 
 
 def group_columns(fits: pd.DataFrame) -> list[str]:
-    """The condition, and the column by which people were fitted, which stands between it and `model`."""
+    """Return `condition` and any column between it and `model`, by which the fits were split."""
     names = list(fits)
     return ["condition", *names[names.index("condition") + 1 : names.index("model")]]
 
 
 def lowest_aic(aic: pd.DataFrame) -> pd.DataFrame:
-    """A row a participant, with 1 under the model of lowest AIC. Models that tie share it."""
+    """Return a row for each participant, with 1 under the model of lowest AIC. Ties share the 1."""
     best = aic.le(aic.min(axis=1) + TIE, axis=0)
     return best.div(best.sum(axis=1), axis=0)
 
 
 def lead(of: pd.Series, over: pd.Series) -> pd.Series:
-    """How far the first AIC is below the second."""
+    """Return how far the first AIC is below the second, or 0 for a tie."""
     difference = over - of
     return difference.mask(difference.abs() <= TIE, 0)
 
@@ -201,8 +206,11 @@ def _compare_within(fits: pd.DataFrame) -> pd.DataFrame:
 
 
 def select_models(log_evidence: Floats) -> ModelSelection:
-    """Rigoux et al. (2014), with a prior of ones. The last two axes are the participant and the model."""
-    # Only differences within a row matter. The floor stands in for a model that cannot have been.
+    """Run random-effects Bayesian model selection (Rigoux et al., 2014), with a prior of ones.
+
+    The last two axes of `log_evidence` are the participant and the model.
+    """
+    # Only differences within a row matter. The floor stands in for an impossible model.
     log_evidence = np.maximum(np.nan_to_num(log_evidence), -1e12)
     evidence = np.exp(log_evidence - log_evidence.max(axis=-1, keepdims=True))
     n_models = evidence.shape[-1]
@@ -228,7 +236,10 @@ def select_models(log_evidence: Floats) -> ModelSelection:
 
 
 def _exceedance(counts: Floats) -> Floats:
-    """The chance that each share of a Dirichlet is the largest: that its gamma variate tops the others'."""
+    """Return the probability that each share of a Dirichlet distribution is the largest.
+
+    That is the probability that its gamma variate exceeds all the others.
+    """
     quantiles, weights = special.roots_sh_legendre(48)
     chances = np.empty_like(counts)
     for model in range(counts.shape[-1]):

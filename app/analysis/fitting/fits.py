@@ -42,7 +42,7 @@ def fit(
     than one of these is then not fitted again.
     """
     histories = selection.histories
-    if cross_validate and not any(len(set(each.blocks[each.is_fitted])) > 1 for each in histories):
+    if cross_validate and not any(len(set(run.blocks[run.is_fitted])) > 1 for run in histories):
         raise PolyarmError(
             "Cross-validation scores each block from the others, so it needs two blocks or more."
         )
@@ -54,7 +54,7 @@ def fit(
     rows = [
         selection.identity(history, level) | row
         for history, its_fits in zip(histories, found, strict=True)
-        for level, row in sorted(its_fits, key=lambda each: selection.levels.index(each[0]))
+        for level, row in sorted(its_fits, key=lambda level_and_row: selection.levels.index(level_and_row[0]))
     ]
     parameters = dict.fromkeys(
         column
@@ -62,7 +62,10 @@ def fit(
         for name in model.learner.declared
         for column in (model.coefficients_of(name) if name in model.estimated and not model.by else [name])
     )
-    is_wanted = {"test_nll": any(each.is_held_out.any() for each in histories), "cv_nll": cross_validate}
+    is_wanted = {
+        "test_nll": any(history.is_held_out.any() for history in histories),
+        "cv_nll": cross_validate,
+    }
     wanted = [name for name in HELD_OUT if is_wanted[name]]
     wanted += [ALSO_EXPLAINS] * any(model.learner.also_explains for model in selection.models)
     columns = ["participant", *selection.groups, *MEASURES, *wanted, *FLAGS, *parameters, "reward_sd"]
@@ -70,7 +73,7 @@ def fit(
 
 
 def as_flagged(name: str) -> str:
-    """As a column of FLAGS has it, where spaces part the names."""
+    """Return a name as the columns of FLAGS write it: with underscores, as spaces separate names."""
     return name.replace(" ", "_")
 
 
@@ -132,18 +135,18 @@ def _rows(
 
 
 def _held(objective: Objective, history: History, trials: Flags) -> dict[str, float]:
-    """`q0` is NaN only if it differs between these trials."""
+    """Return the values that were not fitted. `q0` is NaN only if it differs between the trials."""
     held, starts = objective.coding.held, history.trials["q0"][trials]
     return held | {"q0": starts[0]} if np.isnan(held.get("q0", 0)) and not np.ptp(starts) else held
 
 
 def _is_pinned_down(name: str, objective: Objective, estimate: Estimate) -> bool:
-    """Whether the data rule out values a whole plausible range away, the others being refitted."""
+    """Return whether the profile likelihood rules out values a whole plausible range away."""
     (least, most), (low, high) = objective.bounds[name], objective.plausible[name]
     distance, level = min(high - low, (most - least) / 2), name.partition("[")[2]
     # Other levels' values hardly make up for this one, and refitting them all would be slow.
     others = {
-        each: value for each, value in estimate.values.items() if each.partition("[")[2] not in ("", level)
+        other: value for other, value in estimate.values.items() if other.partition("[")[2] not in ("", level)
     }
     for value in estimate.values[name] - distance, estimate.values[name] + distance:
         if least <= value <= most:
@@ -155,7 +158,10 @@ def _is_pinned_down(name: str, objective: Objective, estimate: Estimate) -> bool
 
 
 def _cross_validate(models: Sequence[Model], history: History) -> list[Floats]:
-    """For each model, each trial's NLL under the fit to the other blocks; NaN if its level is in none."""
+    """Return, for each model, each trial's NLL under the fit to the other blocks.
+
+    A block's trials are NaN if it has a level that no other block has.
+    """
     scores = [np.full(len(history.trials), np.nan) for _ in models]
     blocks = np.unique(history.blocks[history.is_fitted])
     for block in blocks if len(blocks) > 1 else ():

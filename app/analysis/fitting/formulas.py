@@ -22,7 +22,7 @@ from .settings import FitSettings
 from .terms import Predictor
 
 MAX_COEFFICIENTS, CHOICES_PER_COEFFICIENT = 100, 2
-"""Of one person, for all that the formulas name."""
+"""Limits on the number of coefficients that the formulas may give one person."""
 LEAST_SPREAD_OF_MEANS = 0.1
 """People's means of a number become a covariate if their SD is this share of the SD within people."""
 
@@ -31,24 +31,26 @@ class Columns(NamedTuple):
     """The columns that parameters follow."""
 
     within: Sequence[Predictor] = ()
-    """Those of `by` and the formulas that change within a person."""
+    """The columns of `by` and of the formulas that change within a person."""
     people: pd.DataFrame | None = None
-    """Each participant's value of the others that have effects; NaN if it is not known."""
+    """Each participant's value of the between-person predictors; NaN if it is not known."""
     outcomes: frozenset[str] = frozenset()
-    """Those that are known only after the trial's choice."""
+    """The columns that are known only after the trial's choice."""
 
     def levels(self, conditions: int) -> dict[str, int]:
         """Return how many levels each factor has."""
         people = pd.DataFrame() if self.people is None else self.people.select_dtypes(exclude="number")
-        within = {each.name: len(each.levels) for each in self.within if each.levels}
+        within = {predictor.name: len(predictor.levels) for predictor in self.within if predictor.levels}
         return {"condition": conditions, **people.nunique().to_dict(), **within}
 
 
 def heading_of(name: str, trials: pd.DataFrame) -> str | None:
-    return next((str(each) for each in trials if column_key(str(each)) == column_key(name)), None)
+    """Return the table's own spelling of a column's name, or None if it has no such column."""
+    return next((str(heading) for heading in trials if column_key(str(heading)) == column_key(name)), None)
 
 
 def column_of(name: str, trials: pd.DataFrame, option: Option) -> str:
+    """Return the table's own spelling of a column's name, or raise an error about the option."""
     if not (heading := heading_of(name, trials)):
         similar = get_close_matches(name, list(map(str, trials)), 1)
         advice = f"Did you mean {similar[0]}?" if similar else f"It has {some(trials)}."
@@ -60,7 +62,9 @@ def with_derived_columns(trials: pd.DataFrame, settings: FitSettings) -> pd.Data
     """Add a column for each `lag(NAME)` and `mean(NAME)` of the formulas."""
     derived = {}
     for text, formula in zip(settings.formula_texts, settings.formulas, strict=True):
-        for kind, name in (each for each in map(derivation, formula.columns) if each[0]):
+        for kind, name in (
+            derived_from for derived_from in map(derivation, formula.columns) if derived_from[0]
+        ):
             values = trials[column_of(name, trials, option := Option("formula", value=text))]
             if kind == "lag":
                 derived[f"lag({values.name})"] = values.groupby(facts.learning_blocks(trials)).shift()
@@ -74,9 +78,9 @@ def with_derived_columns(trials: pd.DataFrame, settings: FitSettings) -> pd.Data
 def find_columns(
     kept: pd.DataFrame, rows: pd.DataFrame, by: str, settings: FitSettings, covariates: pd.DataFrame | None
 ) -> tuple[Columns, list[str]]:
-    """Sort the columns into those within and between people. `rows` are the trials that say what they hold.
+    """Sort the predictors into within-person and between-person columns.
 
-    Also returns notes on who lacks a value.
+    The predictors' levels and scales are taken from `rows`. Also return notes on who lacks a value.
     """
     asked, people = settings.asked, kept.groupby("participant")
     within = {by: _predictor(rows, by, True, asked.reference)} if by else {}
@@ -100,16 +104,16 @@ def find_columns(
             lambda value: f"{value:g}" if isinstance(value, float) else value, "ignore"
         )
     outcomes = frozenset(name for name in within if is_outcome(name, rows))
-    for each in within.values() if asked.pool or asked.prior or asked.effects or between else ():
-        means = pd.Series(each.own_means, dtype=float)
+    for predictor in within.values() if asked.pool or asked.prior or asked.effects or between else ():
+        means = pd.Series(predictor.own_means, dtype=float)
         # A person's mean reward is a result of their parameters, and no trait that could explain them.
-        is_trait = each.name not in outcomes and not derivation(each.name)[0]
+        is_trait = predictor.name not in outcomes and not derivation(predictor.name)[0]
         if (
             is_trait
-            and means.std() > LEAST_SPREAD_OF_MEANS * each.sd
-            and not heading_of(f"mean({each.name})", values)
+            and means.std() > LEAST_SPREAD_OF_MEANS * predictor.sd
+            and not heading_of(f"mean({predictor.name})", values)
         ):
-            values[f"mean({each.name})"] = means
+            values[f"mean({predictor.name})"] = means
     return Columns(list(within.values()), values, outcomes), notes
 
 
@@ -129,7 +133,8 @@ def terms_by_parameter(
     """Return each parameter's terms, with the columns named as the table names them."""
     between = [] if columns.people is None else list(columns.people)
     known = {
-        column_key(name): name for name in ("condition", *between, *(each.name for each in columns.within))
+        column_key(name): name
+        for name in ("condition", *between, *(predictor.name for predictor in columns.within))
     }
     formulas: dict[Learner, dict[str, list[Term]]] = {learner: {} for learner in learners}
     for text, formula in zip(settings.formula_texts, settings.formulas, strict=True):
@@ -138,8 +143,8 @@ def terms_by_parameter(
         of_means = [tuple(known.get(column_key(f"mean({name})"), name) for name in term) for term in terms]
         option = Option("formula", value=text)
         for target in formula.parameters:
-            # A variant has only formulas of its own, or it could not be the one without.
-            if not (takers := [each for each in learners if "." in target or not each.label]):
+            # A variant takes only its own formulas, so that it can be a model without the formula.
+            if not (takers := [learner for learner in learners if "." in target or not learner.label]):
                 raise PolyarmError(option, ": a variant has only its own formulas; write this into each.")
             for learner, name in owners(option, target, takers, settings):
                 formulas[learner].setdefault(name, []).extend(dict.fromkeys([*terms, *of_means]))
@@ -147,9 +152,9 @@ def terms_by_parameter(
 
 
 def check_order_of_events(model: Model, columns: Columns) -> None:
-    """Refuse a parameter that acts before the choice, and yet follows what comes of that choice."""
+    """Raise an error if a parameter that acts before the choice depends on that choice's outcome."""
     of_ratings = getattr(model.learner.rating_rule, "PARAMETERS", {})
-    for name in (each for each in model.estimated if each in of_ratings):
+    for name in (parameter for parameter in model.estimated if parameter in of_ratings):
         if "rating" in set().union(*model.formulas.get(name, ())):
             raise PolyarmError(f"{name} of {model.name} explains the rating, so it cannot depend on it.")
     for name in sorted(set(model.estimated) - parameters_of_learning(model.learner)):
@@ -163,7 +168,10 @@ def check_order_of_events(model: Model, columns: Columns) -> None:
 
 
 def check_size(model: Model, columns: Columns, choices: float, people: int, conditions: int) -> None:
-    """Refuse more coefficients than the data can bear, by counting them before any is made."""
+    """Raise an error if the formulas give more coefficients than the data can support.
+
+    The coefficients are counted before any is made.
+    """
     levels = columns.levels(conditions)
 
     def count(terms: set[frozenset[str]]) -> int:
@@ -192,7 +200,7 @@ NAMES = re.compile(
 )
 OF_THE_SECOND_STEP = ("state", "transition", "second_choice", "second_place", "second_rt_ms")
 LEAST_TRIALS = 40
-"""Among fewer, another column could match the choices or the rewards by chance."""
+"""With fewer trials, a column could match the choices or the rewards by chance."""
 
 
 def is_named_as_outcome(column: str, rows: pd.DataFrame) -> bool:
@@ -202,7 +210,7 @@ def is_named_as_outcome(column: str, rows: pd.DataFrame) -> bool:
 
 
 def is_outcome(column: str, rows: pd.DataFrame) -> bool:
-    """Return whether the column has the name of an outcome, or says the same as one in other words."""
+    """Return whether the column is named as an outcome, or is a recoding of one."""
     if derivation(column)[0]:
         return False
     if is_named_as_outcome(column, rows):
@@ -221,11 +229,14 @@ def is_outcome(column: str, rows: pd.DataFrame) -> bool:
             outcomes.append(
                 pd.Series((best & facts.chosen_arms(rows, means.shape[1])).any(axis=1), rows.index)
             )
-    return any(_says_the_same(values, each) for each in outcomes)
+    return any(_says_the_same(values, outcome) for outcome in outcomes)
 
 
 def _says_the_same(one: pd.Series, other: pd.Series) -> bool:
-    """Columns with a new value on nearly every row match any other such column, and do not count."""
+    """Return whether two columns' values map one to one.
+
+    Columns with a new value on nearly every row would match each other trivially, and do not count.
+    """
     pairs = pd.concat([one, other], axis=1, keys=[0, 1]).dropna()
     count = len(pairs.drop_duplicates())
     is_one_to_one = count == pairs[0].nunique() == pairs[1].nunique()

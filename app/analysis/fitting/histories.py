@@ -30,7 +30,7 @@ class Packed(NamedTuple):
     numbers: Floats
     """Records of `trial_type`, viewed as floats."""
     order: Places
-    """The place of each in the history. Missed trials count on from its end."""
+    """Each record's index in the history. Missed trials are numbered after the answered ones."""
 
 
 @dataclass(frozen=True)
@@ -42,17 +42,17 @@ class History:
     rule: ChoiceRule
     arms: int
     provides: frozenset[str]
-    """Which of a learner's possible needs these trials meet."""
+    """The needs of learners that these trials meet."""
     units: Units
     cells: Cells
     trials: NDArray[np.void]
-    """Records of `trial_type`. The arrays below also have an entry for each."""
+    """Records of `trial_type`. The arrays below also have an entry for each trial."""
     rows: Places
-    """In the table."""
+    """Each trial's index in the trial table."""
     episodes: Places
     blocks: Places
     is_held_out: Flags
-    """Whether it is a free choice in a test, which is predicted and not fitted."""
+    """Whether each trial is a free choice in a test phase, which is predicted and not fitted."""
     variables: Mapping[str, Floats]
     missed: "History | None" = None
     """The trials that ran out of time, which only a model of response times scores."""
@@ -60,14 +60,17 @@ class History:
 
     @cached_property
     def is_fitted(self) -> Flags:
+        """Return whether each trial's choice counts in the likelihood."""
         return self.trials["scored"] == 1
 
     @property
     def n_trials(self) -> int:
+        """Return the number of scored trials."""
         return int(self.is_fitted.sum())
 
     @property
     def n_cells(self) -> int:
+        """Return the number of distinct combinations of predictor values that the person met."""
         return max(map(len, self.cells.values()), default=1)
 
     @cached_property
@@ -76,7 +79,7 @@ class History:
 
     @cached_property
     def neighbours(self) -> Places:
-        """For each missed trial, the answered one that it is counted with: the nearest of its kind."""
+        """Return, for each missed trial, the nearest similar answered trial, with which it is counted."""
         assert self.missed
         far, found = 1 + int(self.rows.max(initial=0) + self.missed.rows.max(initial=0)), []
         for row, cell, block in zip(
@@ -87,14 +90,18 @@ class History:
         return np.array(found, np.int64)
 
     def by_level(self, column: str) -> dict[str, Flags]:
-        """The trials of each level that has a choice to score. Without a column, all are of one level."""
+        """Return a mask of trials for each level of the column that has a scored choice.
+
+        If `column` is empty, all trials form one level.
+        """
         levels = self.cells[column][self.cell_of_trial] if column else np.full(len(self.trials), "")
         return {str(level): levels == level for level in dict.fromkeys(levels[self.is_fitted])}
 
     def packed(self, learner: Learner, whole: bool = False) -> Packed:
-        """Contexts that are learned apart are put one after another, which changes no likelihood.
+        """Return the trials as the flat records that the learner's compiled likelihood reads.
 
-        Unless it is to be whole, it lacks the trials after the last that is scored in each.
+        Contexts that are learned apart are put one after another, which changes no likelihood. Unless `whole`
+        is set, the trials after the last scored trial of each context are dropped.
         """
         key = learner.reads, learner.sees_contexts, whole
         if key not in self._packed and learner.is_timed and self.missed:
@@ -122,18 +129,19 @@ class History:
             name: np.concatenate([getattr(self, name), getattr(other, name)]) for name in PER_TRIAL
         }
         variables = {
-            name: np.concatenate([each, other.variables[name]]) for name, each in self.variables.items()
+            name: np.concatenate([values, other.variables[name]]) for name, values in self.variables.items()
         }
         return replace(self, **per_trial, variables=variables, missed=None)
 
     def keeping(self, kept: Flags) -> Self:
+        """Return a copy with only the trials that the mask selects."""
         per_trial = {name: getattr(self, name)[kept] for name in PER_TRIAL}
         variables = {name: values[kept] for name, values in self.variables.items()}
         missed = self.missed and self.missed.keeping(kept[self.neighbours])
         return replace(self, **per_trial, variables=variables, missed=missed)
 
     def scoring(self, scored: Flags) -> Self:
-        """Only these of its choices are scored, and all are still learned from."""
+        """Return a copy that scores only the selected choices, but still learns from all trials."""
         trials = self.trials.copy()
         trials["scored"] = self.is_fitted & scored
         return replace(
@@ -141,7 +149,7 @@ class History:
         )
 
     def widened(self, arms: int) -> Self:
-        """With further arms that are never on offer, so that conditions can share one likelihood."""
+        """Return a copy padded with arms that are never on offer, so conditions share a likelihood."""
         if arms == self.arms:
             return self
         trials = np.zeros(len(self.trials), trial_type(arms))
@@ -162,10 +170,11 @@ class History:
 
 
 def offers(rows: pd.DataFrame, history: History, learner: Learner) -> Iterator[Offer]:
+    """Yield the offer that the participant saw on each trial of the history."""
     trials, is_forced, is_test = history.trials, facts.is_forced(rows), facts.is_test(rows)
     inputs = {
-        name: np.stack([trials[column] for column in each.columns], axis=2)
-        for name, each in all_inputs().items()
+        name: np.stack([trials[column] for column in arm_input.columns], axis=2)
+        for name, arm_input in all_inputs().items()
         if name in history.provides
     }
     for place, trial in enumerate(trials):
@@ -182,14 +191,19 @@ def offers(rows: pd.DataFrame, history: History, learner: Learner) -> Iterator[O
 
 
 def try_out(learner: Learner, trials: pd.DataFrame, histories: Sequence[History]) -> None:
-    """Compiled code checks no index, so a user's file first plays where its variables are most extreme."""
+    """Run a learner as plain Python on the histories with the most extreme variables.
+
+    Compiled code checks no index, so this catches errors in a user's file first.
+    """
     served = [history for history in histories if learner.needs <= history.provides]
     extremes = [max(served, key=lambda history: history.trials["context"].max())]
     for name in learner.variables:
-        extremes += [max(served, key=lambda each: np.nanmax(sign * each.variables[name])) for sign in (1, -1)]
+        extremes += [
+            max(served, key=lambda candidate: np.nanmax(sign * candidate.variables[name])) for sign in (1, -1)
+        ]
     rng = np.random.default_rng(0)
-    for history in {id(each): each for each in extremes}.values():
-        constants = {name: sum(each.plausible) / 2 for name, each in learner.constants.items()}
+    for history in {id(extreme): extreme for extreme in extremes}.values():
+        constants = {name: sum(constant.plausible) / 2 for name, constant in learner.constants.items()}
         player = Player(
             learner, history.rule, draw_parameters(learner, history.units.reward_sd, rng, constants), rng
         )

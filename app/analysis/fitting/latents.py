@@ -21,7 +21,7 @@ from .selection import Selection
 
 
 def trace(history: History, model: Model, estimates: Mapping[str, float]) -> NDArray[np.void]:
-    """A record of `trace_type` for each of the history's trials, from the model's coefficients."""
+    """Return a `trace_type` record for each trial of the history, at the given estimates."""
     model = replace(model, learner=model.learner.plain)
     packed, order = history.packed(model.learner, whole=True)
     rows = np.empty(len(order), trace_type(model.learner, history.arms))
@@ -38,9 +38,9 @@ def trace(history: History, model: Model, estimates: Mapping[str, float]) -> NDA
 def estimates_in(
     selection: Selection, fits: pd.DataFrame
 ) -> Iterator[tuple[History, Model, dict[str, float]]]:
-    """For each fit of someone in the selection: the model with the fit's constants, and its coefficients.
+    """Yield the history, the model and the coefficients of each fit of someone in the selection.
 
-    The table may also be one of pooled estimates.
+    The model has the fit's constants. `fits` may also be a table of hierarchical estimates.
     """
     models = {model.name: model for model in selection.models}
     if unknown := set(fits["model"]) - models.keys():
@@ -57,7 +57,7 @@ def estimates_in(
 
 def _estimates(model: Model, history: History, rows: list[dict[str, Any]]) -> tuple[Model, dict[str, float]]:
     given = {name: value for name, value in rows[0].items() if pd.notna(value)}
-    for name in (each for each in given if each != parameter_of(each)):
+    for name in (column for column in given if column != parameter_of(column)):
         if parameter_of(name) in model.learner.declared and not model.within_terms(parameter_of(name)):
             raise PolyarmError(
                 f"The fits have {name}, so they were made with a formula. Give the same ",
@@ -74,7 +74,7 @@ def _estimates(model: Model, history: History, rows: list[dict[str, Any]]) -> tu
     values, given = {}, {**model.fixed, **given}
     for name in Coding(model, history).names:
         # A level that was not fitted takes the values of the first that was.
-        alike = (each for each in given if each.startswith(f"{parameter_of(name)}["))
+        alike = (column for column in given if column.startswith(f"{parameter_of(name)}["))
         if (source := name if name in given else next(alike, None)) is None:
             raise PolyarmError(f"The fits have no column {name}, which {model.name} needs.")
         values[name] = given[source]
@@ -86,7 +86,7 @@ def _is_usual(name: str, value: float, usual: Mapping[str, float], history: Hist
 
 
 def values_by_trial(history: History, model: Model, estimates: Mapping[str, float]) -> list[dict[str, float]]:
-    """Each trial's parameters and constants. Trials that have the same share one dictionary."""
+    """Return each trial's parameters and constants. Trials with equal values share a dictionary."""
     names, declared = value_names(model.learner), model.learner.declared
     cells, found = Coding(model, history).values(estimates).reshape(-1, len(names)).tolist(), {}
     keys = list(zip(history.cell_of_trial.tolist(), history.trials["q0"].tolist(), strict=True))
@@ -98,12 +98,13 @@ def values_by_trial(history: History, model: Model, estimates: Mapping[str, floa
 
 
 def traces(selection: Selection, fits: pd.DataFrame) -> Iterator[tuple[History, Learner, NDArray[np.void]]]:
+    """Yield the history, the learner and the trial-by-trial latents of each fit."""
     for history, model, estimates in estimates_in(selection, fits):
         yield history, model.learner, trace(history, model, estimates)
 
 
 def predict(selection: Selection, fits: pd.DataFrame) -> pd.DataFrame:
-    """A row for each fit and answered trial, as in `latents.csv`."""
+    """Return the table of `latents.csv`, with a row for each fit and answered trial."""
     names = dict.fromkeys(["participant", *selection.groups, "block", "trial"])
     labels, tables = {name: selection.trials[name].to_numpy() for name in names}, []
     for history, learner, rows in traces(selection, fits):

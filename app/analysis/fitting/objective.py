@@ -55,7 +55,7 @@ class Objective:
         )
 
     def pinning(self, values: Mapping[str, float], history: History | None = None) -> Self:
-        """With these coefficients held too, and perhaps on only some of the history's trials."""
+        """Return a copy that also holds these coefficients fixed, and scores `history` if given."""
         pinned = copy(self)
         pinned._trials = history.packed(self.model.learner).numbers if history else self._trials
         pinned._pin({**values, **self.pinned})
@@ -71,19 +71,22 @@ class Objective:
         return self._likelihood(self.coding.values({**values, **self.pinned}), self._trials, np.inf, NO_TRACE)
 
     def values_at(self, point: Floats) -> dict[str, float]:
+        """Return the values of all coefficients at a point of the unit cube."""
         found = optimiser.free_values(point, self._problem.axes).tolist()
         return dict(zip(self.free, found, strict=True)) | self.pinned
 
     def point_of(self, values: Mapping[str, float]) -> Floats:
+        """Return the point of the unit cube at which the free coefficients have these values."""
         _, _, _, knee, start, length = self._problem.axes.T
         along = (np.arcsinh([values[name] for name in self.free] / knee) - start) / length
         return np.arcsin(np.sqrt(along.clip(0, 1))) * 2 / np.pi
 
     def screen(self, points: Floats, keep: int) -> Floats:
+        """Return the NLL at each point, or infinity once a point cannot be among the best `keep`."""
         return optimiser.screen(self._pointer, self._problem, points, keep)
 
     def descend(self, starts: Floats, step: float, tolerance: float) -> tuple[Floats, Floats]:
-        """Run Nelder–Mead from each start. Gives the NLLs and the points reached, the best first."""
+        """Run Nelder–Mead from each start, and return the NLLs and the points reached, best first."""
         points = np.array(starts, ndmin=2)
         nll = optimiser.descend(self._pointer, self._problem, points, step, tolerance)
         order = np.argsort(nll, kind="stable")

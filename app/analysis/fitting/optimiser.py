@@ -21,7 +21,7 @@ class Problem(NamedTuple):
     weights: Floats
     links: Floats
     values: Floats
-    """The last four are as `fill_values` takes them. Those that the axes decide are written over."""
+    """The last four fields are the arguments of `fill_values`. Their free entries are overwritten."""
 
 
 _NLL = types.FunctionType(SIGNATURE)
@@ -30,7 +30,7 @@ _PROBLEM = types.NamedTuple([VECTOR, MATRIX, VECTOR, MATRIX, MATRIX, VECTOR], Pr
 
 @small_step
 def _value(position: float, axes: Floats, axis: int) -> float:
-    """A parameter's value at a position on its axis. `Objective` explains the axes."""
+    """Return a parameter's value at a position on its axis. `Objective` explains the axes."""
     low, high, knee, start, length = axes[axis, 1], axes[axis, 2], axes[axis, 3], axes[axis, 4], axes[axis, 5]
     along = np.sin(position * np.pi / 2) ** 2
     value = high if along == 1 else low if along == 0 else knee * np.sinh(start + along * length)
@@ -47,6 +47,7 @@ def _score(nll: Likelihood, problem: Problem, point: Floats, cutoff: float) -> f
 
 @compiled()
 def free_values(point: Floats, axes: Floats) -> Floats:
+    """Return the values of the free coefficients at a point of the unit cube."""
     found = np.empty_like(point)
     for axis in range(len(axes)):
         found[axis] = _value(point[axis], axes, axis)
@@ -55,7 +56,7 @@ def free_values(point: Floats, axes: Floats) -> Floats:
 
 @compiled_at_first_call(VECTOR(_NLL, _PROBLEM, MATRIX, types.int64))
 def screen(nll: Likelihood, problem: Problem, points: Floats, keep: int) -> Floats:
-    """The NLL at each point; infinite for one that was dropped when it could not be among the best `keep`."""
+    """Return the NLL at each point, or infinity once a point cannot be among the best `keep`."""
     scores, best, worst = np.empty(len(points)), np.full(keep, np.inf), 0
     for index in range(len(points)):
         scores[index] = _score(nll, problem, points[index], best[worst])
@@ -67,7 +68,7 @@ def screen(nll: Likelihood, problem: Problem, points: Floats, keep: int) -> Floa
 
 @step
 def _descend(nll: Likelihood, problem: Problem, point: Floats, width: float, tolerance: float) -> float:
-    """Move `point` to a nearby minimum by Nelder and Mead's simplex, and give the NLL there."""
+    """Move `point` to a nearby minimum by Nelder and Mead's simplex, and return the NLL there."""
     size = len(point)
     corners, scores = np.empty((size + 1, size)), np.empty(size + 1)
     centre, tried = np.empty(size), np.empty(size)
@@ -114,6 +115,7 @@ def _descend(nll: Likelihood, problem: Problem, point: Floats, width: float, tol
 
 @compiled_at_first_call(VECTOR(_NLL, _PROBLEM, MATRIX, types.float64, types.float64))
 def descend(nll: Likelihood, problem: Problem, points: Floats, width: float, tolerance: float) -> Floats:
+    """Move each point to a nearby minimum, in place, and return the NLL at each."""
     scores = np.empty(len(points))
     for index in range(len(points)):
         scores[index] = _descend(nll, problem, points[index], width, tolerance)

@@ -30,10 +30,10 @@ def pack_histories(
     within: Collection[Predictor],
     reads: Reads,
 ) -> Iterator[History]:
-    """One for each participant with a trial to score.
+    """Yield a history for each participant who has a trial to score.
 
-    `about` says of each row how many `arms` it has, its `q0`, its time `limit`, whether it is `scored` if
-    it was answered, and whether it is `tested` if it is a test.
+    `about` says of each row how many `arms` it has, its `q0`, its time `limit`, whether it is `scored` if it
+    was answered, and whether it is `tested` if it is a test.
     """
     about = about.assign(episode=facts.episodes(rows), block=facts.learning_blocks(rows))
     is_packed = facts.is_answered(rows)
@@ -51,7 +51,7 @@ def pack_histories(
         facts.is_free(rows) & facts.is_test(rows) & (trials["scored"] == 0) & about["tested"].to_numpy(bool)
     )
     is_answered = facts.is_answered(rows)
-    columns = pd.DataFrame({each.name: each.read(rows) for each in within}, rows.index)
+    columns = pd.DataFrame({predictor.name: predictor.read(rows) for predictor in within}, rows.index)
     kinds = (
         columns.groupby(list(columns), dropna=False).ngroup().to_numpy() if within else np.zeros(len(rows))
     )
@@ -70,13 +70,13 @@ def pack_histories(
             arms,
             frozenset([rule, *met]),
             units,
-            {name: each[places][first_of_cell] for name, each in values.items()},
+            {name: column[places][first_of_cell] for name, column in values.items()},
             trials[places],
             rows.index.to_numpy()[places],
             episodes[places],
             blocks[places],
             is_held_out[places],
-            {name: each[places] for name, each in variables.items()},
+            {name: column[places] for name, column in variables.items()},
         )
         if not is_answered[places].all():
             # The row of a missed trial may not say what was on offer.
@@ -88,7 +88,7 @@ def pack_histories(
 
 
 def _records(rows: pd.DataFrame, about: pd.DataFrame, arms: int) -> tuple[NDArray[np.void], dict[str, Flags]]:
-    """Also gives, for each need that every trial must meet, whether each does."""
+    """Return the trial records, and a mask of trials for each need that every trial must meet."""
     trials, episodes = np.zeros(len(rows), trial_type(arms)), about["episode"].to_numpy()
     is_test, rewards = facts.is_test(rows), rows["reward"].where(facts.gives_feedback(rows))
     offered = facts.offered_arms(rows, arms) & (np.arange(arms) < about[["arms"]].to_numpy())
@@ -130,22 +130,25 @@ def _records(rows: pd.DataFrame, about: pd.DataFrame, arms: int) -> tuple[NDArra
 
 
 def _fill_inputs(trials: NDArray[np.void], rows: pd.DataFrame) -> dict[str, Flags]:
-    """Gives, for each input, whether each trial showed it."""
+    """Write the arms' inputs into the records, and return which trials showed each input."""
     shows, offered = {}, trials["offered"] == 1
-    for name, each in all_inputs().items():
-        values = [facts.arm_values(rows, column, offered.shape[1]) for column in each.columns]
+    for name, arm_input in all_inputs().items():
+        values = [facts.arm_values(rows, column, offered.shape[1]) for column in arm_input.columns]
         was_hidden = rows[f"{name}_shown"].to_numpy() == 0 if f"{name}_shown" in rows else False
         shows[name] = ~((np.isnan(values) & offered).any(axis=(0, 2)) | was_hidden)
-        for column, arm_values in zip(each.columns, values, strict=True):
+        for column, arm_values in zip(arm_input.columns, values, strict=True):
             trials[column] = np.where(shows[name][:, None], np.nan_to_num(arm_values), 0)
     return shows
 
 
 def _looks_other_than_in_training(rows: pd.DataFrame, arms: int, episodes: Places) -> Flags:
-    """Whether what identifies the arms is other than on the episode's first trial that is no test."""
+    """Return whether each trial's arms look different from the episode's first training trial."""
     differs = np.zeros(len(rows), bool)
     for column in (
-        column for each in all_inputs().values() if each.identifies_arms for column in each.columns
+        column
+        for arm_input in all_inputs().values()
+        if arm_input.identifies_arms
+        for column in arm_input.columns
     ):
         if f"{column}_1" in rows:
             values = pd.DataFrame(facts.arm_values(rows, column, arms))
@@ -157,9 +160,9 @@ def _looks_other_than_in_training(rows: pd.DataFrame, arms: int, episodes: Place
 def _variables(
     rows: pd.DataFrame, trials: NDArray[np.void], reads: Reads, always: dict[str, Flags], limits: Floats
 ) -> tuple[Mapping[str, Floats], dict[str, Flags]]:
-    """The values of those that are read, and for each need that one trial can meet, whether each does.
+    """Return the variables in `reads`, and a mask of trials for each need that one trial can meet.
 
-    A variable of the arms must be known for every arm on offer, and so is added to `always`.
+    A variable of the arms must be known for every arm on offer, so its need is added to `always`.
     """
     offered, seconds = trials["offered"] == 1, facts.response_times(rows) / 1000
     headings = {column_key(str(heading)): heading for heading in rows}
@@ -204,7 +207,7 @@ def _variables(
 
 
 def _numbered(levels: pd.Series) -> Floats:
-    """Texts count from 0 in alphabetical order."""
+    """Return the levels as numbers, counted from 0 in alphabetical order."""
     texts = as_text(levels).replace("", None)
     order = sorted(texts.dropna().unique(), key=str.casefold)
     return texts.map({text: number for number, text in enumerate(order)}).to_numpy(float)

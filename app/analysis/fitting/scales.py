@@ -11,7 +11,7 @@ from ...learners.contract import Floats
 
 LOGISTIC, EXPONENTIAL, LINEAR = range(3)
 NARROW = 5
-"""Bounds no more than this many plausible ranges apart are the parameter's own, and not just a fence."""
+"""Bounds within this many plausible ranges of each other are natural limits, and get a logit scale."""
 
 
 class Scale(NamedTuple):
@@ -24,6 +24,7 @@ class Scale(NamedTuple):
 
     @classmethod
     def of(cls, parameter: Parameter, reward_sd: float) -> Self:
+        """Choose a parameter's scale from its bounds: logit, logarithmic or linear."""
         (low, high), (least, most) = parameter.bounds_for(reward_sd), parameter.plausible
         if not parameter.reward_power and high - low <= max(2, NARROW * (most - least)):
             return cls(LOGISTIC, high - low, low, high)
@@ -34,6 +35,7 @@ class Scale(NamedTuple):
         return cls(EXPONENTIAL, unit if parameter.reward_power else (least + most) / 2, low, high)
 
     def value(self, z: Floats) -> Floats:
+        """Transform values from the unbounded scale to the parameter's own units."""
         if self.kind == LOGISTIC:
             return self.low + self.unit * special.expit(z)
         return np.clip(
@@ -41,12 +43,13 @@ class Scale(NamedTuple):
         )
 
     def in_words(self, name: str) -> str:
-        """Return the expression that takes a parameter of this name to the scale."""
+        """Return the expression that transforms the named parameter to this scale, as text."""
         shifted = f"({name} {-self.low:+g})" if self.kind == LOGISTIC and self.low else name
         scaled = shifted if self.unit == 1 else f"{shifted} / {self.unit:.4g}"
         return {LOGISTIC: f"logit({scaled})", EXPONENTIAL: f"log({scaled})"}.get(self.kind, scaled)
 
     def unbounded(self, value: Any) -> Floats:
+        """Transform values from the parameter's own units to the unbounded scale."""
         with np.errstate(divide="ignore"):
             if self.kind == LOGISTIC:
                 return special.logit((value - self.low) / self.unit)
@@ -54,5 +57,5 @@ class Scale(NamedTuple):
 
 
 def in_own_units(scales: Sequence[Scale], z: Floats) -> Floats:
-    """The last axis runs over the parameters."""
+    """Transform unbounded values to the parameters' own units. The last axis is the parameter."""
     return np.stack([scale.value(z[..., place]) for place, scale in enumerate(scales)], axis=-1)

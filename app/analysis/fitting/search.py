@@ -13,7 +13,7 @@ from .objective import Objective
 
 
 class Effort(NamedTuple):
-    """For one free parameter. Each further one doubles the points, and adds as many starts."""
+    """The search's effort for one free parameter. Each further one doubles the points and adds starts."""
 
     points: int
     starts: int
@@ -21,7 +21,7 @@ class Effort(NamedTuple):
 
 SMOOTH = Effort(points=128, starts=3)
 RUGGED = Effort(points=1024, starts=6)
-"""For a learner that learns from its own probabilities, whose likelihood has many narrow peaks."""
+"""The effort for a learner that learns from its own probabilities, and so has many narrow peaks."""
 KEPT_A_START = 6
 CLOSER_RADII, CLOSER_POINTS = (0.1, 0.03, 0.01), 256
 ROUGHLY, EXACTLY = 3e-3, 1e-7
@@ -34,19 +34,20 @@ MOST_SCREENED = 8
 class Estimate(NamedTuple):
     nll: float
     values: dict[str, float]
-    """Of the model's coefficients."""
+    """The estimates of the model's coefficients."""
 
 
 class Search:
     """Fits models to one history. It remembers them, as a simpler model's fit starts a richer one's."""
 
     def __init__(self, history: History, models: Sequence[Model] = ()) -> None:
-        """`models` are those to be compared, none of which may fit worse than another that it contains."""
+        """Prepare to fit one history. None of `models` will fit worse than another nested in it."""
         self._history, self._models = history, models
         self._found: dict[object, Estimate] = {}
         self._objectives: dict[object, Objective] = {}
 
     def remember(self, model: Model, values: dict[str, float]) -> None:
+        """Store an earlier fit of a model, so that the model is not fitted again."""
         self._found[model.key] = Estimate(self.objective(model).nll(values), values)
 
     def objective(self, model: Model) -> Objective:
@@ -55,6 +56,7 @@ class Search:
         return self._objectives[model.key]
 
     def best(self, model: Model) -> Estimate:
+        """Return the model's maximum-likelihood estimate, and search for it if it is not yet known."""
         if model.key not in self._found:
             self._found[model.key] = self._search(self.objective(model))
         return self._found[model.key]
@@ -71,10 +73,12 @@ class Search:
             by_level, is_done = self._level_by_level(objective, seeds)
             seeds.append(by_level)
         found = seeds if is_done else [*seeds, _best_values(objective, seeds)]
-        return min((Estimate(objective.nll(each), each) for each in found), key=lambda estimate: estimate.nll)
+        return min(
+            (Estimate(objective.nll(values), values) for values in found), key=lambda estimate: estimate.nll
+        )
 
     def _seed(self, objective: Objective, simpler: Model, sources: Sources) -> dict[str, float]:
-        """The values at which the model behaves as the simpler one's best fit does."""
+        """Return the values at which the model behaves as the simpler model's best fit does."""
         theirs = self.objective(simpler).coding.held | self.best(simpler).values
         if np.isnan(theirs.get("q0", 0)):
             theirs["q0"] = float(self._history.trials["q0"].mean())
@@ -92,7 +96,10 @@ class Search:
     def _level_by_level(
         self, objective: Objective, seeds: list[dict[str, float]]
     ) -> tuple[dict[str, float], bool]:
-        """Search each level's values with the rest held. That is the maximum, if levels share no learning."""
+        """Fit each level's values in turn, with the rest held fixed.
+
+        Return the values, and whether they are the maximum, as they are if the levels share no learning.
+        """
         history, coding, values = self._history, objective.coding, min(seeds, key=objective.nll)
         problems = history.blocks if objective.model.learner.sees_contexts else history.episodes
         levels: dict[bytes, list[str]] = {}
@@ -133,7 +140,10 @@ def _explore(objective: Objective, seeds: list[Floats], effort: Effort) -> tuple
 
 
 def _look_closer(objective: Objective, scores: Floats, points: Floats) -> tuple[Floats, Floats]:
-    """A narrow valley often lies beside a wide one."""
+    """Search again in ever smaller clouds around the best point.
+
+    A narrow valley often lies beside a wide one.
+    """
     for radius in CLOSER_RADII:
         cloud = points[0] + radius * (2 * spread_points(CLOSER_POINTS, len(objective.free)) - 1)
         found = objective.descend(cloud[np.argsort(objective.screen(cloud, 2))[:2]], radius / 8, ROUGHLY)
@@ -143,7 +153,10 @@ def _look_closer(objective: Objective, scores: Floats, points: Floats) -> tuple[
 
 
 def _try_bounds(objective: Objective, scores: Floats, points: Floats) -> tuple[Floats, Floats]:
-    """A learner can change its nature at a bound, in a valley too thin for the screen to meet."""
+    """Search again from the best point with each coefficient moved to each of its bounds.
+
+    A learner can change its nature at a bound, in a valley too thin for the screening to find.
+    """
     size = len(objective.free)
     starts = np.array(
         [np.where(np.arange(size) == axis, end, points[0]) for axis in range(size) for end in (0, 1)]
@@ -169,7 +182,7 @@ def _polish(objective: Objective, scores: Floats, points: Floats) -> Floats:
 
 
 def _apart(points: Floats, radius: float) -> list[Floats]:
-    """The points, less each that lies within the radius of an earlier one that is kept."""
+    """Return the points, without any that lies within the radius of an earlier kept point."""
     near = ((points[:, None] - points) ** 2).sum(axis=2) < radius**2
     kept, covered = [], np.zeros(len(points), bool)
     for index in range(len(points)):
@@ -180,7 +193,10 @@ def _apart(points: Floats, radius: float) -> list[Floats]:
 
 
 def _settle(objective: Objective, point: Floats) -> dict[str, float]:
-    """The optimiser only nears a bound, so step onto any that fits as well."""
+    """Return the values at a point, each moved onto its nearer bound if that fits as well.
+
+    The optimiser only approaches a bound.
+    """
     values = objective.values_at(point)
     limit = objective.nll(values) + 1e-6
     for name, position in zip(objective.free, point, strict=True):

@@ -31,7 +31,7 @@ from .settings import FitSettings
 
 
 def select(trials: pd.DataFrame, settings: FitSettings, covariates: pd.DataFrame | None = None) -> Selection:
-    """Apply the settings to a trial table. Refuses a model that cannot apply."""
+    """Apply the settings to a trial table. Raise an error if a model cannot be fitted to it."""
     read, asked = understood(trials), settings.asked
     trials = trials.reset_index(drop=True)
     trials.attrs = {}
@@ -55,7 +55,7 @@ def select(trials: pd.DataFrame, settings: FitSettings, covariates: pd.DataFrame
             try_out(learner, trials, selection.histories)
     if any(learner.is_timed for learner in learners) and selection.histories:
         check_time_limit(selection.fitted, settings)
-    learners = [replace(each, spreads=find_spreads(each, selection.histories)) for each in learners]
+    learners = [replace(learner, spreads=find_spreads(learner, selection.histories)) for learner in learners]
     formulas = terms_by_parameter(settings, selection.columns, learners)
     models = [
         selection.completed(_following(model, formulas[model.learner]))
@@ -74,7 +74,7 @@ def select(trials: pd.DataFrame, settings: FitSettings, covariates: pd.DataFrame
 def _with_columns(selection: Selection, covariates: pd.DataFrame | None) -> Selection:
     is_telling = facts.is_answered(selection.fitted)
     if selection.settings.asked.score and selection.is_scored.any():
-        # A problem in which no choice is scored says nothing of its levels.
+        # An episode without a scored choice does not count when the predictors' levels are found.
         episodes = facts.episodes(selection.fitted)
         is_telling = is_telling & np.isin(episodes, episodes[selection.is_scored])
     rows = selection.fitted[is_telling]
@@ -83,7 +83,7 @@ def _with_columns(selection: Selection, covariates: pd.DataFrame | None) -> Sele
 
 
 def _following(model: Model, formulas: Mapping[str, list[Term]]) -> Model:
-    """A constant that follows a formula is thereby freed."""
+    """Return the model with these formulas. A constant that follows a formula is freed."""
     freed = model.freed | (formulas.keys() & model.learner.constants.keys()) - model.fixed.keys()
     return replace(model, freed=freed, formulas={name: tuple(terms) for name, terms in formulas.items()})
 
@@ -92,7 +92,7 @@ def _check_references(selection: Selection) -> None:
     assert selection.people is not None
     levels = [
         *selection.kept["condition"].unique(),
-        *(name for each in selection.within for name in each.levels),
+        *(name for predictor in selection.within for name in predictor.levels),
     ]
     levels += list(pd.unique(selection.people.select_dtypes(exclude="number").stack().dropna()))
     for level in selection.settings.asked.reference:
@@ -106,7 +106,7 @@ def _check_references(selection: Selection) -> None:
 def _check_coefficients(model: Model) -> None:
     known = [
         *model.learner.declared,
-        *(each for name in model.estimated for each in model.coefficients_of(name)),
+        *(coefficient for name in model.estimated for coefficient in model.coefficients_of(name)),
     ]
     for name in sorted(model.fixed.keys() - set(known)):
         raise PolyarmError(
@@ -116,7 +116,9 @@ def _check_coefficients(model: Model) -> None:
 
 
 def _check_contexts(learner: Learner, histories: Sequence[History]) -> None:
-    if learner.sees_contexts and any(each.trials["context"].max() >= MAX_CONTEXTS for each in histories):
+    if learner.sees_contexts and any(
+        history.trials["context"].max() >= MAX_CONTEXTS for history in histories
+    ):
         raise PolyarmError(f"{learner.name} takes at most {MAX_CONTEXTS} contexts in a block.")
 
 
@@ -127,7 +129,7 @@ def _usual_models(trials: pd.DataFrame, provided: set[str]) -> Sequence[str]:
         return ["two-step+repeat", "model-free+repeat", "model-based+repeat"]
     if "grid" in provided:
         return ["gp-ucb", "gp-ucb+near", "rw+near"]
-    by_input = (each.usual_learners for name, each in all_inputs().items() if name in provided)
+    by_input = (arm_input.usual_learners for name, arm_input in all_inputs().items() if name in provided)
     usual = next(filter(None, by_input), ["rw", "rw+repeat", "decay", "pg"])
     if needs_variable("amount", True) in provided:
         weighing = ["rw+amount", "rw+product", "rw-amounts"]
@@ -164,13 +166,13 @@ def _exclusions(trials: pd.DataFrame, settings: FitSettings) -> pd.Series:
 
 
 LATE, MOST_LATE = 1.2, 0.05
-"""A clock or a network can make a few responses seem late, but not so many by so much."""
+"""A time limit is wrong if over MOST_LATE of the responses took over LATE times as long."""
 FAR_SOONER = 5
-"""If people missed a limit, the slowest response cannot have come this many times sooner."""
+"""If people missed a time limit, it cannot be over this many times their slowest response."""
 
 
 def check_time_limit(trials: pd.DataFrame, settings: FitSettings) -> None:
-    """Refuse a limit that is unknown and yet decided some trials, or one that the responses contradict."""
+    """Raise an error if the time limit is needed but unknown, or if the responses contradict it."""
     for condition, rows in trials.groupby("condition"):
         limit, times = settings.time_limit_of(str(condition)), facts.response_times(rows).dropna()
         unanswered = (~facts.is_answered(rows) | facts.is_no_go(rows)).sum()

@@ -38,21 +38,23 @@ class Selection:
     by: str = ""
     """The column for each of whose values a participant has parameters of their own, if any."""
     notes: Sequence[str] = ()
-    """The reader's."""
+    """Notes for the user on how the table was read."""
     first_trials: FirstTrials | None = None
     columns: Columns = field(default_factory=Columns)
     histories: Sequence[History] = ()
-    """What is fitted. There may be none."""
+    """The trials to fit, as one history for each participant. There may be none."""
     models: Sequence[Model] = ()
     covariates: pd.DataFrame | None = None
     """The table of participants, as it was given."""
 
     @property
     def within(self) -> Sequence[Predictor]:
+        """Return the predictors that change within a person."""
         return self.columns.within
 
     @property
     def people(self) -> pd.DataFrame | None:
+        """Return each participant's values of the between-person predictors."""
         return self.columns.people
 
     @property
@@ -61,21 +63,22 @@ class Selection:
 
     @property
     def groups(self) -> list[str]:
-        """The columns within whose values learners are compared."""
+        """Return the columns that define the groups within which learners are compared."""
         return list(dict.fromkeys(["condition", *filter(None, [self.by])]))
 
     @cached_property
     def levels(self) -> Sequence[str]:
-        return next((each.levels for each in self.within if each.name == self.by), [""])
+        """Return the levels of the column `by`, or one empty level if there is no such column."""
+        return next((predictor.levels for predictor in self.within if predictor.name == self.by), [""])
 
     @cached_property
     def kept(self) -> pd.DataFrame:
-        """The rows that are not excluded, of every block."""
+        """Return the rows that are not excluded, from every block."""
         return self.trials[self.trials["excluded"] == ""]
 
     @cached_property
     def fitted(self) -> pd.DataFrame:
-        """The rows of `kept` in the fitted blocks, and in earlier ones from which learning carried on."""
+        """Return the kept rows of the fitted blocks, and of earlier blocks whose learning carries on."""
         kept = self.kept
         is_asked = pd.Series(are_in_blocks(kept, self.settings.asked.blocks), kept.index)
         if is_asked.all():
@@ -84,20 +87,20 @@ class Selection:
 
     @cached_property
     def is_in_blocks(self) -> facts.Flags:
-        """For each row of `fitted`, whether its block was asked for."""
+        """Return whether each row of `fitted` is in a block that was asked for."""
         return are_in_blocks(self.fitted, self.settings.asked.blocks)
 
     @cached_property
     def is_scored(self) -> facts.Flags:
-        """For each row of `fitted`."""
+        """Return whether each row of `fitted` counts in the likelihood."""
         return self._is_wanted & facts.is_answered(self.fitted)
 
     @cached_property
     def _is_wanted(self) -> facts.Flags:
-        """For each row of `fitted`, whether it is scored or would be if it had been answered."""
+        """Return whether each row of `fitted` is scored, or would be if it had been answered."""
         rows, asked = self.fitted, self.settings.asked.score
         has_test = "phase" in asked and facts.is_test(rows).any()
-        if TRAINING in asked.get("phase", ()) and not has_test:  # perhaps nobody has reached it yet
+        if TRAINING in asked.get("phase", ()) and not has_test:  # perhaps nobody has reached the test yet
             asked = {name: picked for name, picked in asked.items() if name != "phase"}
         wanted = {
             column_of(name, rows, Option("score", name, picked[0])): picked for name, picked in asked.items()
@@ -117,7 +120,7 @@ class Selection:
 
     @property
     def is_pooled(self) -> bool:
-        """Effects between people and priors are of the population, and so ask for pooling."""
+        """Return whether a hierarchical fit is asked for, or needed by priors or between-person effects."""
         asked = self.settings.asked
         return asked.pool or bool(
             asked.prior or asked.effects or (self.people is not None and self.people.size)
@@ -125,11 +128,11 @@ class Selection:
 
     @cached_property
     def followed(self) -> list[str]:
-        """The formulas, as they were written, that a parameter of some model follows."""
+        """Return the formulas, as they were written, that a parameter of some model follows."""
         models = {model.learner: model for model in self.models}
 
         def is_followed(target: str) -> bool:
-            takers = [each for each in models if "." in target or not each.label]
+            takers = [learner for learner in models if "." in target or not learner.label]
             pairs = owners(Option("formula"), target, takers, self.settings)
             return any(name in models[learner].estimated for learner, name in pairs)
 
@@ -138,23 +141,28 @@ class Selection:
 
     @cached_property
     def provides(self) -> set[str]:
+        """Return the needs of learners that at least one participant's trials meet."""
         return set().union(*(history.provides for history in self.histories))
 
     def identity(self, history: History, level: str = "") -> dict[str, str]:
-        """The first cells of its rows in any table of results."""
+        """Return the cells that identify a participant's row in any table of results."""
         level_cell = {self.by: level} if self.by else {}
         return {"participant": history.participant, "condition": history.condition, **level_cell}
 
     def can_fit(self, learner: Learner) -> bool:
+        """Return whether at least one participant's trials meet the learner's needs."""
         return any(learner.needs <= history.provides for history in self.histories)
 
     def with_learners(self, learners: Sequence[Learner]) -> Self:
-        """The same trials under other learners, which share these models' constants and formulas."""
+        """Return a selection of the same trials with other learners.
+
+        The new models take this selection's fixed constants, and the formulas of a model with the same base.
+        """
         selected = {model.name: model for model in self.models}
         fixed = {name: value for model in self.models for name, value in model.fixed.items()}
         models = []
         for learner in learners:
-            alike = next((each for each in self.models if each.learner.base == learner.base), None)
+            alike = next((other for other in self.models if other.learner.base == learner.base), None)
             shared = {name: fixed[name] for name in learner.constants if name in fixed}
             model = Model(learner, shared | dict(alike.fixed if alike else {}))
             model = replace(model, freed=alike.freed, formulas=alike.formulas) if alike else model
@@ -162,22 +170,24 @@ class Selection:
         return replace(self, models=models).with_histories(learners)
 
     def serving(self, learner: Learner) -> Self:
-        """Return the selection with histories that hold all that the learner reads."""
+        """Return the selection with histories that hold every variable that the learner reads."""
         return self.with_histories([*(model.learner for model in self.models), learner])
 
     def with_parts(self, model: Model, parts: Iterable[str], compiled_with: tuple[str, ...] = ()) -> Model:
-        """Return the model with exactly these parts. The selection must be `serving` them."""
+        """Return the model with exactly these parts. Call `serving` first, to load their variables."""
         learner = replace(model.learner.with_parts(parts), compiled_with=compiled_with)
         return self.completed(
             model.carried_to(replace(learner, spreads=find_spreads(learner, self.histories)))
         )
 
     def with_blocks(self, blocks: str) -> Self:
+        """Return a selection that fits other blocks, given as in "2-4" or "all"."""
         selection = replace(self, settings=self.settings.asking(blocks=blocks), histories=())
         return selection.with_histories([model.learner for model in self.models])
 
     def with_histories(self, learners: Sequence[Learner]) -> Self:
-        reads = tuple(dict.fromkeys(each for learner in learners for each in learner.reads))
+        """Return the selection with each participant's trials packed for these learners."""
+        reads = tuple(dict.fromkeys(variable for learner in learners for variable in learner.reads))
         if self.histories and {name for name, _ in reads} <= self.histories[0].variables.keys():
             return self
         kept, fitted, settings = self.kept, self.fitted, self.settings
@@ -203,15 +213,21 @@ class Selection:
         return replace(self, histories=sorted(histories, key=lambda history: order[history.participant]))
 
     def completed(self, model: Model) -> Model:
-        """Hold what is idle here. Add `by` and the effects, which also act on changes within people."""
+        """Return the model with the terms for `by` and the effects, and its idle parameters fixed.
+
+        A parameter is idle if these trials give it nothing to act on. The effects also act on changes within
+        people.
+        """
         idle = {
-            name: each.idle_without for name, each in model.learner.parameters.items() if each.idle_without
+            name: parameter.idle_without
+            for name, parameter in model.learner.parameters.items()
+            if parameter.idle_without
         }
         held = {name: value for name, (need, value) in idle.items() if need not in self.provides}
         model = replace(model, fixed={**held, **model.fixed})
         effects = [(name,) for name in self.settings.asked.effects if name not in self.groups]
-        shared = [*effects, *((self.by, *each) for each in [(), *effects] if self.by)]
-        within, formulas = {each.name: each for each in self.within}, {}
+        shared = [*effects, *((self.by, *term) for term in [(), *effects] if self.by)]
+        within, formulas = {predictor.name: predictor for predictor in self.within}, {}
         for name in model.estimated:
             own = model.formulas.get(name, ())
             changes = (term for term in own if within.keys() >= set(term))
@@ -221,12 +237,17 @@ class Selection:
 
 
 def find_spreads(learner: Learner, histories: Sequence[History]) -> dict[str, float]:
+    """Return the scale of each variable, and of ratings, in whose units a parameter is declared."""
     served, spreads = [history for history in histories if learner.needs <= history.provides], {}
-    for name in {each.per for each in learner.declared.values()} & learner.variables.keys() if served else ():
-        variables = (each.variables[name] for each in served)
+    for name in (
+        {parameter.per for parameter in learner.declared.values()} & learner.variables.keys()
+        if served
+        else ()
+    ):
+        variables = (history.variables[name] for history in served)
         values = [
-            each[history.trials["offered"] == 1] if each.ndim == 2 else each
-            for each, history in zip(variables, served, strict=True)
+            variable[history.trials["offered"] == 1] if variable.ndim == 2 else variable
+            for variable, history in zip(variables, served, strict=True)
         ]
         spreads[name] = float(np.nanstd(np.concatenate(values))) or 1.0
     if learner.rating_rule and served:

@@ -20,7 +20,7 @@ NO_RULES = Analysis()
 class FitSettings:
     asked: Fitting
     design: Design | None = None
-    """The study, whose constants and rules of exclusion hold."""
+    """The study, whose constants and exclusion rules apply."""
     allow_files: bool = False
     """Whether a model may be a file of code. Never for a name that came over the web."""
 
@@ -29,20 +29,22 @@ class FitSettings:
         return cls(with_study(asked, design), design, allow_files)
 
     def asking(self, **changes: Any) -> Self:
+        """Return a copy with these options changed."""
         return replace(self, asked=self.asked.model_copy(update=changes))
 
     @property
     def rules(self) -> Analysis:
+        """Return the study's [analysis], with its exclusion rules, or the defaults without a study."""
         return self.design.analysis if self.design else NO_RULES
 
     @cached_property
     def learners(self) -> list[Learner]:
-        """Those that are named, and then the variants."""
+        """Return the named learners, followed by the variants."""
         learners: list[Learner] = []
         for learner in map(self.learner_named, self.asked.models):
             learners += [] if any(map(learner.is_same, learners)) else [learner]
         for variant in self.variants:
-            taken = {*learner_names(), *ALIASES, *(each.name.lower() for each in learners)}
+            taken = {*learner_names(), *ALIASES, *(other.name.lower() for other in learners)}
             if variant.name.lower() in taken:
                 raise PolyarmError(
                     Option("variant", value=f"{variant.name}: …"),
@@ -57,11 +59,14 @@ class FitSettings:
 
     @property
     def fixed(self) -> dict[str, float]:
-        return self.asked.fix | {name: value for each in self.variants for name, value in each.fixed.items()}
+        """Return the values that the user fixed, including the variants' own."""
+        return self.asked.fix | {
+            name: value for variant in self.variants for name, value in variant.fixed.items()
+        }
 
     @property
     def formula_texts(self) -> list[str]:
-        return [*self.asked.formula, *(text for each in self.variants for text in each.formulas)]
+        return [*self.asked.formula, *(text for variant in self.variants for text in variant.formulas)]
 
     def learner_named(self, name: str) -> Learner:
         return find_learner(name, allow_files=self.allow_files)
@@ -72,7 +77,7 @@ class FitSettings:
 
     @property
     def variables(self) -> list[str]:
-        """The columns that the analysis reads, about which the reader then need not ask."""
+        """Return the columns that the analysis reads, so that the table reader need not ask about them."""
         in_formulas = (
             name
             for formula in self.formulas
@@ -84,18 +89,19 @@ class FitSettings:
 
     @property
     def in_full(self) -> Fitting:
-        """The declaration with all that the study gave it, so that a later edit of that changes nothing."""
+        """Return the options with the study's values written in, so later edits to it change nothing."""
         return self.asked.model_copy(
             update={"only_as_given": bool(self.design), "blocks": self.asked.blocks or "all"}
         )
 
     def design_of(self, condition: str) -> Design | None:
+        """Return the study's design under a condition, or None if there is no study."""
         if self.design and condition in self.design.conditions:
             return self.design.under(condition)
         return self.design
 
     def time_limit_of(self, condition: str) -> float | None:
-        """Return the limit in seconds: 0 if there was none, and None if nothing says."""
+        """Return the time limit in seconds: 0 if there was none, and None if it is unknown."""
         if self.asked.time_limit_ms is not None:
             return self.asked.time_limit_ms / 1000
         return design.task.time_limit_s if (design := self.design_of(condition)) else None

@@ -1,4 +1,4 @@
-"""Where the values start. A fit bends the learning rate to make up for a wrong start, so this matters."""
+"""The starting value `q0`. It matters because a fit bends the learning rate to offset a wrong one."""
 
 import warnings
 from collections.abc import Callable
@@ -13,11 +13,11 @@ from ...learners.units import FEW_AMOUNTS, neutral_start, usual_reward
 from ...tables import facts
 
 LEVEL = 0.001
-"""Groups get different starts only on such evidence, since that alone makes their parameters differ."""
+"""The p below which groups get different starts. Different starts alone make parameters differ."""
 
 
 def starting_values(trials: pd.DataFrame, by: str, design_of: Callable[[str], Design | None]) -> pd.Series:
-    """`q0` for each row: as the study states it, or else from the rewards of its kind of block."""
+    """Return `q0` for each row: as the study states it, or else from its kind of block's rewards."""
     episodes = pd.Series(facts.episodes(trials), trials.index)
     parts_episodes = by and trials[by].groupby(episodes).nunique().max() == 1
     names = dict.fromkeys(["condition", "block_type", by if parts_episodes else "condition"])
@@ -39,11 +39,12 @@ def starting_values(trials: pd.DataFrame, by: str, design_of: Callable[[str], De
         start = usual_reward(np.concatenate([firsts[number][1] for number in members]))
         for number in members:
             starts[firsts[number][0]] = start
-    # A block that is all test pays nothing, and goes on from the one before.
+    # A block with only test trials pays nothing, and continues from the block before.
     return starts.groupby(episodes).transform("first")
 
 
 def stated_start(design: Design | None, block_type: str) -> float | None:
+    """Return the `q0` that the study states for a type of block, or None if it states none."""
     if not design:
         return None
     of_block_type = design.task.starting_value(block_type)
@@ -51,10 +52,13 @@ def stated_start(design: Design | None, block_type: str) -> float | None:
 
 
 def _alike(rewards: dict[int, pd.Series]) -> list[list[int]]:
-    """From the lowest mean up, each kind of block joins those before it unless its first rewards differ."""
+    """Group the kinds of block whose first rewards do not differ significantly.
+
+    From the lowest mean up, each kind joins the group before it unless a t test tells them apart.
+    """
     groups: list[list[int]] = []
     for number in sorted(rewards, key=lambda number: rewards[number].mean()):
-        if groups and not _differ(pd.concat(rewards[each] for each in groups[-1]), rewards[number]):
+        if groups and not _differ(pd.concat(rewards[member] for member in groups[-1]), rewards[number]):
             groups[-1].append(number)
         else:
             groups.append([number])
@@ -62,10 +66,10 @@ def _alike(rewards: dict[int, pd.Series]) -> list[list[int]]:
 
 
 def _differ(first: pd.Series, second: pd.Series) -> bool:
-    """With people as the cases. Each is indexed by participant."""
-    first, second = (each.groupby(level=0).mean() for each in (first, second))
+    """Return whether participants' mean rewards differ by a t test. Both are indexed by participant."""
+    first, second = (rewards.groupby(level=0).mean() for rewards in (first, second))
     paired = (first - second).dropna()
-    with warnings.catch_warnings(action="ignore"):  # of too few people, who give no p
+    with warnings.catch_warnings(action="ignore"):  # SciPy warns when there are too few people for a p
         if len(paired) > min(len(first), len(second)) / 2:
             return bool(scipy.stats.ttest_1samp(paired, 0).pvalue < LEVEL)
         return bool(scipy.stats.ttest_ind(first, second, equal_var=False).pvalue < LEVEL)

@@ -19,11 +19,12 @@ from .selection import Selection
 
 
 def summarise(selection: Selection) -> list[str]:
+    """Return sentences on the table that was read and the models that will be fitted."""
     return [*summarise_table(selection), *_models(selection)]
 
 
 def understanding(selection: Selection) -> list[str]:
-    """Return the summary after one person's first trials, which no report is to hold."""
+    """Return one person's first trials and then the summary. Reports must not show those trials."""
     shown = selection.first_trials
     return [*((*shown.lines(), "") if shown else ()), *summarise(selection)]
 
@@ -98,10 +99,14 @@ def _people(selection: Selection) -> Iterator[str]:
 
 
 def carried_over(selection: Selection) -> list[str]:
-    """The factors that change while someone is learning."""
+    """Return the factors whose level changes within an episode of learning."""
     rows = selection.fitted
     episodes = rows.groupby(facts.episodes(rows))
-    factors = [each.name for each in selection.within if each.levels and not derivation(each.name)[0]]
+    factors = [
+        predictor.name
+        for predictor in selection.within
+        if predictor.levels and not derivation(predictor.name)[0]
+    ]
     return [name for name in factors if episodes[name].nunique().max() > 1]
 
 
@@ -121,14 +126,16 @@ def _models(selection: Selection) -> Iterator[str]:
         yield "The model that the search finds is fitted beside them."
     if formulas := selection.followed:
         yield f"Formulas: {'; '.join(formulas)}."
-    for text in (each for each in selection.settings.formula_texts if each not in formulas):
+    for text in (formula for formula in selection.settings.formula_texts if formula not in formulas):
         yield f'The formula "{text}" is not used, since its parameter is held at one value.'
     yield from time_limit_in_words(selection)
     for model in selection.models:
         if held := held_values(selection, model):
             yield f"{model.name} has {listing(held)}."
         yield from _ill_suited(selection, model) if selection.histories else ()
-        lacking = [(each.participant, model.learner.needs - each.provides) for each in selection.histories]
+        lacking = [
+            (history.participant, model.learner.needs - history.provides) for history in selection.histories
+        ]
         if lacking := [(participant, needs) for participant, needs in lacking if needs]:
             people = counted(len(dict(lacking)), "participant")
             need = model.learner.wordings[min(lacking[0][1])]
@@ -138,19 +145,20 @@ def _models(selection: Selection) -> Iterator[str]:
 def _ill_suited(selection: Selection, model: Model) -> Iterator[str]:
     needs, learner = possible_needs(), model.learner
     reasons = [
-        f"is meant for {needs[each]}" for each in sorted(learner.united("MEANT_FOR") - selection.provides)
+        f"is meant for {needs[need]}" for need in sorted(learner.united("MEANT_FOR") - selection.provides)
     ]
     reasons += [
-        f"is not meant for {needs[each]}" for each in sorted(learner.united("UNFIT_FOR") & selection.provides)
+        f"is not meant for {needs[need]}" for need in sorted(learner.united("UNFIT_FOR") & selection.provides)
     ]
     if reasons:
         yield f"{model.name} {listing(reasons)}, so here it may be no more than a simpler model."
 
 
 def time_limit_in_words(selection: Selection) -> Iterator[str]:
+    """Yield a sentence on how models of response times score trials without a response, if any."""
     histories = selection.histories if any(model.learner.is_timed for model in selection.models) else []
-    missed = sum(each.missed.n_trials for each in histories if each.missed)
-    no_gos = sum(int((each.variables["_waited"][each.is_fitted] > 0).sum()) for each in histories)
+    missed = sum(history.missed.n_trials for history in histories if history.missed)
+    no_gos = sum(int((history.variables["_waited"][history.is_fitted] > 0).sum()) for history in histories)
     if missed or no_gos:
         limits = {
             selection.settings.time_limit_of(name) or 0 for name in selection.kept["condition"].unique()
@@ -165,7 +173,7 @@ def time_limit_in_words(selection: Selection) -> Iterator[str]:
 
 
 def held_values(selection: Selection, model: Model) -> list[str]:
-    """As in "q0 = 0.5", or "q0 = 0.5 in gain, -0.5 in loss"."""
+    """Return a phrase for each value that is not fitted, as in "q0 = 0.5 in gain, -0.5 in loss"."""
     places: dict[str, dict[str, float]] = {}
     for history in {history.condition: history for history in selection.histories}.values():
         for name, value in model.held(history.units).items():
@@ -182,7 +190,7 @@ def held_values(selection: Selection, model: Model) -> list[str]:
 
 
 def _starts(selection: Selection) -> dict[str, float]:
-    """By whichever of the condition, the type of block and the level they differ."""
+    """Return the starting values, keyed by the condition, block type or level by which they differ."""
     rows = np.concatenate([history.rows for history in selection.histories])
     starts = pd.Series(np.concatenate([history.trials["q0"] for history in selection.histories]), rows)
     names = [name for name in dict.fromkeys(["block_type", *selection.groups]) if name in selection.trials]

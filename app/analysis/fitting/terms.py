@@ -15,7 +15,7 @@ from ...learners.contract import Floats
 
 MAX_LEVELS = 1000
 Cells = Mapping[str, NDArray[Any]]
-"""The combinations of these columns' values that a person met: for each column, its value in each."""
+"""A person's distinct combinations of predictor values (cells), as an array for each column."""
 
 
 class Predictor(NamedTuple):
@@ -28,12 +28,13 @@ class Predictor(NamedTuple):
     levels: tuple[str, ...] = ()
     mean: float = 0
     sd: float = 1
-    """Within people."""
+    """The SD of a numeric predictor within people."""
     own_means: dict[str, float] | None = None
     """Each participant's mean of a number."""
 
     @classmethod
     def factor(cls, values: pd.Series, references: Collection[str] = ()) -> Self:
+        """Make a categorical predictor from a column, with any reference level first."""
         levels = list(filter(None, as_text(values.drop_duplicates().sort_values())))
         if len(levels) > MAX_LEVELS:
             raise PolyarmError(f"{values.name} has more than {MAX_LEVELS:,} different values; merge some.")
@@ -42,12 +43,13 @@ class Predictor(NamedTuple):
 
     @classmethod
     def number(cls, values: pd.Series, participants: pd.Series) -> Self:
+        """Make a numeric predictor from a column, with each participant's mean and the SD within people."""
         means = values.groupby(participants).mean()
         sd = (values - participants.map(means)).std()
         return cls(str(values.name), (), values.mean(), sd if sd > 0 else 1, means.to_dict())
 
     def read(self, rows: pd.DataFrame) -> pd.Series:
-        """Return the column's levels, or its numbers as if everyone had the same mean."""
+        """Return the column's levels, or its numbers shifted so that everyone has the same mean."""
         if self.levels:
             return as_text(rows[self.name]).astype(object)
         return (
@@ -58,19 +60,23 @@ class Predictor(NamedTuple):
 
     @property
     def contrasted(self) -> Sequence[str | float]:
-        """For each contrast, the value that has it."""
+        """Return the value that each contrast compares with the baseline."""
         return self.levels[1:] if self.levels else [self.mean + self.sd]
 
     @property
     def baseline(self) -> str | float:
-        """The value that the contrasts are against."""
+        """Return the reference value: the first level, or the mean of a numeric predictor."""
         return self.levels[0] if self.levels else self.mean
 
     def no_values(self) -> NDArray[Any]:
+        """Return an empty array of the predictor's type, for naming contrasts without any data."""
         return np.array([], object if self.levels else float)
 
     def contrasts(self, cells: Cells) -> dict[str, Floats]:
-        """The change from the first level to each other, around the mean over levels; or the slope."""
+        """Return the design columns over the cells, by name.
+
+        A factor has a centred indicator for each level but the first. A number has its standardised value.
+        """
         values = cells[self.name]
         if not self.levels:
             return {self.name: np.nan_to_num((values - self.mean) / self.sd)}
@@ -81,13 +87,13 @@ class Predictor(NamedTuple):
 
 
 def references_first(levels: Sequence[str], references: Collection[str]) -> list[str]:
-    """The other levels have their effects against the first."""
+    """Return the levels with any reference level first, since effects are against the first."""
     return sorted(levels, key=lambda level: level not in references)
 
 
 def crossed(columns: Sequence[Mapping[str, Any]]) -> dict[tuple[str, ...], Any]:
-    """An interaction: the product of one contrast of each column, for every way of picking them."""
+    """Return an interaction's columns: every product of one contrast from each predictor."""
     return {
         tuple(name for name, _ in picked): prod(values for _, values in picked)
-        for picked in product(*(each.items() for each in columns))
+        for picked in product(*(contrasts.items() for contrasts in columns))
     }

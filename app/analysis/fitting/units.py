@@ -16,15 +16,18 @@ from ...tables.facts import arm_values, gives_feedback, has_steps, is_answered, 
 
 @dataclass(frozen=True)
 class Units:
-    """Those of one condition. A `q0` of NaN stands for each block's own starting value."""
+    """One condition's reward SD and constants. A `q0` of NaN means each block's own starting value."""
 
     reward_sd: float
     stated: Mapping[str, float]
     from_rewards: Mapping[str, float]
 
     def constants(self, learner: Learner) -> dict[str, float]:
+        """Return the value of each of a learner's constants: as the study states it, or its default."""
         constants = {
-            name: each.constant for name, each in learner.constants.items() if each.constant is not None
+            name: parameter.constant
+            for name, parameter in learner.constants.items()
+            if parameter.constant is not None
         }
         return {
             name: self.stated.get(name, self.from_rewards[name] if callable(value) else value)
@@ -39,12 +42,13 @@ def rewards_of(trials: pd.DataFrame) -> Rewards:
 
 
 def find_units(trials: pd.DataFrame, design: Design | None, learners: Iterable[Learner]) -> Units:
+    """Return the reward SD and the constants for one condition's trials."""
     rewards, stated = rewards_of(trials), design.constants if design else _seen_transition(trials)
     from_rewards = {
-        name: each.constant_for(rewards)
+        name: parameter.constant_for(rewards)
         for learner in (*map(Learner, BUILT_IN), Learner("rw", tuple(PARTS)), *learners)
-        for name, each in learner.constants.items()
-        if callable(each.constant) and name != "q0"
+        for name, parameter in learner.constants.items()
+        if callable(parameter.constant) and name != "q0"
     }
     block_types = trials["block_type"].unique() if "block_type" in trials else [""]
     if design and any(design.task.starting_value(name) is not None for name in block_types):
@@ -53,7 +57,7 @@ def find_units(trials: pd.DataFrame, design: Design | None, learners: Iterable[L
 
 
 def _seen_transition(trials: pd.DataFrame) -> dict[str, float]:
-    """Return the share of common transitions, to a twentieth, where it is clearly not the usual constant."""
+    """Return the observed share of common transitions, to 0.05, if it is clearly not the default."""
     seen = is_common(trials[is_answered(trials)]) if has_steps(trials) else np.empty(0)
     usual = two_step.PARAMETERS["transition"].constant
     if not len(seen) or scipy.stats.binomtest(int(seen.sum()), len(seen), usual).pvalue > 1e-4:

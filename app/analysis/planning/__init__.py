@@ -26,7 +26,7 @@ def plan(
     progress: Progress = no_progress,
     allow_files: bool = False,
 ) -> Page:
-    """The one function that runs a declared recovery or power analysis."""
+    """Run a recovery or power analysis of a design, and return its page of results."""
     if isinstance(asked, Power) and asked.trials and "task.trials" in asked.vary:
         raise PolyarmError(
             Option("trials"), " and ", Option("vary"), " both give the trials in a block; empty one."
@@ -34,7 +34,7 @@ def plan(
     study = Plan.of(design, asked, workers, allow_files)
     question: Any = power if isinstance(asked, Power) else recover
     page = side_by_side(
-        study, asked.vary, lambda each, its_progress: question(each, asked, its_progress), progress
+        study, asked.vary, lambda variant, its_progress: question(variant, asked, its_progress), progress
     )
     learners = [*study.settings.learners, *study.generators]
     return replace(page, attached=recipe_files(asked, learners, {"study": digest_of_design(design)}))

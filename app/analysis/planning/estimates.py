@@ -33,7 +33,7 @@ PARAMETER_COLUMNS = [
 
 
 def paired(model: Model, people: pd.DataFrame, fits: pd.DataFrame) -> pd.DataFrame:
-    """The true value beside the estimate, for each free parameter that the simulated people have too."""
+    """Return the true value beside the estimate, for each person and simulated free parameter."""
     model_fits, truth = by_person(model, fits), people.set_index("participant")
     columns = [
         name
@@ -80,7 +80,10 @@ def by_person(model: Model, estimates: pd.DataFrame) -> pd.DataFrame:
 
 
 def _differences(model: Model, pairs: pd.DataFrame) -> Iterator[pd.DataFrame]:
-    """Yield each person's difference of two rates or of two levels, which can be lost though both are not."""
+    """Yield the true and estimated differences between two rates or two levels.
+
+    A difference can be poorly recovered even if both of its terms are recovered well.
+    """
     by_name = {
         str(name): rows.set_index("participant") for name, rows in pairs.groupby("parameter", sort=False)
     }
@@ -94,6 +97,7 @@ def _differences(model: Model, pairs: pd.DataFrame) -> Iterator[pd.DataFrame]:
 
 
 def summary(estimates: pd.DataFrame) -> pd.DataFrame:
+    """Return each parameter's measures of recovery, such as its correlation, bias and RMSE."""
     rows = []
     for key, pairs in estimates.groupby(["simulated", "model", "parameter"], sort=False):
         true, estimate = pairs["true"], pairs["estimate"]
@@ -128,6 +132,7 @@ def _trade_offs(estimates: pd.DataFrame) -> pd.DataFrame:
 
 
 def parameter_parts(summarised: pd.DataFrame, estimates: pd.DataFrame) -> Iterator[Part]:
+    """Yield the tables and figures of parameter recovery."""
     if summarised.empty:
         yield "No fitted learner shares a free parameter with a simulated one."
         return
@@ -155,6 +160,7 @@ def parameter_parts(summarised: pd.DataFrame, estimates: pd.DataFrame) -> Iterat
 
 
 def recovery_in_words(summarised: pd.DataFrame) -> Iterator[str]:
+    """Yield sentences that list the parameters that were recovered, and the ones that were not."""
     names = summarised["model"] + "." + summarised["parameter"]
     names = names.where(
         summarised["simulated"] == summarised["model"], names + " of simulated " + summarised["simulated"]

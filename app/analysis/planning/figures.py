@@ -78,9 +78,10 @@ def draw_power(table: pd.DataFrame, enough: float) -> Plot:
 
 
 def draw_designs(labels: list[str], shares: pd.Series, meaning: str) -> Plot:
+    """Draw a horizontal bar for each design's share. `meaning` labels the axis."""
     lines = [label.replace(", task.", "\n").replace("task.", "") for label in labels]
     figure, axes = new_figure(
-        meaning, "", height=0.9 + sum(0.14 + 0.17 * (1 + each.count("\n")) for each in lines)
+        meaning, "", height=0.9 + sum(0.14 + 0.17 * (1 + line.count("\n")) for line in lines)
     )
     axes.barh(range(len(lines)), shares, 0.6, color=MUTED, tick_label=lines)
     axes.set(xlim=(0, 1), ylim=(len(lines) - 0.5, -0.5))

@@ -40,7 +40,7 @@ class Recovered(NamedTuple):
 
 class Refit(NamedTuple):
     winners: list[str]
-    """One for each group in which models are compared."""
+    """The winning model of each group in which models are compared."""
     estimates: pd.DataFrame
     effects: pd.DataFrame
 
@@ -48,9 +48,9 @@ class Refit(NamedTuple):
 def recover_on_own_trials(
     selection: Selection, workers: Workers, progress: Progress = no_progress
 ) -> Recovered:
-    """Let each model's fitted population play the table's own trials, and analyse that as the table was."""
+    """Simulate each model's fitted population on the table's own trials, and repeat the analysis."""
     check_can_recover(selection)
-    studies, models = selection.settings.asked.recover, [each for each in selection.models if each.free]
+    studies, models = selection.settings.asked.recover, [model for model in selection.models if model.free]
     hierarchies = [hierarchy_of(selection, model) for model in models]
     fitted = zip(hierarchies, sample(hierarchies, workers, no_progress, roughly=True), strict=True)
     cases = list(product(fitted, range(studies)))
@@ -68,8 +68,8 @@ def recover_on_own_trials(
     pairs = pd.concat(estimates, ignore_index=True)
     picks = pd.DataFrame(winners, columns=["simulated", "best"])
     matrix = pd.crosstab(picks["simulated"], picks["best"], normalize="index")
-    names = [each.name for each in selection.models]
-    matrix = matrix.reindex([each.name for each in models], columns=[*names, NO_WINNER], fill_value=0)
+    names = [model.name for model in selection.models]
+    matrix = matrix.reindex([model.name for model in models], columns=[*names, NO_WINNER], fill_value=0)
     tables = {
         "recovery-confusion": matrix.stack().rename("share").reset_index(),
         "recovery-parameters": summary(pairs),
@@ -88,7 +88,7 @@ def recover_on_own_trials(
 
 
 def recovery_page(selection: Selection, workers: Workers, progress: Progress = no_progress) -> Page:
-    """Return that as a page by itself, as `polyarm recover TABLE` writes it."""
+    """Return the results of `recover_on_own_trials` as the page of `polyarm recover TABLE`."""
     selection = replace(
         selection,
         settings=selection.settings.asking(recover=selection.settings.asked.recover or USUAL_STUDIES),
@@ -102,6 +102,7 @@ def recovery_page(selection: Selection, workers: Workers, progress: Progress = n
 
 
 def check_can_recover(selection: Selection) -> None:
+    """Raise an error if no model has a free parameter, or if the trials cannot be replayed."""
     models, option = selection.models, Option("recover")
     if not (selection.histories and any(model.free for model in models)):
         raise PolyarmError(option, ": no model has anything to fit.")
@@ -109,7 +110,7 @@ def check_can_recover(selection: Selection) -> None:
     if (
         not source
         or (source == DEALT_ANEW and selection.within)
-        or any(each.learner.rating_rule for each in models)
+        or any(model.learner.rating_rule for model in models)
     ):
         raise PolyarmError(
             option,
@@ -135,8 +136,8 @@ def _simulate_and_fit(
         comparison = with_winners(comparison.merge(pooled.evidence, how="left"))
         estimates, effects = pooled.participants.assign(which_at_bound=""), pooled.effects
         true = [
-            (each.coordinate.parameter, each.name, effect_draws(hierarchy, each, population))
-            for each in effects_of(hierarchy)
+            (effect.coordinate.parameter, effect.name, effect_draws(hierarchy, effect, population))
+            for effect in effects_of(hierarchy)
         ]
         effects = (
             pd.DataFrame(true, columns=["parameter", "effect", "true"])
@@ -144,16 +145,16 @@ def _simulate_and_fit(
             .merge(effects)
         )
     verdicts = [verdict(rows) for rows in contests(comparison) if model.name in set(rows["model"])]
-    winners = [each.leader if each.doubt in ("", "alone") else NO_WINNER for each in verdicts]
+    winners = [outcome.leader if outcome.doubt in ("", "alone") else NO_WINNER for outcome in verdicts]
     pairs = paired(model, by_person(model, truth), estimates.assign(simulated=model.name))
     return Refit(winners, pairs, effects)
 
 
 def _with_trials(selection: Selection, trials: pd.DataFrame) -> Selection:
-    """Return the same models on other trials."""
+    """Return a selection with the same models and settings, but other trials."""
     again = fitting.select(trials, selection.settings.asking(by=selection.by), selection.covariates)
     again = again.with_histories([model.learner for model in selection.models])
-    within = {each.name: each for each in again.within}
+    within = {predictor.name: predictor for predictor in again.within}
     return replace(again, models=[replace(model, within=within) for model in selection.models])
 
 

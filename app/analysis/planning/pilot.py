@@ -1,4 +1,4 @@
-"""The population that a pilot speaks for, and how unsure of it the pilot's size leaves us."""
+"""The population estimated from a pilot, with the uncertainty that the pilot's size leaves."""
 
 from collections.abc import Iterator, Mapping
 from itertools import product
@@ -32,15 +32,15 @@ MAX_BYTES = 500_000_000
 DRAWS = 400
 LEAST_IN_A_GROUP = 3
 Pilot: TypeAlias = str | PathLike[str] | pd.DataFrame | Pooled
-"""A trial table, or what a fit of one gave."""
+"""A trial table, or the results of fitting one."""
 
 
 def read_pilot(
     pilot: Pilot, learners: list[Learner], settings: FitSettings, workers: Workers
 ) -> dict[str, Population]:
-    """For each learner, by name. It lacks the parts that the pilot's fits lack."""
+    """Return the pilot's population for each learner, by name, with only the fitted parameters."""
     if isinstance(pilot, Pooled):
-        return {each.name: _from_posteriors(each, pilot.posteriors) for each in learners}
+        return {learner.name: _from_posteriors(learner, pilot.posteriors) for learner in learners}
     path = None if isinstance(pilot, pd.DataFrame) else Path(pilot)
     path = path / "fits.csv" if path and (path / "fits.csv").is_file() else path
     table = pilot if isinstance(pilot, pd.DataFrame) else _fits_in(path)
@@ -60,15 +60,15 @@ def read_pilot(
         return read_pilot(pool(selection, workers), learners, settings, workers)
     posteriors = _posteriors_beside(path, table) if path else {}
     return {
-        each.name: _from_posteriors(each, posteriors)
-        if {each.name, each.base} & posteriors.keys()
-        else _from_fits(each, table)
-        for each in learners
+        learner.name: _from_posteriors(learner, posteriors)
+        if {learner.name, learner.base} & posteriors.keys()
+        else _from_fits(learner, table)
+        for learner in learners
     }
 
 
 def _fits_in(path: Path | None) -> pd.DataFrame:
-    """As Polyarm wrote them or as a spreadsheet saved them again; nothing if it is another kind of table."""
+    """Read a table of fits, even if a spreadsheet saved it. Any other file gives an empty table."""
     if not path or path.is_dir():
         return pd.DataFrame()
     with path.open("rb") as file:
@@ -82,7 +82,10 @@ def _fits_in(path: Path | None) -> pd.DataFrame:
 
 
 def _posteriors_beside(path: Path, fits: pd.DataFrame) -> dict[str, "DataTree"]:
-    """Only those of the very people in the fits, as a folder may hold an older pooling."""
+    """Load the posteriors that are saved beside the fits, by model name.
+
+    A posterior with people who are not in the fits is skipped, as it is left from an older analysis.
+    """
     from xarray import load_datatree
 
     files = {name: path.with_name(f"posterior-{file_stem(name)}.nc") for name in fits["model"].unique()}
@@ -107,7 +110,7 @@ def _from_posteriors(learner: Learner, posteriors: Mapping[str, "DataTree"]) -> 
         means, sds = found["group_mu"], found["group_sigma"]
     else:  # as version 0.2 saved it, with its first condition alone
         groups, means, sds = {"": 1.0}, found["mu"], found["sigma"]
-    means, sds = (each.to_numpy().reshape(-1, len(groups), len(names))[::10] for each in (means, sds))
+    means, sds = (draws.to_numpy().reshape(-1, len(groups), len(names))[::10] for draws in (means, sds))
     scales = [Scale.of(learner.declared[name], found.attrs["reward_sd"]) for name in names]
     source = f"the fitted population of a pilot of {found.sizes['participant']:,}"
     return Population(names, scales, means, sds, groups, source, changes=dict(_changes(found)))
@@ -121,9 +124,9 @@ def _changes(posterior: "Dataset") -> Iterator[tuple[tuple[str, str], tuple[floa
     for level, name in product(map(str, sds["other_level"].values), map(str, sds["parameter"].values)):
         sd = float(sds.sel(other_level=level, parameter=name).to_numpy().mean())
         own = (
-            each
-            for each in map(str, effects["effect"].values)
-            if "×" not in each and f"={each}".endswith(f"={level}")
+            label
+            for label in map(str, effects["effect"].values)
+            if "×" not in label and f"={label}".endswith(f"={level}")
         )
         if (effect := next(own, None)) and not np.isnan(sd):
             yield (
@@ -133,7 +136,10 @@ def _changes(posterior: "Dataset") -> Iterator[tuple[tuple[str, str], tuple[floa
 
 
 def _from_fits(learner: Learner, fits: pd.DataFrame) -> Population:
-    """Separate fits run wild where the data are few, so only their median and its MAD are used."""
+    """Estimate a population from separate fits.
+
+    These can be extreme where the data are few, so only their median and its MAD are used.
+    """
     models = fits["model"].str.lower()
     rows = next(
         (matching for name in (learner.name, learner.base) if len(matching := fits[models == name.lower()])),
@@ -157,8 +163,8 @@ def _from_fits(learner: Learner, fits: pd.DataFrame) -> Population:
         if is_trusted.mean() < 0.5:
             unsure.append(str(name))
         standard = (matching / spreads ** learner.declared[name].reward_power).groupby(conditions)
-        trusted = (each[is_trusted] if is_trusted[each.index].sum() > 2 else each for _, each in standard)
-        found.append([_possible_normals(scale, each.to_numpy(), rng) for each in trusted])
+        trusted = (group[is_trusted] if is_trusted[group.index].sum() > 2 else group for _, group in standard)
+        found.append([_possible_normals(scale, group.to_numpy(), rng) for group in trusted])
     source = (
         f"a normal population with the median and spread of {counted(len(rows), 'separate fit')} of a pilot"
     )
@@ -172,7 +178,7 @@ def _from_fits(learner: Learner, fits: pd.DataFrame) -> Population:
 
 
 def _possible_normals(scale: Scale, values: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:
-    """Means and SDs on the unbounded scale that so few people leave possible."""
+    """Draw plausible population means and SDs, on the unbounded scale, given a small sample."""
     farthest = 1e6 if scale.low < 0 else 12
     z = np.nan_to_num(scale.unbounded(values)).clip(-farthest, farthest)
     sds = stats.median_abs_deviation(z, scale="normal") * np.sqrt(len(z) / rng.chisquare(len(z), DRAWS))
@@ -180,7 +186,7 @@ def _possible_normals(scale: Scale, values: Floats, rng: np.random.Generator) ->
 
 
 def _numbers(rows: pd.DataFrame, names: list[str]) -> pd.DataFrame:
-    """Those columns, without the ones that are empty."""
+    """Return the named columns as numbers, without any that is empty."""
     cells = rows.filter(names).astype(str).replace(["", "NA", "nan"], None).dropna(axis="columns", how="all")
     numbers = cells.replace(",", ".", regex=True).apply(pd.to_numeric, errors="coerce").astype(float)
     for name, values in numbers.items():

@@ -15,7 +15,7 @@ from ...tasks.task import Task
 from ..fitting.scales import EXPONENTIAL, LINEAR, LOGISTIC, Scale, in_own_units
 
 REAL_SDS = {LOGISTIC: 1.1, EXPONENTIAL: 0.6, LINEAR: 0.8}
-"""Between people, on the unbounded scale and in its `width`. The manual's Methods give the sources."""
+"""Usual SDs between people on the unbounded scale, in its `width`. The manual's Methods cite sources."""
 
 
 class Population(NamedTuple):
@@ -23,9 +23,9 @@ class Population(NamedTuple):
     scales: list[Scale]
     means: Floats
     sds: Floats
-    """On the unbounded scale. The axes are the populations that are possible, the group and the parameter."""
+    """`means` and `sds` are on the unbounded scale, by plausible population, group and parameter."""
     groups: dict[str, float]
-    """Each one's share."""
+    """Each group's share of the people."""
     source: str
     knows_its_units: bool = True
     """False for old fits, which do not say how widely their rewards were spread."""
@@ -33,7 +33,7 @@ class Population(NamedTuple):
     """For a parameter and a level, the mean and the SD of people's change to it from the first level."""
 
     def draw(self, conditions: Sequence[str], rng: np.random.Generator, evenly: bool = False) -> pd.DataFrame:
-        """A person for each condition given: from the group of that name, or else from any."""
+        """Draw a person for each given condition, from the group of that name or else from any group."""
         names, rows = list(self.groups), rng.integers(len(self.means), size=len(conditions))
         groups = rng.choice(len(names), len(conditions), p=list(self.groups.values()))
         groups = np.array(
@@ -48,7 +48,7 @@ class Population(NamedTuple):
         return pd.DataFrame(in_own_units(self.scales, z), columns=self.names)
 
     def weights(self, people: pd.DataFrame, count: int) -> Floats:
-        """For each of `count` possible populations, how much more often it has each of these drawn people."""
+        """Return importance weights of the drawn people under each of `count` plausible populations."""
         if len(self.means) < count:
             return np.ones((count, len(people)))
         varies = self.sds.min(axis=(0, 1)) > 0
@@ -66,7 +66,10 @@ class Population(NamedTuple):
         return special.softmax(mixed, axis=0)[:: len(self.means) // count][:count] + 1e-300
 
     def in_units(self, learner: Learner, reward_sd: float) -> Self:
-        """People heed rewards against their spread, so a pilot in points serves a design in pounds."""
+        """Return the population rescaled to rewards with this SD.
+
+        People judge rewards against their spread, so a pilot in points serves a design in pounds.
+        """
         scales = [
             Scale.of(learner.declared[name], reward_sd) if learner.declared[name].reward_power else scale
             for name, scale in zip(self.names, self.scales, strict=True)
@@ -74,7 +77,10 @@ class Population(NamedTuple):
         return self._replace(scales=scales) if self.knows_its_units else self
 
     def completed_by(self, other: Self) -> Self:
-        """With the parameters that only the other has, as for a part that a pilot was fitted without."""
+        """Return the population with the parameters that only `other` has added to it.
+
+        They may belong to a part that the pilot was fitted without.
+        """
         lacking = [place for place, name in enumerate(other.names) if name not in self.names]
         shape = (*self.means.shape[:2], len(lacking))
         return self._replace(
@@ -86,14 +92,14 @@ class Population(NamedTuple):
 
 
 def usual_population(learner: Learner, task: Task) -> Population:
-    """Centred on the plausible ranges, and as varied as real people."""
+    """Return a population that is centred on the plausible ranges, and as varied as real people."""
     sd, parameters = sd_of_means(task), learner.parameters
-    scales = [Scale.of(each, sd) for each in parameters.values()]
-    middles = [np.mean(each.plausible_for(sd)) for each in parameters.values()]
+    scales = [Scale.of(parameter, sd) for parameter in parameters.values()]
+    middles = [np.mean(parameter.plausible_for(sd)) for parameter in parameters.values()]
     means = [scale.unbounded(middle) for scale, middle in zip(scales, middles, strict=True)]
     sds = [
-        each.between_people or REAL_SDS[scale.kind] * scale.width
-        for each, scale in zip(parameters.values(), scales, strict=True)
+        parameter.between_people or REAL_SDS[scale.kind] * scale.width
+        for parameter, scale in zip(parameters.values(), scales, strict=True)
     ]
     source = "a population as varied as real ones"
     return Population(list(parameters), scales, np.array([[means]]), np.array([[sds]]), {"": 1}, source)

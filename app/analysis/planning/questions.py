@@ -30,7 +30,10 @@ class Difference(NamedTuple):
 
 
 def read_difference(plan: Plan, target: str, size: float) -> Difference:
-    """A bare name is that of the first model, if all that have it are one learner with other parts."""
+    """Return the group difference that a target such as `pg.eta` names.
+
+    A bare name refers to the first model that has it, if all such models share one base learner.
+    """
     known = {f"{model.name}.{name}": (model, name) for model in plan.models for name in model.free}
     matches = [key for key in known if target in (key, key.rpartition(".")[2])]
     if len({known[key][0].learner.base for key in matches}) != 1:
@@ -41,9 +44,10 @@ def read_difference(plan: Plan, target: str, size: float) -> Difference:
 
 
 def questions(plan: Plan, asked: Power, progress: Progress) -> Iterator[PlannedTest]:
+    """Simulate and fit the populations, and yield a test for each question of a power analysis."""
     people = {model.name: plan.draw(model.learner, asked.population) for model in plan.models}
     differences = [read_difference(plan, target, size) for target, size in asked.differences.items()]
-    shifted = [_shifted(people[each.model.name], each) for each in differences]
+    shifted = [_shifted(people[difference.model.name], difference) for difference in differences]
     stages = equal_stages(progress, (len(people) > 1) + len(differences) + bool(asked.effect_sizes))
     if asked.effect_sizes:
         model = read_difference(plan, parameter_of(next(iter(asked.effect_sizes))), 0).model
@@ -64,7 +68,7 @@ def _which_learner(
         for model, its_progress in zip(plan.models, stages, strict=True)
     ]
     count, everyone = len(people), pd.concat(people.values())
-    tables = [each.fits.assign(beats=beats_chance(each.fits)) for each in played]
+    tables = [result.fits.assign(beats=beats_chance(result.fits)) for result in played]
     bic, aic, nll, beats = (
         np.concatenate([plan.by_model(fits, measure) for fits in tables]).reshape(len(everyone), -1, count)
         for measure in ("bic", "aic", "nll", "beats")
@@ -87,7 +91,7 @@ def _which_learner(
 
 def _fitted(plan: Plan, model: Model, trials: pd.DataFrame, progress: Progress) -> FittedPopulation:
     selection = plan.select(trials)
-    hierarchy = hierarchy_of(selection, next(each for each in selection.models if each.name == model.name))
+    hierarchy = hierarchy_of(selection, next(other for other in selection.models if other.name == model.name))
     return FittedPopulation.of(selection, quick_fit(hierarchy, {}), plan.workers, progress)
 
 
@@ -101,7 +105,11 @@ def _whether_groups_differ(
     second = second.assign(participant=second["participant"] + "+", condition="shifted")
     trials = pd.concat([first.assign(condition="as drawn"), second], ignore_index=True)
     population, spread = _fitted(plan, model, trials, stage(progress, 0.4, 1)), people[name].std()
-    effect = next(each for each in effects_of(population.fit.hierarchy) if each.coordinate.parameter == name)
+    effect = next(
+        candidate
+        for candidate in effects_of(population.fit.hierarchy)
+        if candidate.coordinate.parameter == name
+    )
     return PlannedTest(
         f"finding a difference of {size:g} in {model.name}.{name}",
         np.repeat(np.eye(2), len(people), axis=1),
@@ -125,10 +133,10 @@ def _whether_effects_show(
     hierarchy, effects = population.fit.hierarchy, effects_of(population.fit.hierarchy)
     for target, (parameter, term, size) in truth.sizes.items():
         effect = [
-            each
-            for each in effects
-            if each.coordinate.parameter == parameter
-            and {*each.coordinate.term, *hierarchy.term_of(each.predictor)} == term
+            candidate
+            for candidate in effects
+            if candidate.coordinate.parameter == parameter
+            and {*candidate.coordinate.term, *hierarchy.term_of(candidate.predictor)} == term
         ][-1]
         scores_named = " and ".join(sorted(term - truth.factors.keys()))
         yield PlannedTest(
@@ -144,7 +152,7 @@ def _whether_effects_show(
 
 
 def _bootstrap(plan: Plan, model: Model, people: pd.DataFrame) -> Floats:
-    """The Bayesian bootstrap of the simulated people, times what a pilot's size leaves open."""
+    """Return Bayesian bootstrap weights of the simulated people, including a pilot's uncertainty."""
     rng = np.random.default_rng(plan.seed_for("redraws", model.name))
     weights = rng.exponential(size=(REDRAWS, len(people)))
     weights *= plan.population_of(model.learner).weights(people, REDRAWS) if model.name in plan.pilot else 1

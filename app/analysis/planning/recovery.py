@@ -21,7 +21,7 @@ from .true_effects import with_changes
 
 
 def recover(plan: Plan, asked: Recovery, progress: Progress = no_progress) -> Page:
-    """Simulate people of each generating learner, and fit every model to each."""
+    """Simulate people from each generating learner, fit every model to them, and return the page."""
     participants = asked.participants
     plan.check_size(participants * len(plan.generators))
     fitted, pairs, shares, bonuses = [], [], {}, []
@@ -67,8 +67,11 @@ def recover(plan: Plan, asked: Recovery, progress: Progress = no_progress) -> Pa
 def _pooled(
     plan: Plan, learner: Learner, people: pd.DataFrame, models: list[Model], progress: Progress
 ) -> pd.DataFrame:
-    """The estimates that a study of these people would publish."""
-    selection, names = plan.select(plan.play(learner, people, no_progress)[0]), [each.name for each in models]
+    """Simulate these people, and return their estimates from a hierarchical fit."""
+    selection, names = (
+        plan.select(plan.play(learner, people, no_progress)[0]),
+        [model.name for model in models],
+    )
     selection = replace(selection, models=[model for model in selection.models if model.name in names])
     return pool(selection, plan.workers, progress, checks_findings=False).participants.assign(
         which_at_bound=""
@@ -76,7 +79,10 @@ def _pooled(
 
 
 def _design(plan: Plan, matrix: pd.DataFrame, parameters: pd.DataFrame, bonus_pennies: float) -> pd.DataFrame:
-    """The one row by which designs are compared. A learner's parts do not make it another."""
+    """Return the one-row summary by which designs are compared.
+
+    A learner that was not fitted counts as identified if its base learner, without the parts, fits best.
+    """
     picked = pd.Series(
         [
             sum(

@@ -21,7 +21,7 @@ class PlannedTest(NamedTuple):
     groups: Floats
     """A row for each group of a study, with how often each simulated person is drawn for it."""
     share: float
-    """Of the recruits, in each group."""
+    """The share of the recruits that is in each group."""
     succeeds: Callable[[Studies], NDArray[np.bool_]]
     bootstrap: Floats
     """A row for each redraw, with a factor for each person: a bootstrap sample of the population."""
@@ -34,7 +34,10 @@ class PlannedTest(NamedTuple):
 def picks_truth(
     bic: Floats, aic: Floats, nll: Floats, beats_chance: Floats, truth: int, studies: Studies
 ) -> NDArray[np.bool_]:
-    """In every condition and level. The arrays are by person and level, the first three by model too."""
+    """Return whether the true model wins each study, in every condition and level.
+
+    The arrays are indexed by person and level, and the first three by model too.
+    """
     wins = []
     for people, level in product(studies, range(bic.shape[1])):
         sums = aic[people, level].sum(axis=1), nll[people, level].sum(axis=1)
@@ -48,7 +51,10 @@ def picks_truth(
 
 
 def chance_of_success(question: PlannedTest, recruits: int, rng: Generator) -> tuple[float, float]:
-    """With its standard error, which is its SD over the populations that are possible."""
+    """Return the power of a study of this size, and its standard error.
+
+    The error includes the power's SD over the plausible populations.
+    """
     size = max(int(recruits * question.share), 1)
 
     def draw(weights: Floats, count: int) -> Studies:
@@ -57,8 +63,8 @@ def chance_of_success(question: PlannedTest, recruits: int, rng: Generator) -> t
     chance = float(question.succeeds(draw(question.groups, STUDIES)).mean())
     tests = question.redrawn or [question.succeeds] * REDRAWS
     redrawn = [
-        succeeds(draw(question.groups * each, STUDIES_A_REDRAW)).mean()
-        for succeeds, each in zip(tests, question.bootstrap, strict=True)
+        succeeds(draw(question.groups * weights, STUDIES_A_REDRAW)).mean()
+        for succeeds, weights in zip(tests, question.bootstrap, strict=True)
     ]
     monte_carlo_variance = np.mean([share * (1 - share) for share in redrawn]) / (STUDIES_A_REDRAW - 1)
     return chance, float(

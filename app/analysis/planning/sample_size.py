@@ -23,11 +23,12 @@ from .simulated_study import Plan
 MAX_PARTICIPANTS, MAX_SIZES = 2000, 12
 ENOUGH = 0.8
 SURE_BY = 1.645
-"""The standard errors by which power must clear that: a one-sided 95% bound."""
+"""The standard errors by which power must exceed ENOUGH: a one-sided 95% bound."""
 COLUMNS = ["question", "trials", "participants", "power", "se", "cost", "effect_size"]
 
 
 def power(plan: Plan, asked: Power, progress: Progress = no_progress) -> Page:
+    """Estimate the power of each question at each sample size and length, and return the page."""
     planned, population = plan.design.task.trials, asked.population
     participants = asked.participants or Power().participants
     lengths = asked.trials or [planned]
@@ -40,12 +41,19 @@ def power(plan: Plan, asked: Power, progress: Progress = no_progress) -> Page:
         plans.items(), equal_stages(progress, len(plans)), strict=True
     ):
         for question in questions(resized, asked, its_progress):
-            each = resized.cost_of_one(question.bonus_pennies)
+            cost_of_one = resized.cost_of_one(question.bonus_pennies)
             for count in participants:
                 rng = np.random.default_rng(plan.seed_for(question.name, length, count))
                 chance = chance_of_success(question, count, rng)
                 rows.append(
-                    (question.name, length, count, *chance, round(each * count) / 100, question.effect_size)
+                    (
+                        question.name,
+                        length,
+                        count,
+                        *chance,
+                        round(cost_of_one * count) / 100,
+                        question.effect_size,
+                    )
                 )
     table = pd.DataFrame(rows, columns=COLUMNS)
     caption = (
@@ -115,7 +123,10 @@ def _methods(plan: Plan, population: int) -> Iterator[str]:
 
 
 def _headlines(table: pd.DataFrame, plan: Plan) -> Iterator[str]:
-    """Recommend a size only if it has enough power even where the estimate is too high."""
+    """Yield a sentence for each question, with the cheapest size that has enough power.
+
+    A size is recommended only if the lower bound of its power is enough.
+    """
     for question, rows in table.groupby("question", sort=False):
         least = (rows["power"] - SURE_BY * rows["se"]).clip(0)
         enough = rows[least >= ENOUGH]

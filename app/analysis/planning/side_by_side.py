@@ -23,18 +23,21 @@ MEASURES = {
 def side_by_side(
     plan: Plan, vary: Vary | None, study: Callable[[Plan, Progress], Page], progress: Progress = no_progress
 ) -> Page:
-    """`study` makes one design's page, with a table `designs`. Each table gets a column for each setting."""
+    """Run `study` on each variant of the design, and return one page that compares them.
+
+    `study` makes one design's page, with a table `designs`. Each table gets a column for each setting.
+    """
     if not vary:
         return study(plan, progress)
     changes = variants(vary)
-    plans = [plan.with_settings(each) for each in changes]  # every mistake is found before any work
+    plans = [plan.with_settings(change) for change in changes]  # every mistake is found before any work
     pages = [
-        study(each, its_progress)
-        for each, its_progress in zip(plans, equal_stages(progress, len(plans)), strict=True)
+        study(variant, its_progress)
+        for variant, its_progress in zip(plans, equal_stages(progress, len(plans)), strict=True)
     ]
     keys = [
-        tuple(str(value) if isinstance(value, list | dict) else value for value in each.values())
-        for each in changes
+        tuple(str(value) if isinstance(value, list | dict) else value for value in change.values())
+        for change in changes
     ]
     results = {
         name: pd.concat([page.results[name] for page in pages], keys=keys, names=list(vary))
@@ -45,7 +48,7 @@ def side_by_side(
     designs = results["designs"]
     measures = [name for name in MEASURES if name in designs]
     measures.sort(key=lambda name: designs[name].nunique() < 2)
-    names = [described(each) for each in changes]
+    names = [described(change) for change in changes]
     with house_style():
         figure = draw_designs(names, designs[measures[0]], MEASURES[measures[0]])
     caption = (
@@ -66,7 +69,10 @@ def side_by_side(
 
 
 def _verdict(designs: pd.DataFrame, measures: list[str], names: list[str]) -> str:
-    """`measures` begins with the first that tells any designs apart."""
+    """Return sentences that name the best design.
+
+    `measures` begins with the first measure that tells any designs apart.
+    """
     ranked = designs.sort_values([*measures, "cost"], ascending=[*(False for _ in measures), True])
     top, measured = ranked.iloc[0], designs[measures[0]]
     tied = ranked[ranked[measures].eq(top[measures]).all(axis=1)]

@@ -1,4 +1,4 @@
-"""Whom to simulate and what to fit, and doing both."""
+"""A planned study: the people to simulate, the models to fit, and the code that does both."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -36,21 +36,21 @@ MAX_TRIALS = 20_000_000
 class Played(NamedTuple):
     fits: pd.DataFrame
     bonuses: list[int]
-    """In pennies."""
+    """Each person's bonus, in pennies."""
     models: Sequence[Model]
-    """As they were fitted, holding any parameter that these trials leave idle."""
+    """The models as they were fitted, with any parameter that these trials leave idle held fixed."""
 
 
 @dataclass(frozen=True)
 class Plan:
     design: Design
     written: Design
-    """As the study file has it, before any setting is varied. Its pay and its time go with its length."""
+    """The design before any setting is varied. Its pay and duration are scaled to a variant's length."""
     settings: FitSettings
     generators: list[Learner]
     seed: int = 0
     pilot: Mapping[str, Population] = field(default_factory=dict)
-    """From which each learner's true parameters are drawn, in place of the usual population."""
+    """The pilot's population for each learner, which replaces the usual population."""
     workers: Workers = ALL_CORES
 
     @classmethod
@@ -60,7 +60,7 @@ class Plan:
         settings = FitSettings.of(asked, design, allow_files).asking(pool=False)
         named = map(settings.learner_named, getattr(asked, "generate", ()))
         generators = list(dict.fromkeys(named)) or settings.learners
-        learners = [each for each in generators if each.parameters]
+        learners = [learner for learner in generators if learner.parameters]
         pilot = {} if asked.pilot is None else read_pilot(asked.pilot, learners, settings, workers)
         if len({learner.also_explains for learner in settings.learners}) > 1:
             raise PolyarmError(
@@ -71,7 +71,7 @@ class Plan:
 
     @cached_property
     def models(self) -> list[Model]:
-        """With what is fixed and freed. Their formulas are known only once there are trials."""
+        """Return the models with their fixed and freed values. Formulas are added once there are trials."""
         return make_models(self.settings.learners, self.settings)
 
     @property
@@ -80,11 +80,12 @@ class Plan:
 
     @property
     def conditions(self) -> list[str]:
-        """Those in which all the learners can be fitted, and so compared."""
+        """Return the conditions in which all the learners can be fitted, and so compared."""
         playable = [playable_conditions(self.design, model.learner) for model in self.models]
-        return [name for name in self.design.condition_names if all(name in each for each in playable)]
+        return [name for name in self.design.condition_names if all(name in names for names in playable)]
 
     def with_settings(self, changes: Mapping[str, object]) -> Self:
+        """Return the plan with these settings of the design changed."""
         design = with_settings(self.design, changes)
         varied = {key.removeprefix("analysis.") for key in changes} & Planning.model_fields.keys()
         asked = self.settings.asked.keywords() | {name: getattr(design.analysis, name) for name in varied}
@@ -94,29 +95,35 @@ class Plan:
 
     @property
     def minutes(self) -> float:
+        """Return the study's expected duration, in minutes."""
         return cost.minutes(self.design) * self._length(
             cost.minutes(self.design) == cost.minutes(self.written)
         )
 
     def cost_of_one(self, bonus_pennies: float) -> float:
+        """Return the cost of one participant in pennies, with the bonus and fees."""
         base = cost.reward(self.design) * self._length(cost.reward(self.design) == cost.reward(self.written))
         return (base + bonus_pennies) * (1 + self.design.pay.fee_share)
 
     def _length(self, is_as_written: bool) -> float:
-        """Against the study file's, for a pay or a time that was set for that."""
+        """Return the design's length relative to the study file's, or 1 unless `is_as_written`.
+
+        It scales a pay or a duration that was set for the study file's length.
+        """
         now, written = (
-            max(task.n_trials for task in each.tasks.values()) for each in (self.design, self.written)
+            max(task.n_trials for task in design.tasks.values()) for design in (self.design, self.written)
         )
         return now / written if is_as_written else 1
 
     def check_size(self, people: int) -> None:
+        """Raise an error if simulating this many people would take too many trials."""
         if people * max(task.n_trials for task in self.design.tasks.values()) > MAX_TRIALS:
             raise PolyarmError(
                 f"That is more than {MAX_TRIALS:,} simulated trials; ask for fewer people or trials."
             )
 
     def population_of(self, learner: Learner) -> Population:
-        """The pilot's, brought to this design's units, with the usual one for what the pilot lacks."""
+        """Return the pilot's population in this design's units, completed by the usual population."""
         task = self.design.under(self.conditions[0]).task
         if learner.name not in self._populations:
             population = usual_population(in_units_of(learner, task), task)
@@ -131,8 +138,8 @@ class Plan:
         return {}
 
     def assumptions(self) -> Iterator[str]:
-        """Where each simulated learner's parameters come from."""
-        for learner in (each for each in self.generators if each.parameters):
+        """Yield sentences that say where each simulated learner's parameters come from."""
+        for learner in (generator for generator in self.generators if generator.parameters):
             population = self.population_of(learner)
             middle = population.draw([""] * 4000, np.random.default_rng(0)).quantile([0.025, 0.975])
             spans = listing([f"{name} {low:.2g} to {high:.2g}" for name, (low, high) in middle.items()])
@@ -142,6 +149,7 @@ class Plan:
                 yield f"In that pilot, {name} changed by {change} on the unbounded scale in {level}."
 
     def method(self) -> str:
+        """Return the Methods paragraph on how people were simulated and fitted."""
         conditions = f", in turn in {listing(self.conditions)}" if self.design.conditions else ""
         fixed = {
             name: (value, name in model.learner.constants)
@@ -164,11 +172,11 @@ class Plan:
         )
 
     def seed_for(self, *purpose: object) -> int:
-        """A stream of its own for each purpose, so that adding one changes no other."""
+        """Return a separate seed for each purpose, so that adding a purpose changes no other's draws."""
         return self.seed << 32 | crc32(repr(purpose).encode())
 
     def draw(self, learner: Learner, count: int) -> pd.DataFrame:
-        """Simulated people, with their true parameters. A constant fixed in the fit is true of them."""
+        """Draw simulated people's true parameters. A constant that the fit fixes has that true value."""
         seed = self.seed_for(learner.name)
         constants = {
             name: value
@@ -189,7 +197,7 @@ class Plan:
     def play(
         self, learner: Learner, people: pd.DataFrame, progress: Progress
     ) -> tuple[pd.DataFrame, list[int]]:
-        """These people play as the learner does. Gives their trials, and their bonuses in pennies."""
+        """Simulate these people with the learner, and return their trials and bonuses in pennies."""
         pieces = [people[first : first + PEOPLE_A_PIECE] for first in range(0, len(people), PEOPLE_A_PIECE)]
         playing = partial(play, self.design, learner, seed=self.seed_for(learner.name))
         trials = pd.concat(self.workers.map(playing, pieces, progress), ignore_index=True).assign(overruled=1)
@@ -199,7 +207,10 @@ class Plan:
         ]
 
     def select(self, trials: pd.DataFrame) -> Selection:
-        """As real data would be, and told nothing of the truth. A score that a formula names is idle."""
+        """Select simulated trials for fitting, as real data would be, without using the true values.
+
+        A score that a formula names but the trials lack is filled with noise.
+        """
         named = {name for formula in self.settings.formulas for name in formula.columns} - set(trials)
         who, rng = trials["participant"], np.random.default_rng(self.seed_for("scores"))
         scores = {
@@ -209,7 +220,7 @@ class Plan:
         return fitting.select(trials.assign(**scores), self.settings)
 
     def play_and_fit(self, learner: Learner, people: pd.DataFrame, progress: Progress) -> Played:
-        """A table at a time, so that no number of people fills the memory."""
+        """Simulate and fit these people in batches, so that a large number cannot fill the memory."""
         fits, bonuses, tables = (
             [],
             [],
@@ -228,6 +239,6 @@ class Plan:
         return Played(pd.concat(fits, ignore_index=True), bonuses, selection.models)
 
     def by_model(self, fits: pd.DataFrame, measure: str) -> pd.DataFrame:
-        """A row for each person and level, and a column for each model."""
+        """Return a measure of fit with a row for each person and level, and a column for each model."""
         index = ["participant", *comparison.group_columns(fits)]
         return fits.pivot(index=index, columns="model", values=measure)[self.model_names]

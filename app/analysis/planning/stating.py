@@ -30,12 +30,12 @@ SAMPLED_STUDIES, SAMPLED_PEOPLE = 20, 40
 
 
 class FittedPopulation(NamedTuple):
-    """All the simulated people under the model, and under each rival explanation."""
+    """Fits of all the simulated people, under the model and under each rival explanation."""
 
     fit: QuickFit
     rivals: Rivals
     sampled: list[tuple[Hierarchy, Posterior]]
-    """A few studies of some of them, fitted by the report's own sampler."""
+    """A few studies drawn from these people, fitted by the report's own sampler."""
 
     @classmethod
     def of(cls, selection: Selection, fit: QuickFit, workers: Workers, progress: Progress) -> Self:
@@ -54,13 +54,13 @@ class FittedPopulation(NamedTuple):
 
 @dataclass(frozen=True)
 class Stating:
-    """An effect must stand out among the model's effects, and then hold under every rival."""
+    """The test of whether a study states an effect: it must stand out, and hold under every rival."""
 
     population: FittedPopulation
     effect: Effect
     is_positive: bool
     true_size: float | None = None
-    """If it is known, the simulated people's own luck is taken off each study's estimate."""
+    """The true effect, if known. The simulated sample's deviation from it is taken off each estimate."""
     _by_size: dict[tuple[int, int], Contributions] = field(default_factory=dict)
 
     def __call__(self, studies: Studies, redraw: int = 0) -> NDArray[np.bool_]:
@@ -76,6 +76,7 @@ class Stating:
         return is_stated
 
     def redrawn(self) -> list[Callable[[Studies], NDArray[np.bool_]]]:
+        """Return this test once for each bootstrap redraw of the sampler's correction."""
         return [partial(self, redraw=1 + number) for number in range(REDRAWS)]
 
     @property
@@ -90,12 +91,12 @@ class Stating:
         factor itself comes one for each redraw, from a bootstrap of those studies.
         """
         main, _, sampled = self.population
-        draws = [measure_of(self.effect)(study, flat(each.population)) for study, each in sampled]
+        draws = [measure_of(self.effect)(study, flat(posterior.population)) for study, posterior in sampled]
         people = np.array(
             [main.hierarchy.people.index.get_indexer(study.people.index) for study, _ in sampled]
         )
         freedom = people.shape[1] - main.hierarchy.data.predictors.shape[1]
-        theirs = np.array([each.mean() / each.std() for each in draws]) / stats.norm.isf(self._tail)
+        theirs = np.array([sizes.mean() / sizes.std() for sizes in draws]) / stats.norm.isf(self._tail)
         ours = self._t(main, people, 0) / stats.t.isf(self._tail, freedom)
         weights = np.random.default_rng(0).exponential(size=(1 + REDRAWS, len(ours)))
         weights[0] = 1
@@ -110,7 +111,10 @@ class Stating:
         return float(Contributions.of(main).estimates(measure_of(self.effect), counts)[0][0]) - self.true_size
 
     def _t(self, fit: QuickFit, people: NDArray[np.int64], luck: float) -> Floats:
-        """Return each study's estimate in SDs, counted toward the true sign. A rival lacks the guessers."""
+        """Return each study's estimate in SDs, positive if it has the true sign.
+
+        A rival's fit leaves out the participants who do not beat chance.
+        """
         main, measure = self.population.fit, measure_of(self.effect)
         places = fit.hierarchy.people.index.get_indexer(main.hierarchy.people.index)[people]
         if (key := (id(fit), people.shape[1])) not in self._by_size:
@@ -123,7 +127,7 @@ class Stating:
 
 
 def _counts(places: NDArray[np.int64], people: int) -> Floats:
-    """Return how often each study has each person. A place of −1 is nobody's."""
+    """Return how often each study contains each person. An index of −1 is ignored."""
     counts = np.zeros((len(places), people + 1))
     np.add.at(counts, (np.arange(len(places))[:, None], places), 1)
     return counts[:, :-1]

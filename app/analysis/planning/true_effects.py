@@ -16,7 +16,7 @@ from ..simulation import factors_of
 from .simulated_study import Plan
 
 SPREAD_OF_CHANGES = 0.5
-"""People differ in their change within, by this share of how they differ in the parameter itself."""
+"""The SD of people's within-person change, as a share of the SD of the parameter itself."""
 
 
 class TrueEffect(NamedTuple):
@@ -27,7 +27,7 @@ class TrueEffect(NamedTuple):
 
 class TrueEffects(NamedTuple):
     sizes: Mapping[str, TrueEffect]
-    """By their names as they were asked for."""
+    """The effects, keyed by the names that the user gave."""
     factors: Mapping[str, Predictor]
     """The formulas' columns that the design has. Any other is a score, which is normal among people."""
     scales: Mapping[str, Scale]
@@ -60,10 +60,10 @@ class TrueEffects(NamedTuple):
                     Option("effect_sizes", target, f"{size:g}"), f": no formula has that term; {known}."
                 )
             sizes[target] = TrueEffect(parameter, frozenset(term), size)
-        named = {name for each in sizes.values() for name in each.term}
+        named = {name for effect in sizes.values() for name in effect.term}
         for name in named - set(columns):
             if similar := get_close_matches(
-                name.lower(), [each for each in columns if columns[each].any()], 1, 0.8
+                name.lower(), [column for column in columns if columns[column].any()], 1, 0.8
             ):
                 raise PolyarmError(
                     Option("formula"), f": the design has no {name}; did you mean {similar[0]}?"
@@ -75,7 +75,7 @@ class TrueEffects(NamedTuple):
         }
         if (
             len(factors) > 1
-            or any(len(each.levels) != 2 for each in factors.values())
+            or any(len(factor.levels) != 2 for factor in factors.values())
             or "condition" in named
         ):
             raise PolyarmError(
@@ -88,14 +88,16 @@ class TrueEffects(NamedTuple):
         return cls(sizes, factors, dict(zip(population.names, population.scales, strict=True)))
 
     def applied(self, people: pd.DataFrame, rng: np.random.Generator) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """The people with their values by level, and their scores."""
-        names = sorted({name for each in self.sizes.values() for name in each.term} - self.factors.keys())
+        """Return the people with the effects added to their parameters, and their simulated scores."""
+        names = sorted(
+            {name for true_effect in self.sizes.values() for name in true_effect.term} - self.factors.keys()
+        )
         scores = pd.DataFrame(rng.normal(size=(len(people), len(names))), people["participant"], names)
         scores, people = (scores - scores.mean()) / scores.std(), people.copy()
-        for parameter in dict.fromkeys(each.parameter for each in self.sizes.values()):
+        for parameter in dict.fromkeys(true_effect.parameter for true_effect in self.sizes.values()):
             scale, its_effects = (
                 self.scales[parameter],
-                [each for each in self.sizes.values() if each.parameter == parameter],
+                [true_effect for true_effect in self.sizes.values() if true_effect.parameter == parameter],
             )
             z = scale.unbounded(people.pop(parameter).to_numpy())
             change = rng.normal(0, SPREAD_OF_CHANGES * z.std(), len(z))
@@ -103,7 +105,12 @@ class TrueEffects(NamedTuple):
                 effect = size * scores[sorted(term - self.factors.keys())].prod(axis=1).to_numpy()
                 z, change = (z, change + effect) if term & self.factors.keys() else (z + effect, change)
             factor = next(
-                (self.factors[name] for each in its_effects for name in each.term if name in self.factors),
+                (
+                    self.factors[name]
+                    for true_effect in its_effects
+                    for name in true_effect.term
+                    if name in self.factors
+                ),
                 None,
             )
             if factor:
@@ -115,14 +122,17 @@ class TrueEffects(NamedTuple):
 
 
 def with_changes(plan: Plan, learner: Learner, people: pd.DataFrame) -> pd.DataFrame:
-    """Let true values differ by a factor of the design wherever the fit lets them, as in any pilot."""
+    """Return the people with true values that differ by a design factor wherever the fit's may.
+
+    The changes follow the pilot's, if there is one.
+    """
     task, rng = plan.design.under(plan.conditions[0]).task, np.random.default_rng(plan.seed_for("changes"))
     columns, population = factors_of(task, task.deal(rng)), plan.population_of(learner)
     scales, people = dict(zip(population.names, population.scales, strict=True)), people.copy()
-    followed = [(each.parameters, each.columns) for each in plan.settings.formulas]
+    followed = [(formula.parameters, formula.columns) for formula in plan.settings.formulas]
     for parameters, named in [*followed, (list(scales), [plan.settings.asked.by])]:
         factors = [name for name in named if name in columns and columns[name].nunique() > 1]
-        for name in (each.rpartition(".")[2] for each in parameters) if len(factors) == 1 else ():
+        for name in (target.rpartition(".")[2] for target in parameters) if len(factors) == 1 else ():
             if name in scales and name in people:
                 z, levels = (
                     scales[name].unbounded(people.pop(name).to_numpy()),

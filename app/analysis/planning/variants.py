@@ -12,21 +12,21 @@ from ...errors import Option, PolyarmError
 
 MAX_VARIANTS = 24
 Vary = Mapping[str, str | Sequence[object]]
-"""For each setting, as in `task.trials`, its values; or those as typed, as in "50,100"."""
+"""For each setting, such as `task.trials`, a list of values or a text such as "50,100"."""
 
 
 def variants(vary: Vary) -> list[dict[str, object]]:
-    """Every combination of the values."""
+    """Return every combination of the settings' values."""
     values = {
         key: _read_values(listed) if isinstance(listed, str) else list(listed) for key, listed in vary.items()
     }
     if not 0 < prod(map(len, values.values())) <= MAX_VARIANTS:
         raise PolyarmError(Option("vary"), f": give values that make from 1 to {MAX_VARIANTS} designs.")
-    return [dict(zip(values, each, strict=True)) for each in product(*values.values())]
+    return [dict(zip(values, combination, strict=True)) for combination in product(*values.values())]
 
 
 def _read_values(text: str) -> list[object]:
-    """As a study file would write them, though a word needs no quotes."""
+    """Parse comma-separated values as TOML, or as plain words if that fails."""
     try:
         return tomllib.loads(f"values = [{text[:10_000]}]")["values"]
     except (ValueError, RecursionError):
@@ -34,7 +34,7 @@ def _read_values(text: str) -> list[object]:
 
 
 def with_settings(design: Design, changes: Mapping[str, object]) -> Design:
-    """A changed setting holds in every condition."""
+    """Return the design with these settings changed in every condition."""
     values = design.model_dump()
     for key, value in changes.items():
         *path, name = key.split(".")
@@ -58,6 +58,7 @@ def _table_at(values: Any, path: Iterable[str], key: str) -> dict[str, object]:
 
 
 def described(changes: Mapping[str, object]) -> str:
+    """Return changed settings as text, as in "task.trials = 40, task.blocks = 2"."""
     return ", ".join(
         f"{key} = {str(value).lower() if isinstance(value, bool) else value}"
         for key, value in changes.items()

@@ -13,6 +13,7 @@ REGRESSED_DRAWS, MOST_REGRESSED = 200, 8
 
 
 def blank_approximation(hierarchy: Hierarchy) -> Approximation:
+    """Return the approximation that the warm-up starts with, in which every likelihood is flat."""
     people, widths, is_sampled = len(hierarchy.histories), hierarchy.data.sd_priors, hierarchy.is_sampled
     size = len(widths)
     archive = np.random.default_rng(0).normal(0, 0.1 * widths, (people, ARCHIVED_DRAWS, size))
@@ -21,7 +22,7 @@ def blank_approximation(hierarchy: Hierarchy) -> Approximation:
 
 
 def learn_approximation(hierarchy: Hierarchy, population: Floats, people: Floats) -> Approximation:
-    """The first axis of both arrays runs over the draws."""
+    """Fit the sampler's approximations to earlier draws. The first axis of both arrays is the draw."""
     if people.shape[2] <= MOST_REGRESSED:
         precisions, information = _by_regression(hierarchy, _spaced(people, REGRESSED_DRAWS))
     else:
@@ -35,14 +36,15 @@ def learn_approximation(hierarchy: Hierarchy, population: Floats, people: Floats
 
 
 def _spaced(people: Floats, count: int) -> Floats:
-    """So many draws of each person, with the person as the first axis."""
+    """Return `count` evenly spaced draws of each person, with the person as the first axis."""
     return np.ascontiguousarray(people[np.linspace(0, len(people) - 1, count).astype(int)].transpose(1, 0, 2))
 
 
 def _by_regression(hierarchy: Hierarchy, points: Floats) -> tuple[Floats, Floats]:
-    """Least squares of each person's NLL on a quadratic (Salimans and Knowles, 2013).
+    """Return each person's precision and information, from a quadratic fit to their NLL.
 
-    Unlike moments, it finds no curvature along a ridge that has none, so the population can move along that.
+    The fit is by least squares (Salimans and Knowles, 2013). Unlike moments, it finds no curvature along a
+    flat ridge, so the population can move along the ridge.
     """
     scores = negative_log_likelihoods(hierarchy.likelihood, hierarchy.data.for_one_thread(), points)
     scores = np.where(np.isfinite(scores).all(axis=1, keepdims=True), scores, 0)
@@ -62,7 +64,10 @@ def _by_regression(hierarchy: Hierarchy, points: Floats) -> tuple[Floats, Floats
 
 
 def _by_moments(hierarchy: Hierarchy, population: Floats, people: Floats) -> tuple[Floats, Floats]:
-    """A person's likelihood is what their posterior has beyond the population's own spread."""
+    """Return each person's precision and information, from the moments of their draws.
+
+    A person's likelihood is their posterior with the population's distribution divided out.
+    """
     size, centres = people.shape[2], people.mean(axis=0)
     deviations = (people - centres).transpose(1, 2, 0)
     covariances = deviations @ deviations.transpose(0, 2, 1) / len(people) + 1e-8 * np.eye(size)

@@ -21,18 +21,19 @@ class Data(NamedTuple):
     weights: Floats
     links: Floats
     values: Floats
-    """As `fill_values` takes them, for everyone's cells. Each chain writes over a copy of its own."""
+    """These three are arguments of `fill_values`, for everyone's cells. Each chain copies `values`."""
     predictors: Floats
-    """For each person: 1, and their predictors."""
+    """The design matrix: a row for each person, with 1 and then their predictors."""
     conditions: NDArray[np.int64]
     prior_means: Floats
-    """Of each coordinate's mean."""
+    """The prior mean of each coordinate's population mean."""
     prior_sds: Floats
-    """For each coordinate, of its mean and each effect; 0 for an effect that it does not have."""
+    """The prior SDs of each coordinate's mean and effects; 0 for an effect that it does not have."""
     sd_priors: Floats
     """The scale of the half-normal prior of each coordinate's SDs."""
 
     def for_one_thread(self) -> "Data":
+        """Return a copy with its own `values` array, which the likelihood writes to."""
         return self._replace(values=self.values.copy())
 
 
@@ -44,6 +45,7 @@ DATA = types.NamedTuple(
 
 @small_step
 def nll_of(nll: Likelihood, data: Data, person: int, z: Floats) -> float:
+    """Return a person's NLL at the point `z` on the unbounded scale."""
     first, end = data.first_cells[person], data.first_cells[person + 1]
     n_values = len(data.values) // len(data.weights)
     values = data.values[first * n_values : end * n_values]
@@ -55,6 +57,7 @@ def nll_of(nll: Likelihood, data: Data, person: int, z: Floats) -> float:
 
 @small_step
 def mean_of(data: Data, population: Floats, person: int, axis: int) -> float:
+    """Return the population's mean on one axis, for someone with this person's predictors."""
     mean = 0.0
     for column in range(data.predictors.shape[1]):
         mean += population[axis, column] * data.predictors[person, column]
@@ -63,12 +66,16 @@ def mean_of(data: Data, population: Floats, person: int, axis: int) -> float:
 
 @small_step
 def sd_of(data: Data, population: Floats, person: int, axis: int) -> float:
+    """Return the population's SD on one axis, in this person's condition."""
     return population[axis, data.predictors.shape[1] + data.conditions[person]]
 
 
 @small_step
 def log_prior(data: Data, population: Floats, person: int, z: Floats) -> float:
-    """Without the log of the SDs, which `log_hyperprior` counts for everyone at once."""
+    """Return the log density of a person's point in the population, up to a constant.
+
+    It omits the log of the SDs, which `log_hyperprior` counts for everyone at once.
+    """
     total = 0.0
     for axis in range(len(z)):
         total -= (
@@ -79,7 +86,10 @@ def log_prior(data: Data, population: Floats, person: int, z: Floats) -> float:
 
 @small_step
 def log_hyperprior(data: Data, population: Floats) -> float:
-    """With the log of each person's SDs. It is NaN at an SD below 0."""
+    """Return the population's log prior, plus the log-SD terms that `log_prior` omits.
+
+    The result is NaN if an SD is below 0.
+    """
     total, size = 0.0, data.predictors.shape[1]
     for condition in range(population.shape[1] - size):
         count = 0
@@ -98,7 +108,7 @@ def log_hyperprior(data: Data, population: Floats) -> float:
 
 @compiled_at_first_call(MATRIX(LIKELIHOOD, DATA, CUBE))
 def negative_log_likelihoods(nll: Likelihood, data: Data, points: Floats) -> Floats:
-    """For each person, at each of their points."""
+    """Return each person's NLL at each of their points."""
     found = np.empty(points.shape[:2])
     for person in range(len(points)):
         for point in range(points.shape[1]):

@@ -20,11 +20,14 @@ if TYPE_CHECKING:
 MAX_COLUMNS_OF_PEOPLE = 500
 TAKEN = {"mu", "sigma", "effects", "group_mu", "group_sigma", "sigma_change"}
 TAKEN |= {"chain", "draw", "participant", "parameter", "level", "other_level", "effect", "condition"}
-"""A learner's parameter of such a name is saved as own_NAME."""
+"""Reserved names. A learner's parameter with one of them is saved as own_NAME."""
 
 
 def as_data_tree(hierarchy: Hierarchy, posterior: Posterior) -> "DataTree":
-    """People's parameters are in their own units, and all the rest is on the unbounded scale."""
+    """Return the draws as an ArviZ DataTree.
+
+    People's parameters are in their own units, and everything else is on the unbounded scale.
+    """
     from arviz_base import from_dict  # slow to import
 
     model, population = hierarchy.model, posterior.population
@@ -42,21 +45,22 @@ def as_data_tree(hierarchy: Hierarchy, posterior: Posterior) -> "DataTree":
     }
     dims |= {"mu": ["parameter"], "sigma": [*by_condition, "parameter"]}
     groups = [
-        [group_draws(hierarchy, population, name, each) for each in means] for name in hierarchy.conditions
+        [group_draws(hierarchy, population, name, weights) for weights in means]
+        for name in hierarchy.conditions
     ]
     draws["group_mu"], draws["group_sigma"] = np.transpose(groups, (2, 3, 4, 0, 1))
     dims["group_mu"] = dims["group_sigma"] = ["condition", "parameter"]
 
     effects = {
-        (each.name, each.coordinate.parameter): effect_draws(hierarchy, each, population)
-        for each in effects_of(hierarchy)
+        (effect.name, effect.coordinate.parameter): effect_draws(hierarchy, effect, population)
+        for effect in effects_of(hierarchy)
     }
     changes = {
-        (each.at[0] if model.by else " × ".join(each.contrast), each.parameter): np.sqrt(
-            sds**2 @ hierarchy.weights_of(each) ** 2
+        (coordinate.at[0] if model.by else " × ".join(coordinate.contrast), coordinate.parameter): np.sqrt(
+            sds**2 @ hierarchy.weights_of(coordinate) ** 2
         )
-        for each in hierarchy.coordinates
-        if each.term
+        for coordinate in hierarchy.coordinates
+        if coordinate.term
     }
     for name, dim, by_name in ("effects", "effect", effects), ("sigma_change", "other_level", changes):
         if by_name:
@@ -75,10 +79,14 @@ def _of_people(
     hierarchy: Hierarchy, posterior: Posterior, coords: dict[str, Any]
 ) -> tuple[dict[str, Floats], dict[str, list[str]]]:
     by_parameter: dict[str, list[Floats]] = {}
-    for each in hierarchy.estimands:
-        name = parameter_of(each.name) if hierarchy.model.factor_of(parameter_of(each.name)) else each.name
+    for estimand in hierarchy.estimands:
+        name = (
+            parameter_of(estimand.name)
+            if hierarchy.model.factor_of(parameter_of(estimand.name))
+            else estimand.name
+        )
         by_parameter.setdefault(name, []).append(
-            each.scale.value(posterior.people @ each.weights).astype(np.float32)
+            estimand.scale.value(posterior.people @ estimand.weights).astype(np.float32)
         )
     draws, dims = {}, {}
     for name, levels in by_parameter.items():
@@ -95,17 +103,22 @@ def _of_people(
 
 
 def _by_parameter(draws: dict[tuple[str, str], Floats], parameters: list[str]) -> tuple[list[str], Floats]:
-    """The names, and an array whose last axes are the name and the parameter, with NaN for no such pair."""
+    """Return the names, and the draws stacked by name and parameter, with NaN for a missing pair."""
     names, blank = list(dict.fromkeys(name for name, _ in draws)), next(iter(draws.values())) * np.nan
-    rows = [np.stack([draws.get((name, each), blank) for each in parameters], -1) for name in names]
+    rows = [np.stack([draws.get((name, parameter), blank) for parameter in parameters], -1) for name in names]
     return names, np.stack(rows, -2)
 
 
 def as_csv(tree: "DataTree") -> bytes:
-    """A row for each draw and a column for each number, as in `mu[alpha]`. Many people are left out."""
+    """Return the draws as CSV, with a row for each draw and columns such as `mu[alpha]`.
+
+    People's own parameters are left out if they need more than MAX_COLUMNS_OF_PEOPLE columns.
+    """
     found, columns = tree["posterior"].to_dataset(), {}
     chains, length = found.sizes["chain"], found.sizes["draw"]
-    of_people = sum(each.size for each in found.values() if "participant" in each.dims) / (chains * length)
+    of_people = sum(variable.size for variable in found.values() if "participant" in variable.dims) / (
+        chains * length
+    )
     for name, variable in found.items():
         if "participant" not in variable.dims or of_people <= MAX_COLUMNS_OF_PEOPLE:
             labels = product(*(map(str, found[dim].values) for dim in variable.dims[2:]))

@@ -20,7 +20,7 @@ EFFECT_COLUMNS = [
 
 
 class Effect(NamedTuple):
-    """Of a predictor, averaged over trials; of a change within people, averaged over them; or of both."""
+    """An effect of a between-person predictor, a mean change within people, or their interaction."""
 
     coordinate: Coordinate
     predictor: str = ""
@@ -31,21 +31,25 @@ class Effect(NamedTuple):
 
 
 def effects_of(hierarchy: Hierarchy) -> list[Effect]:
-    """Those between people come first, then those within, and then their interactions."""
+    """Return the model's effects: between people, then within people, then their interactions."""
     effects = [
         Effect(coordinate, predictor)
         for column, predictor in enumerate(["", *hierarchy.predictors])
         for axis, coordinate in enumerate(hierarchy.coordinates)
         if hierarchy.data.prior_sds[axis, column] and (predictor or coordinate.term)
     ]
-    names = [each.name for each in effects]
+    names = [effect.name for effect in effects]
     return sorted(
         effects,
-        key=lambda each: (bool(each.coordinate.term) * (1 + bool(each.predictor)), names.index(each.name)),
+        key=lambda effect: (
+            bool(effect.coordinate.term) * (1 + bool(effect.predictor)),
+            names.index(effect.name),
+        ),
     )
 
 
 def effect_draws(hierarchy: Hierarchy, effect: Effect, population: Floats) -> Floats:
+    """Return the effect's size on the unbounded scale, in each draw of the population."""
     coefficients = hierarchy.weights_of(effect.coordinate) @ hierarchy.split(population)[0]
     if effect.predictor:
         return coefficients[..., 1 + list(hierarchy.predictors).index(effect.predictor)]
@@ -53,7 +57,7 @@ def effect_draws(hierarchy: Hierarchy, effect: Effect, population: Floats) -> Fl
 
 
 def effect_rows(hierarchy: Hierarchy, posterior: Posterior) -> Iterator[dict[str, Any]]:
-    """Chains that disagree give no numbers."""
+    """Yield a row of `effects.csv` for each effect, with NaN if the chains did not converge."""
     population = posterior.population.reshape(-1, *posterior.population.shape[2:])
     for effect in effects_of(hierarchy):
         name = effect.coordinate.parameter
@@ -66,8 +70,11 @@ def effect_rows(hierarchy: Hierarchy, posterior: Posterior) -> Iterator[dict[str
 
 
 def _in_own_units(hierarchy: Hierarchy, effect: Effect, population: Floats) -> Floats:
-    """A typical person's value with the effect, less that without it. Of an interaction, the difference of
-    two such differences."""
+    """Return draws of the effect for a typical person, in the parameter's own units.
+
+    That is the value with the effect less the value without it. For an interaction, it is the difference of
+    two such differences.
+    """
     parameter, within, _, levels = effect.coordinate
     between = dict(zip(hierarchy.term_of(effect.predictor), effect.predictor.split(" × "), strict=False))
     coefficients, total = hierarchy.split(population)[0], np.zeros(len(population))
@@ -86,8 +93,10 @@ def _in_own_units(hierarchy: Hierarchy, effect: Effect, population: Floats) -> F
 
 
 def _typical_person(hierarchy: Hierarchy, marked: Mapping[str, str]) -> Floats:
-    """1, and the predictors of someone who is average but for these columns. Each has the named predictor at
-    1, and its others at 0."""
+    """Return the design row of someone who is average except in the `marked` columns.
+
+    In each marked column, the named predictor is 1 and the others are 0.
+    """
     values, means = {}, {}
     for column in hierarchy.between:
         for name, of_people in predictors_of(hierarchy.people[column], hierarchy.references).items():

@@ -26,6 +26,7 @@ def move_ensemble(
     axis: int,
     rng: Generator,
 ) -> None:
+    """Update the population, the people and their NLL `scores` in place, by one ensemble move."""
     points = np.empty((len(people), ENSEMBLE, people.shape[1]))
     weights, tried_scores = np.empty((len(people), ENSEMBLE)), np.empty((len(people), ENSEMBLE))
     for person in range(len(people)):
@@ -68,9 +69,10 @@ def move_ensemble(
 
 @step
 def _fill_ensemble(archive: Floats, z: Floats, axis: int, points: Floats, log_weights: Floats) -> None:
-    """Points through `z`, at even steps of the CDF of a t distribution with 2 degrees of freedom.
+    """Fill `points` with an ensemble through `z`, and `log_weights` with its log weights.
 
-    They lie along the archive's regression on that axis. Any of them would give the same set.
+    The points are at even steps of the CDF of a t distribution with 2 degrees of freedom. They lie along the
+    archive's regression on that axis. Starting from any of them would give the same set.
     """
     centre, width = archive[:, axis].mean(), archive[:, axis].std() + 1e-9
     x = (z[axis] - centre) / width

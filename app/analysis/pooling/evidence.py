@@ -1,4 +1,4 @@
-"""How well a pooled model predicts each participant, whose own parameters are integrated out."""
+"""How well a hierarchical model predicts each participant, with their parameters integrated out."""
 
 from typing import NamedTuple
 
@@ -16,20 +16,21 @@ FINE, COARSE = 512, 8
 """Points for the integral at the population's posterior mean, and for how it changes with each draw."""
 DRAWS_A_CHAIN = 100
 MAX_PARETO_K = 1 - 1 / np.log10(CHAINS * DRAWS_A_CHAIN)
-"""ArviZ's limit for so many draws (Vehtari et al., 2024)."""
+"""ArviZ's limit on Pareto k for this number of draws (Vehtari et al., 2024)."""
 
 
 class Evidence(NamedTuple):
-    """Each has a value for each person."""
+    """Measures of a model's predictions. Each field has a value for each person."""
 
     log_marginal: Floats
-    """At the posterior mean of the population."""
+    """The log marginal likelihood, at the posterior mean of the population."""
     left_out: Floats
     """The log probability of their choices, from the others alone (PSIS-LOO; Vehtari et al., 2017)."""
     is_unreliable: Flags
 
 
 def weigh(hierarchy: Hierarchy, posterior: Posterior) -> Evidence:
+    """Return each person's marginal and leave-one-out log likelihood, by importance sampling."""
     from arviz_stats.base import array_stats  # slow to import
 
     nll, data, size = hierarchy.likelihood, hierarchy.data.for_one_thread(), posterior.people.shape[-1]

@@ -26,15 +26,15 @@ from .sampling import Posterior
 from .summaries import typical_draws
 
 OTHER_PARAMETERS = "other parameters"
-"""In `explained_by`, for the rival that adds no part."""
+"""The entry of `explained_by` for the rival that adds no part, but lets every parameter differ."""
 DECISIVE = 10
-"""A rival whose log evidence is this far below the best one's is no account of the data by itself."""
+"""A rival whose log evidence is this far below the best rival's cannot explain the data alone."""
 
 
 class Judged(NamedTuple):
     effects: pd.DataFrame
     contrasts: pd.DataFrame
-    """Both with the columns `stands_out`, `stated`, `explained_by` and `not_checked`."""
+    """Both tables have the columns `stands_out`, `stated`, `explained_by` and `not_checked`."""
     rivals: Rivals | None
     robustness: pd.DataFrame
 
@@ -55,19 +55,22 @@ def judge(
     tails = 2 * np.minimum(contrasts["p_positive"], 1 - contrasts["p_positive"])[contrasts["model"] == name]
     effects, contrasts = (
         table.assign(
-            stands_out=_holm(each).reindex(table.index, fill_value=False).astype(int),
+            stands_out=_holm(p_values).reindex(table.index, fill_value=False).astype(int),
             stated=0,
             explained_by="",
             not_checked="",
         )
-        for table, each in ((effects, p), (contrasts, tails))
+        for table, p_values in ((effects, p), (contrasts, tails))
     )
     if not (best and (effects["stands_out"].any() or contrasts["stands_out"].any())):
         return Judged(effects, contrasts, None, pd.DataFrame())
 
     hierarchy, posterior = best
     rivals = Rivals(selection, hierarchy, posterior.people.mean(axis=(0, 1)), workers, progress)
-    by_name, claims = {(each.coordinate.parameter, each.name): each for each in effects_of(hierarchy)}, []
+    by_name, claims = (
+        {(effect.coordinate.parameter, effect.name): effect for effect in effects_of(hierarchy)},
+        [],
+    )
     for table in effects, contrasts:
         for row in table[table["stands_out"] == 1].itertuples():
             if table is effects:
@@ -83,17 +86,18 @@ def judge(
 
 
 def measure_of(effect: Effect) -> Measure:
+    """Return a function that gives the effect's size in each draw of a population."""
     return partial(_effect, effect)
 
 
 def _holm(p: pd.Series) -> pd.Series:
-    """Holm's (1979) step-down test, which errs on any of them no more often than one test would."""
+    """Return which p values are significant after Holm's (1979) correction for multiple tests."""
     ordered = p.sort_values()
     return (ordered * np.arange(len(ordered), 0, -1) < LEVEL).cummin().astype(bool)
 
 
 def _verdict(measure: Measure, is_positive: bool, rivals: Rivals, names: list[str]) -> tuple[int, str, str]:
-    """Return whether the finding is stated, the rivals that explain it, and those that gave no answer."""
+    """Return whether the finding is stated, the rivals that explain it, and the rivals that failed."""
 
     def holds(parts: Parts) -> bool | None:
         fit = rivals.adding(parts).fit
@@ -116,19 +120,20 @@ def _verdict(measure: Measure, is_positive: bool, rivals: Rivals, names: list[st
         if answer or not (best and is_far_behind):
             answers[(name,)] = answer
         elif answers[best]:
-            # By itself the part may only be standing in for what people really do, so try it beside that.
+            # Alone, the part may only mimic the true mechanism, so try it together with the best parts.
             answers[(name,)] = answer if (together := holds((*best, name))) is None else together
     explaining, unchecked = (
-        ", ".join("+".join(parts) for parts in answers if answers[parts] is each) for each in (False, None)
+        ", ".join("+".join(parts) for parts in answers if answers[parts] is wanted)
+        for wanted in (False, None)
     )
     return int(all(answers.values())), explaining, unchecked
 
 
 def _effect(effect: Effect, hierarchy: Hierarchy, population: Floats) -> Floats:
-    """Average over the parameters that stand for the effect's own, as two rates do for one."""
+    """Return the effect's draws, averaged over any parameters that replace its own (two rates)."""
     names = hierarchy.model.learner.standing_for(effect.coordinate.parameter)
     heirs = (effect._replace(coordinate=effect.coordinate._replace(parameter=name)) for name in names)
-    return np.mean([effect_draws(hierarchy, each, population) for each in heirs], axis=0)
+    return np.mean([effect_draws(hierarchy, heir, population) for heir in heirs], axis=0)
 
 
 def _contrast(row: Any, hierarchy: Hierarchy, population: Floats) -> Floats:

@@ -40,9 +40,9 @@ class Coordinate(NamedTuple):
     term: Term = ()
     """The columns that change within a person; none for the parameter's mean."""
     contrast: tuple[str, ...] = ()
-    """For each of them, the name of a level or of its slope."""
+    """For each column of the term, the name of a level or of its slope."""
     at: tuple[Any, ...] = ()
-    """For each of them, that level, or the value one SD above its mean."""
+    """For each column of the term, that level, or the value one SD above the column's mean."""
 
 
 class Estimand(NamedTuple):
@@ -50,15 +50,18 @@ class Estimand(NamedTuple):
 
     name: str
     level: str
-    """Of the column `by`."""
+    """The level of the column `by`, or "" if there is none."""
     weights: Floats
     scale: Scale
 
 
 @dataclass(frozen=True)
 class Hierarchy:
-    """The population is a matrix with a row for each axis: its mean, the effect of each predictor, and
-    then its SD in each condition."""
+    """A hierarchical model of one learner, with its people and priors.
+
+    The population is a matrix with a row for each axis: its mean, the effect of each predictor, and then its
+    SD in each condition.
+    """
 
     model: Model
     histories: Sequence[History]
@@ -66,7 +69,7 @@ class Hierarchy:
     """A row for each history: the `condition`, and the other columns that can have effects."""
     reward_sd: float
     priors: Mapping[str, tuple[float, float]]
-    """The user's, for the means of some parameters."""
+    """The user's priors for the population means of some parameters, as a mean and an SD."""
     references: Sequence[str] = ()
     """Levels that the user wants the others to be compared with."""
 
@@ -85,12 +88,14 @@ class Hierarchy:
 
     @cached_property
     def scales(self) -> dict[str, Scale]:
+        """Return the unbounded scale of each free parameter."""
         return {name: Scale.of(self.model.learner.declared[name], self.reward_sd) for name in self.model.free}
 
     @cached_property
     def coordinates(self) -> list[Coordinate]:
+        """Return a person's coordinates: each free parameter's mean, and its within-person changes."""
         model, found = self.model, []
-        no_cells = {name: each.no_values() for name, each in model.within.items()}
+        no_cells = {name: predictor.no_values() for name, predictor in model.within.items()}
         for name in model.free:
             found.append(Coordinate(name))
             for term in model.within_terms(name):
@@ -101,9 +106,9 @@ class Hierarchy:
 
     @cached_property
     def rotation(self) -> Floats:
-        """A row for each coordinate, with its weights of the axes. It is its own inverse.
+        """Return the matrix that turns axes into coordinates. It is its own inverse.
 
-        Rates whose priors or effects differ are left apart, since their sum and gap could not keep those.
+        Rates whose priors or effects differ are not rotated, since their sum and gap could not keep them.
         """
         coordinates, prior_sds = self.coordinates, self._prior_sds
         rotation = np.eye(len(coordinates))
@@ -120,17 +125,20 @@ class Hierarchy:
         return rotation
 
     def weights(self, parameter: str, cells: Cells, count: int) -> Floats:
-        """Return the weights that give the parameter in each cell, averaged over columns that they lack."""
+        """Return the weights of the axes that give the parameter in each cell.
+
+        The parameter is averaged over any columns that `cells` lacks.
+        """
         columns = [
-            self.model.contrasts(each.term, cells)[each.contrast]
-            if each.parameter == parameter and set(each.term) <= cells.keys()
+            self.model.contrasts(coordinate.term, cells)[coordinate.contrast]
+            if coordinate.parameter == parameter and set(coordinate.term) <= cells.keys()
             else 0
-            for each in self.coordinates
+            for coordinate in self.coordinates
         ]
-        return np.column_stack([np.broadcast_to(each, count) for each in columns]) @ self.rotation
+        return np.column_stack([np.broadcast_to(column, count) for column in columns]) @ self.rotation
 
     def weights_at(self, parameter: str, values: Mapping[str, Any]) -> Floats:
-        """Return the weights that give the parameter, where some columns have these values."""
+        """Return the weights of the axes that give the parameter at these values of some columns."""
         cell = {
             name: np.array([value], object if isinstance(value, str) else float)
             for name, value in values.items()
@@ -138,10 +146,12 @@ class Hierarchy:
         return self.weights(parameter, cell, 1)[0]
 
     def weights_of(self, coordinate: Coordinate) -> Floats:
+        """Return the weights of the axes that give this coordinate."""
         return self.rotation[self.coordinates.index(coordinate)]
 
     @cached_property
     def estimands(self) -> list[Estimand]:
+        """Return the quantities that `pooled.csv` reports for each person."""
         found, model = [], self.model
         for name, scale in self.scales.items():
             if factor := model.factor_of(name):
@@ -149,10 +159,10 @@ class Hierarchy:
                     label = (name, level) if model.by else (f"{name}[{level}]", "")
                     found.append(Estimand(*label, self.weights_at(name, {factor.name: level}), scale))
             else:
-                for weights, each in zip(self.rotation, self.coordinates, strict=True):
-                    if each.parameter == name:
-                        label = ":".join([name, *each.contrast]), ""
-                        found.append(Estimand(*label, weights, AS_IT_IS if each.term else scale))
+                for weights, coordinate in zip(self.rotation, self.coordinates, strict=True):
+                    if coordinate.parameter == name:
+                        label = ":".join([name, *coordinate.contrast]), ""
+                        found.append(Estimand(*label, weights, AS_IT_IS if coordinate.term else scale))
         return found
 
     def _between_terms(self, coordinate: Coordinate) -> list[Term]:
@@ -163,33 +173,41 @@ class Hierarchy:
 
     @cached_property
     def _between(self) -> dict[Term, dict[str, pd.Series]]:
-        """The predictors of each term. An interaction is of centred columns, so main effects are averages."""
-        terms = dict.fromkeys(term for each in self.coordinates for term in self._between_terms(each))
+        """Return the predictors of each between-person term.
+
+        Interactions multiply centred columns, so that main effects are averages.
+        """
+        terms = dict.fromkeys(
+            term for coordinate in self.coordinates for term in self._between_terms(coordinate)
+        )
         found = {}
         for term in sorted(terms, key=len):
             columns = [predictors_of(self.people[name], self.references) for name in term]
             if len(term) > 1:
                 columns = [
-                    {name: column - column.mean() for name, column in each.items()} for each in columns
+                    {name: column - column.mean() for name, column in predictors.items()}
+                    for predictors in columns
                 ]
             found[term] = {" × ".join(names): values for names, values in crossed(columns).items()}
         return found
 
     @cached_property
     def predictors(self) -> pd.DataFrame:
+        """Return the between-person predictors, with a row for each person."""
         columns = {name: values for of_term in self._between.values() for name, values in of_term.items()}
         return pd.DataFrame(columns, self.people.index, dtype=float)
 
     def term_of(self, predictor: str) -> Term:
+        """Return the columns from which a between-person predictor is made."""
         return next((term for term, of_term in self._between.items() if predictor in of_term), ())
 
     @property
     def between(self) -> list[str]:
-        """The columns that have effects between people."""
-        return list(dict.fromkeys(name for each in self.predictors for name in self.term_of(each)))
+        """Return the columns that have effects between people."""
+        return list(dict.fromkeys(name for predictor in self.predictors for name in self.term_of(predictor)))
 
     def levels_of(self, column: str) -> Sequence[str]:
-        """Effects are against the first. A number has none."""
+        """Return a column's levels, with the reference level first. A numeric column has none."""
         if column in self.model.within:
             return self.model.within[column].levels
         values = self.people[column]
@@ -208,7 +226,10 @@ class Hierarchy:
         return as_pointer(likelihood(self.model.learner, self.histories[0].rule, self.arms))
 
     def prior_of(self, parameter: str) -> tuple[float, float]:
-        """Of its population mean. That of a freed constant is centred where the constant would be held."""
+        """Return the mean and the SD of the prior on a parameter's population mean.
+
+        The prior of a freed constant is centred on the value at which the constant would be held.
+        """
         declared, scale, first = (
             self.model.learner.declared[parameter],
             self.scales[parameter],
@@ -223,30 +244,40 @@ class Hierarchy:
 
     @cached_property
     def _prior_sds(self) -> Floats:
-        """For each coordinate, of its mean and of each effect; 0 for an effect that it does not have."""
+        """Return the prior SDs of each coordinate's mean and effects; 0 for an effect that it lacks."""
         terms, found = [self.term_of(name) for name in self.predictors], []
-        for each in self.coordinates:
-            usual, own_terms = EFFECT_PRIOR_SD * self.scales[each.parameter].width, self._between_terms(each)
-            of_mean = usual if each.term else self.prior_of(each.parameter)[1]
+        for coordinate in self.coordinates:
+            usual, own_terms = (
+                EFFECT_PRIOR_SD * self.scales[coordinate.parameter].width,
+                self._between_terms(coordinate),
+            )
+            of_mean = usual if coordinate.term else self.prior_of(coordinate.parameter)[1]
             found.append([of_mean, *(usual * (term in own_terms) for term in terms)])
         return np.array(found, float)
 
     @cached_property
     def data(self) -> Data:
+        """Return the trials, predictors and priors as the arrays that the compiled sampler takes."""
         model, histories, coordinates = self.model, self.histories, self.coordinates
         packed = [history.widened(self.arms).packed(model.learner).numbers for history in histories]
         codings = [Coding(model, history) for history in histories]
-        values = [each.values(dict.fromkeys(each.names, 0.5) | dict(model.fixed)) for each in codings]
+        values = [coding.values(dict.fromkeys(coding.names, 0.5) | dict(model.fixed)) for coding in codings]
         first_cells = np.cumsum([0, *(history.n_cells for history in histories)])
-        cells = {name: np.concatenate([each.cells[name] for each in histories]) for name in model.within}
+        cells = {
+            name: np.concatenate([history.cells[name] for history in histories]) for name in model.within
+        }
         places, links, weights = value_names(model.learner), [], np.empty((first_cells[-1], 0))
         for name, scale in self.scales.items():
-            axes = np.flatnonzero(self.rotation[[each.parameter == name for each in coordinates]].any(axis=0))
+            axes = np.flatnonzero(
+                self.rotation[[coordinate.parameter == name for coordinate in coordinates]].any(axis=0)
+            )
             first, end = axes[0], axes[-1] + 1
             links.append(Link(*scale[:4], places.index(name), first, end, shift=weights.shape[1] - first))
             weights = np.hstack([weights, self.weights(name, cells, len(weights))[:, first:end]])
-        widths = np.array([self.scales[each.parameter].width for each in coordinates])
-        prior_means = [0 if each.term else self.prior_of(each.parameter)[0] for each in coordinates]
+        widths = np.array([self.scales[coordinate.parameter].width for coordinate in coordinates])
+        prior_means = [
+            0 if coordinate.term else self.prior_of(coordinate.parameter)[0] for coordinate in coordinates
+        ]
         return Data(
             np.concatenate(packed),
             np.cumsum([0, *map(len, packed)]),
@@ -263,10 +294,10 @@ class Hierarchy:
 
     @property
     def is_sampled(self) -> Flags:
-        """For each entry of the population: it is not an effect that a formula leaves out."""
+        """Return whether each entry of the population is sampled. Effects that a formula omits are not."""
         has_effect = self.data.prior_sds > 0
         return np.column_stack([has_effect, np.ones((len(has_effect), len(self.conditions)), bool)])
 
     def split(self, population: Floats) -> tuple[Floats, Floats]:
-        """Its coefficients, and its SDs."""
+        """Split a population matrix into its coefficients and its SDs."""
         return population[..., : -len(self.conditions)], population[..., -len(self.conditions) :]

@@ -28,6 +28,7 @@ def move_together(
     step_size: float,
     rng: Generator,
 ) -> bool:
+    """Propose a joint move of the population and all people, and return whether it was accepted."""
     size, moved = people.shape[1], population.copy()
     root, shift, standard = np.empty((size, size)), np.empty(size), np.empty(size)
     carried, new_scores = np.empty_like(people), np.empty_like(scores)
@@ -82,7 +83,7 @@ def _surrogate_transition(
 def _log_surrogate(
     data: Data, approximation: Approximation, population: Floats, root: Floats, shift: Floats
 ) -> float:
-    """The population's marginal posterior, if every approximation were the true likelihood."""
+    """Return the population's log marginal posterior, with the approximations as likelihoods."""
     total, determinants = log_hyperprior(data, population), 1.0
     for person in range(len(data.conditions)):
         determinants *= proposal(data, approximation, population, person, root, shift)

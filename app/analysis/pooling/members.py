@@ -1,4 +1,4 @@
-"""Which people of a selection are pooled, and the hierarchy that a model has over them."""
+"""The participants of a hierarchical fit, and a model's hierarchy over them."""
 
 import pandas as pd
 
@@ -13,14 +13,15 @@ MIN_PARTICIPANTS = 3
 
 
 def pooled_people(selection: Selection) -> pd.DataFrame:
-    """Those who are fitted, and have a value of every column with an effect."""
+    """Return the predictors of the participants who are fitted and have a value of every one."""
     conditions = pd.DataFrame(
-        {"condition": {each.participant: each.condition for each in selection.histories}}
+        {"condition": {history.participant: history.condition for history in selection.histories}}
     )
     return conditions.astype(object).join(selection.people if selection.people is not None else []).dropna()
 
 
 def hierarchy_of(selection: Selection, model: Model) -> Hierarchy:
+    """Return a model's hierarchy over the participants to whom it can be fitted, with its priors."""
     people, priors = pooled_people(selection), dict[str, tuple[float, float]]()
     histories = [
         history
@@ -32,10 +33,10 @@ def hierarchy_of(selection: Selection, model: Model) -> Hierarchy:
             f"A hierarchical fit needs {MIN_PARTICIPANTS} participants or more; "
             f"{model.name} has {len(histories)}."
         )
-    learners = selection.settings.learners or [each.learner for each in selection.models]
+    learners = selection.settings.learners or [selected.learner for selected in selection.models]
     for target, prior in read_priors(selection.settings.asked.prior).items():
         for learner, name in owners(Option("prior", target, "…"), target, learners, selection.settings):
-            # A model that the user did not name takes the priors of those that it contains.
+            # A model that the user did not name takes the priors of the models nested in it.
             is_contained = (
                 learner.root == model.learner.root and learner.parts.keys() <= model.learner.parts.keys()
             )

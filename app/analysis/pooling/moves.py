@@ -34,9 +34,9 @@ from .proposals import (
 )
 
 TARGET_ACCEPTANCE, MAX_STEP_SIZE = 0.25, 1.5
-"""Of the joint move."""
+"""The tuning target and the largest step of the joint move."""
 FEW_COORDINATES = 3
-"""With more, the population is what mixes slowest, so an iteration has two joint moves."""
+"""With more coordinates, the population mixes slowest, so an iteration has two joint moves."""
 RNG = typeof(np.random.default_rng(0))
 
 
@@ -88,7 +88,10 @@ def _move_people(
 
 @step
 def _draw_population(data: Data, population: Floats, people: Floats, rng: Generator) -> None:
-    """Gibbs for the coefficients, which are conjugate, and an independence proposal for each SD."""
+    """Update the population given the people.
+
+    The coefficients are conjugate and get a Gibbs draw. Each SD gets an independence proposal.
+    """
     size = data.predictors.shape[1]
     for axis in range(len(population)):
         root, information, standard = np.zeros((size, size)), np.zeros(size), np.zeros(size)

@@ -1,4 +1,4 @@
-"""Pooling each model of a selection, and the tables that come of it."""
+"""Fitting each model of a selection hierarchically, and the resulting tables."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from xarray import DataTree
 
 FAR_OUT = 2.5
-"""In SDs of a prior."""
+"""A posterior mean this many prior SDs from the prior's centre brings a warning."""
 CONTRAST_COLUMNS = [
     *("condition", "model", "first", "second"),
     *("difference", "difference_low", "difference_high", "p_positive"),
@@ -41,7 +41,7 @@ Sampled = Sequence[tuple[Hierarchy, Posterior]]
 @dataclass(frozen=True, repr=False)
 class Pooled:
     participants: pd.DataFrame
-    """As in `pooled.csv`; `groups`, `effects` and `contrasts` are as in their files too."""
+    """The table of `pooled.csv`. `groups`, `effects` and `contrasts` match their files too."""
     groups: pd.DataFrame
     effects: pd.DataFrame
     contrasts: pd.DataFrame
@@ -50,20 +50,23 @@ class Pooled:
     best: str
     """The best-supported model, whose effects alone can be stated."""
     rivals: Rivals | None
-    """What its effects were checked against; None if none stood out."""
+    """The rival models that the effects were checked against; None if no effect stood out."""
     warnings: Sequence[str]
     overlaps: Sequence[str]
-    """Those of the warnings that are of effects which can hardly be told apart."""
+    """The warnings about predictors so correlated that their effects can hardly be told apart."""
     sampled: Sampled
     robustness: pd.DataFrame
-    """As in `robustness.csv`. It is empty if no effect stood out."""
+    """The table of `robustness.csv`. It is empty if no effect stood out."""
     left_out: pd.DataFrame
     """Each participant's `condition` and share of each model's `looic`."""
 
     @cached_property
     def posteriors(self) -> dict[str, "DataTree"]:
-        """Each model's draws, as ArviZ takes them."""
-        return {each.model.name: draws.as_data_tree(each, posterior) for each, posterior in self.sampled}
+        """Return each model's draws as an ArviZ DataTree, by model name."""
+        return {
+            hierarchy.model.name: draws.as_data_tree(hierarchy, posterior)
+            for hierarchy, posterior in self.sampled
+        }
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -75,6 +78,7 @@ class Pooled:
         }
 
     def draw_files(self) -> dict[str, bytes]:
+        """Return each model's posterior draws as a NetCDF and a CSV file, by file name."""
         files = {}
         for name, tree in self.posteriors.items():
             files[f"posterior-{file_stem(name)}.nc"] = bytes(tree.to_netcdf(engine="h5netcdf"))
@@ -91,13 +95,16 @@ def pool(
     progress: Progress = no_progress,
     checks_findings: bool = True,
 ) -> Pooled:
-    """Sample each model's posterior, and judge its effects. Without the checks, none is stated."""
+    """Fit each model hierarchically, and check its effects.
+
+    Without `checks_findings`, no effect is marked as stated.
+    """
     if not (models := [model for model in selection.models if model.free]):
         raise PolyarmError("There is nothing to fit hierarchically, as no model has a free parameter.")
     _check_groups_have_all_levels(selection)
     hierarchies, people = [hierarchy_of(selection, model) for model in models], pooled_people(selection)
     sampled = list(zip(hierarchies, sample(hierarchies, workers, stage(progress, 0, 0.6)), strict=True))
-    weighed = dict(zip((each.name for each in models), workers.map(_weigh, sampled), strict=True))
+    weighed = dict(zip((model.name for model in models), workers.map(_weigh, sampled), strict=True))
     by_person = pd.concat(
         _own_evidence(selection, model, weighed.get(model.name)) for model in selection.models
     )
@@ -105,13 +112,13 @@ def pool(
     evidence = _evidence(by_person)
     effects, contrasts = _effects_and_contrasts(sampled)
     best = _best_supported(selection, by_person)
-    its_sample = next((each for each in sampled if each[0].model.name == best.name and checks_findings), None)
+    its_sample = next((fit for fit in sampled if fit[0].model.name == best.name and checks_findings), None)
     effects, contrasts, rivals, robustness = judge(
         selection, its_sample, effects, contrasts, workers, stage(progress, 0.6, 1)
     )
 
     order = {history.participant: place for place, history in enumerate(selection.histories)}
-    rows = [row for each in sampled for row in summaries.people_rows(selection, *each)]
+    rows = [row for fit in sampled for row in summaries.people_rows(selection, *fit)]
     rows.sort(key=lambda row: (order[row["participant"]], selection.levels.index(row.get(selection.by, ""))))
     close, left_out = list(overlaps(people)), len(selection.histories) - len(people)
     warnings = (
@@ -121,7 +128,7 @@ def pool(
     )
     return Pooled(
         pd.DataFrame(rows),
-        pd.DataFrame([row for each in sampled for row in summaries.group_rows(selection, *each)]),
+        pd.DataFrame([row for fit in sampled for row in summaries.group_rows(selection, *fit)]),
         effects,
         contrasts,
         evidence.drop(columns="condition") if selection.by == "condition" else evidence,
@@ -136,8 +143,11 @@ def pool(
 
 
 def _check_groups_have_all_levels(selection: Selection) -> None:
-    """Effects are averaged over groups and levels, and an empty cell would add only its prior to them."""
-    for factor in (each for each in selection.within if each.levels):
+    """Raise an error if a condition lacks a level of a within-person factor.
+
+    Effects are averaged over groups and levels, and an empty cell would add only its prior to them.
+    """
+    for factor in (predictor for predictor in selection.within if predictor.levels):
         met: dict[str, set[str]] = defaultdict(set)
         for history in selection.histories:
             met[history.condition] |= history.by_level(factor.name).keys()
@@ -153,24 +163,25 @@ def _check_groups_have_all_levels(selection: Selection) -> None:
 
 def _effects_and_contrasts(sampled: Sampled) -> tuple[pd.DataFrame, pd.DataFrame]:
     return (
-        pd.DataFrame([row for each in sampled for row in effect_rows(*each)], columns=EFFECT_COLUMNS),
+        pd.DataFrame([row for fit in sampled for row in effect_rows(*fit)], columns=EFFECT_COLUMNS),
         pd.DataFrame(
-            [row for each in sampled for row in summaries.contrast_rows(*each)], columns=CONTRAST_COLUMNS
+            [row for fit in sampled for row in summaries.contrast_rows(*fit)], columns=CONTRAST_COLUMNS
         ),
     )
 
 
 def _best_supported(selection: Selection, by_person: pd.DataFrame) -> Model:
-    """By LOOIC, over the people to whom all were fitted. Models that explain more than choices go first.
+    """Return the model with the best LOOIC, over the people to whom all models were fitted.
 
-    One that could not be fitted in every condition cannot compare them, and is passed over.
+    Models that explain more than choices go first. A model that could not be fitted in every condition cannot
+    compare the conditions, and is passed over.
     """
     conditions = by_person.groupby("model")["condition"].nunique()
-    models = [each for each in selection.models if conditions[each.name] == conditions.max()]
-    most = explaining_most(each.learner.also_explains for each in models)
-    models = [each for each in models if each.learner.also_explains == most]
+    models = [model for model in selection.models if conditions[model.name] == conditions.max()]
+    most = explaining_most(model.learner.also_explains for model in models)
+    models = [model for model in models if model.learner.also_explains == most]
     left_out = by_person.pivot(index="participant", columns="model", values="left_out")
-    left_out = left_out[[each.name for each in models]].dropna()
+    left_out = left_out[[model.name for model in models]].dropna()
     return models[int(left_out.sum().argmax())]
 
 
@@ -182,12 +193,15 @@ def _weigh(sampled: tuple[Hierarchy, Posterior]) -> pd.DataFrame:
 
 
 def _own_evidence(selection: Selection, model: Model, weighed: pd.DataFrame | None) -> pd.DataFrame:
-    """A row for each participant."""
+    """Return a model's evidence, with a row for each participant.
+
+    `weighed` is None for a model without free parameters, whose evidence is its likelihood.
+    """
     people = pooled_people(selection).index
     histories = {
-        each.participant: each
-        for each in selection.histories
-        if each.participant in people and model.learner.needs <= each.provides
+        history.participant: history
+        for history in selection.histories
+        if history.participant in people and model.learner.needs <= history.provides
     }
     if weighed is None:
         exact = -np.array([Objective(model, history).nll({}) for history in histories.values()])
@@ -251,5 +265,7 @@ def _far_out(hierarchy: Hierarchy, posterior: Posterior) -> list[str]:
     is_far: Any = (np.abs(coefficients) > FAR_OUT * data.prior_sds).any(axis=1)
     is_far |= (sds > FAR_OUT * data.sd_priors[:, None]).any(axis=1)
     return list(
-        dict.fromkeys(each.parameter for each, far in zip(hierarchy.coordinates, is_far, strict=True) if far)
+        dict.fromkeys(
+            coordinate.parameter for coordinate, far in zip(hierarchy.coordinates, is_far, strict=True) if far
+        )
     )

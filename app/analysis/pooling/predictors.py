@@ -13,11 +13,12 @@ CLOSE_CORRELATION = 0.7
 
 
 def levels_of(values: pd.Series, references: Collection[str] = ()) -> list[str]:
+    """Return a column's levels in alphabetical order, with any reference level first."""
     return references_first(sorted(sorted(values.unique()), key=str.casefold), references)
 
 
 def predictors_of(values: pd.Series, references: Collection[str] = ()) -> dict[str, pd.Series]:
-    """A number is standardised, and each level but the first is a column of 0 and 1."""
+    """Return a column's predictors: a standardised number, or an indicator for each later level."""
     name = str(values.name)
     if values.nunique() < 2 and name != "condition":
         raise PolyarmError(Option("effects", value=name), ": everyone who is fitted has the same value.")
@@ -29,8 +30,13 @@ def predictors_of(values: pd.Series, references: Collection[str] = ()) -> dict[s
 
 
 def overlaps(people: pd.DataFrame) -> Iterator[str]:
-    """Each effect is estimated with the others held equal, which hides both of two that go together."""
-    columns = [(name, each) for name, values in people.items() for each in predictors_of(values).values()]
+    """Yield a warning for each pair of highly correlated predictors.
+
+    Each effect is estimated with the others held equal, so two correlated predictors hide each other.
+    """
+    columns = [
+        (name, predictor) for name, values in people.items() for predictor in predictors_of(values).values()
+    ]
     for (one, first), (other, second) in combinations(columns, 2):
         if one != other and (size := abs(first.corr(second))) >= CLOSE_CORRELATION:
             yield (

@@ -13,7 +13,7 @@ from ..fitting.coding import MATRIX
 from .densities import CUBE, DATA, LIKELIHOOD, PLACES, Data, log_prior, mean_of, nll_of, sd_of
 
 DEGREES_OF_FREEDOM = 6.0
-"""Of the t distribution that makes an independence proposal."""
+"""The degrees of freedom of the t distribution that makes an independence proposal."""
 
 
 class Approximation(NamedTuple):
@@ -33,7 +33,7 @@ APPROXIMATION = types.NamedTuple([CUBE, MATRIX, CUBE, MATRIX, PLACES], Approxima
 
 @small_step
 def cholesky(matrix: Floats, information: Floats) -> float:
-    """Turn a precision into its lower root R, and the information vector into R⁻¹ times it. Gives det R.
+    """Turn a precision into its lower root R, and the information into R⁻¹ times it. Return det R.
 
     A normal variate is then R⁻ᵀ·(information + standard normals).
     """
@@ -69,6 +69,7 @@ def proposal(
 
 @small_step
 def from_standard(root: Floats, shift: Floats, standard: Floats, z: Floats) -> None:
+    """Write into `z` the point of the proposal that has these standardised coordinates."""
     for axis in range(len(z) - 1, -1, -1):
         rest = shift[axis] + standard[axis]
         for later in range(axis + 1, len(z)):
@@ -78,7 +79,7 @@ def from_standard(root: Floats, shift: Floats, standard: Floats, z: Floats) -> N
 
 @small_step
 def to_standard(root: Floats, shift: Floats, z: Floats, standard: Floats) -> float:
-    """Gives the log of the t density there, up to a constant."""
+    """Write the standardised `z` into `standard`, and return its log t density, up to a constant."""
     squares = 0.0
     for axis in range(len(z)):
         standard[axis] = -shift[axis]
@@ -92,7 +93,7 @@ def to_standard(root: Floats, shift: Floats, z: Floats, standard: Floats) -> flo
 def log_importance_weights(
     nll: Likelihood, data: Data, approximation: Approximation, population: Floats, standard: Floats
 ) -> Floats:
-    """For each person and standardised point of their proposal: likelihood × prior × Jacobian."""
+    """Return log(likelihood × prior × Jacobian) for each person and each standardised point."""
     size, people = standard.shape[1], len(data.conditions)
     root, shift, z = np.empty((size, size)), np.empty(size), np.empty(size)
     found = np.empty((people, len(standard)))

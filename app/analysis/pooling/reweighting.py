@@ -14,7 +14,7 @@ from .hierarchy import Hierarchy
 from .variational import Quadratics, QuickFit, solve_mixed_model
 
 Measure = Callable[[Hierarchy, Floats], Floats]
-"""Gives a finding's size in each draw of a hierarchy's population."""
+"""A function that gives a finding's size in each draw of a hierarchy's population."""
 SD_UPDATES, NUDGE = 12, 1e-4
 
 
@@ -24,11 +24,11 @@ class Contributions(NamedTuple):
     fit: QuickFit
     precisions: Floats
     slopes: Floats
-    """At the fit's own coefficients. Both leave out the coefficients that are held at 0."""
+    """The gradients at the fit's coefficients. Both arrays omit the coefficients that are held at 0."""
 
     @classmethod
     def of(cls, fit: QuickFit, sds: Floats | None = None) -> Self:
-        """Take the population's SDs to be these, or else the fit's own."""
+        """Compute each person's contribution, given these population SDs or else the fit's own."""
         data, (precisions, information) = fit.hierarchy.data, fit.quadratics
         spreads = (fit.posterior.sds if sds is None else sds).T[data.conditions]
         pulls = np.linalg.inv(precisions + np.eye(spreads.shape[1]) / spreads[:, None] ** 2)
@@ -41,7 +41,10 @@ class Contributions(NamedTuple):
         return cls(fit, marginal, slopes[:, axes] * predictors)
 
     def estimates(self, measure: Measure, counts: Floats) -> tuple[Floats, Floats]:
-        """Return a finding's posterior mean and SD for each row of `counts`, which has a count a person."""
+        """Return a finding's posterior mean and SD for each row of `counts`.
+
+        A row says how many times each person is in the sample.
+        """
         data, coefficients = self.fit.hierarchy.data, self.fit.posterior.coefficients
         axes, columns = np.nonzero(data.prior_sds)
         prior_precisions = data.prior_sds[axes, columns] ** -2
@@ -65,7 +68,7 @@ def sds_among(fit: QuickFit, people: NDArray[np.int64]) -> Floats:
     """Return the population's SDs as a fit to only these people would find them."""
     data = fit.hierarchy.data
     data = data._replace(predictors=data.predictors[people], conditions=data.conditions[people])
-    quadratics = Quadratics(*(each[people] for each in fit.quadratics))
+    quadratics = Quadratics(*(array[people] for array in fit.quadratics))
     return solve_mixed_model(data, quadratics, fit.posterior.sds, SD_UPDATES).sds
 
 

@@ -23,12 +23,12 @@ from .variational import QuickFit, quick_fit
 HELPS = 3
 """The gain in log evidence for which a part joins the best-supported rival."""
 Parts = tuple[str, ...]
-"""Those that a rival adds to the model."""
+"""The parts that a rival adds to the model."""
 
 
 class Rival(NamedTuple):
     fit: QuickFit | None = None
-    """None if it did not converge, is too large to be fitted, or has too few people left."""
+    """The fit, or None if it did not converge, is too large, or has too few people left."""
     log_evidence: float = -np.inf
 
 
@@ -39,7 +39,7 @@ class _Refit:
     selection: Selection
     model: Model
     shared: Parts
-    """All that the one compiled loop has."""
+    """All the parts of the compiled loop that the rivals share."""
     start: Mapping[Coordinate, pd.Series]
 
     def __call__(self, parts: Parts) -> Rival:
@@ -54,7 +54,9 @@ class _Refit:
             )
         except PolyarmError:
             return Rival()
-        people = {each: values[hierarchy.people.index].to_numpy() for each, values in self.start.items()}
+        people = {
+            coordinate: values[hierarchy.people.index].to_numpy() for coordinate, values in self.start.items()
+        }
         found = quick_fit(hierarchy, people)
         return Rival(found, found.log_evidence()) if found.has_converged else Rival()
 
@@ -81,13 +83,14 @@ class Rivals:
         ]
         shared = (*self.learner.parts, *self.parts)
         selection = selection.serving(self.learner.with_parts(shared))
-        histories = [each for each in selection.histories if each.participant not in self.guessers]
+        histories = [history for history in selection.histories if history.participant not in self.guessers]
         start = starting_points(hierarchy, people)
         self._refit = _Refit(replace(selection, histories=histories), model, shared, start)
         first: list[Parts] = [(), *((name,) for name in self.parts)]
         self.fitted = dict(zip(first, workers.map(self._refit, first, progress), strict=True))
 
     def adding(self, parts: Iterable[str]) -> Rival:
+        """Return the rival with these parts added, and fit it if it has not been fitted yet."""
         parts = in_order(parts)
         if parts not in self.fitted:
             is_possible = not any(conflicts(self.learner.with_parts([*self.learner.parts, *parts])))
@@ -95,7 +98,10 @@ class Rivals:
         return self.fitted[parts]
 
     def against(self, parameters: Iterable[str]) -> list[str]:
-        """Return all but other forms of these parameters' mechanism: a kernel is a form of staying."""
+        """Return the parts that are rival explanations for an effect on these parameters.
+
+        Other forms of the parameters' own mechanism are left out: a choice kernel is a form of staying.
+        """
         owners = (
             name
             for name, part in self.learner.parts.items()
@@ -105,7 +111,7 @@ class Rivals:
         return [name for name in self.parts if family_of(name) not in own]
 
     def best_of(self, names: Iterable[str]) -> Parts:
-        """Return the parts that each raise the evidence further, in the order of what they gain alone."""
+        """Return the parts that each raise the evidence further, trying the best single parts first."""
         best: Parts = ()
         for name in sorted(names, key=lambda name: -self.adding([name]).log_evidence):
             if self._gain((), name) > HELPS and self._gain(best, name) > HELPS:
@@ -129,7 +135,10 @@ def _guessers(selection: Selection, workers: Workers) -> tuple[str, ...]:
 
 
 def _following_all(model: Model, terms: tuple[Term, ...], outcomes: frozenset[str]) -> Model:
-    """Give every term to every parameter, except a trial's outcome to one that acts before it."""
+    """Return the model with every term on every parameter.
+
+    A parameter that acts before a trial's outcome gets no term with that outcome.
+    """
     learning, known_before = parameters_of_learning(model.learner), tuple(filter(outcomes.isdisjoint, terms))
     return replace(
         model, formulas={name: terms if name in learning else known_before for name in model.estimated}

@@ -36,7 +36,7 @@ class Claim(NamedTuple):
 def robustness(
     selection: Selection, hierarchy: Hierarchy, posterior: Posterior, rivals: Rivals, claims: list[Claim]
 ) -> pd.DataFrame:
-    """Return a row for each claim and analysis. One that could not be fitted has no numbers."""
+    """Return a row for each claim and analysis, with NaN where the analysis could not be fitted."""
     start = starting_points(hierarchy, posterior.people.mean(axis=(0, 1)))
     without = cache(partial(_refit, selection, hierarchy, start))
     others: dict[str, QuickFit | None] = {}
@@ -53,7 +53,7 @@ def robustness(
         fits["every parameter may differ"] = rivals.adding(()).fit
         added = [*((name,) for name in rivals.against(claim.parameters)), *rivals.fitted]
         usable = set(rivals.against(claim.parameters))
-        for parts in (each for each in added if each and usable.issuperset(each)):
+        for parts in (extra for extra in added if extra and usable.issuperset(extra)):
             fits[f"and with +{'+'.join(parts)}"] = rivals.adding(parts).fit
         rows.append([claim.name, AS_REPORTED, *_measured(claim, hierarchy, flat(posterior.population))])
         rows += [[claim.name, name, *_of_fit(claim, fit)] for name, fit in fits.items()]
@@ -68,7 +68,9 @@ def _refit(
         fewer = hierarchy_of(replace(selection, histories=histories), hierarchy.model)
     except PolyarmError:  # too few are left
         return None
-    fit = quick_fit(fewer, {each: values[fewer.people.index].to_numpy() for each, values in start.items()})
+    fit = quick_fit(
+        fewer, {coordinate: values[fewer.people.index].to_numpy() for coordinate, values in start.items()}
+    )
     return fit if fit.has_converged else None
 
 
@@ -76,9 +78,9 @@ def _with_everyone(selection: Selection, hierarchy: Hierarchy) -> QuickFit | Non
     trials, settings = selection.trials.assign(excluded="", overruled=1), selection.settings
     try:
         everyone = select(trials, settings.asking(by=selection.by), selection.covariates)
-        model = replace(hierarchy.model, within={each.name: each for each in everyone.within})
+        model = replace(hierarchy.model, within={predictor.name: predictor for predictor in everyone.within})
         fit = quick_fit(hierarchy_of(everyone.serving(model.learner), model), {})
-    except PolyarmError:  # as when they lack a column that the formula needs
+    except PolyarmError:  # as when the excluded people lack a column that the formula needs
         return None
     return fit if fit.has_converged else None
 

@@ -19,23 +19,23 @@ from .proposals import Approximation
 CHAINS, DRAWS = 4, 1000
 WARM_UP = (100, 100, 200)
 TUNING = 50
-"""Iterations at the start of each stretch, since each has a new approximation."""
+"""The tuning iterations at the start of each stretch, since each has a new approximation."""
 TRIES, MAX_EXTENSION = 12, 27
-"""Chains that do not agree run on, in so many tries, to at most so many times their first length."""
+"""Chains that disagree run on, for at most TRIES tries and MAX_EXTENSION times their first length."""
 MAX_R_HAT, MIN_ESS = 1.01, 400
 STUCK_SHARE = 0.0125
-"""With an ESS under this share of the draws, chains sit on different peaks. More of the same would not do."""
+"""With an ESS under this share of the draws, chains sit on different peaks; running on cannot help."""
 
 
 class Posterior(NamedTuple):
-    """Arrays begin with the chain and the draw."""
+    """Posterior draws and their diagnostics. The draws' first two axes are the chain and the draw."""
 
     population: Floats
     people: Floats
     approximation: Approximation
     r_hat: Floats
     ess: Floats
-    """For each coordinate, the worst over the population and the people."""
+    """`r_hat` and `ess` have each coordinate's worst value over the population and the people."""
 
     @property
     def has_converged(self) -> bool:
@@ -45,7 +45,7 @@ class Posterior(NamedTuple):
 class _Chain(NamedTuple):
     population: Floats
     people: Floats
-    """Its latest draws, of which the last is where it stands."""
+    """The chain's latest draws. The last is its current position."""
     step_size: float
     rng: np.random.Generator
 
@@ -61,11 +61,14 @@ class _Stretch(NamedTuple):
 def sample(
     hierarchies: Sequence[Hierarchy], workers: Workers, progress: Progress, roughly: bool = False
 ) -> list[Posterior]:
-    """All models' chains go on side by side, to fill the cores. A rough sample is short and unchecked."""
+    """Sample each hierarchy's posterior, running all their chains in parallel.
+
+    With `roughly`, the sample is short and is not checked for convergence.
+    """
     samplers = dict(enumerate(_sampler(hierarchy, roughly) for hierarchy in hierarchies))
     due = {index: next(sampler) for index, sampler in samplers.items()}
     posteriors: dict[int, Posterior] = {}
-    # Of the bar, after each window of the warm-up, and then half of what is left for each try.
+    # The progress after each window of the warm-up. Each try then takes half of what is left.
     marks = iter([0, 0.05, 0.1, *(1 - 0.8 / 2**tried for tried in range(TRIES + 1))])
     start = next(marks)
     while due:
@@ -88,14 +91,14 @@ def _sampler(hierarchy: Hierarchy, roughly: bool) -> Generator[list[_Stretch], l
     thinning = max(1, len(hierarchy.coordinates) // 2)  # iterations a draw, each of two moves a person
     for window, length in enumerate(WARM_UP):
         chains = yield [_Stretch(hierarchy, approximation, chain, length, thinning) for chain in chains]
-        if window == 1:  # each has climbed its peak, and a window is left in which to move apart again
+        if window == 1:  # the chains have reached their peaks, and have a window left to move apart
             chains = _off_negligible_peaks(hierarchy, chains)
         approximation = _learned_from(hierarchy, chains)
     draws = _draws(chains)
     if roughly:
         return Posterior(*draws, approximation, np.array([np.inf]), np.zeros(1))
     is_stuck = np.zeros(len(hierarchy.coordinates), bool)
-    length, earlier = 1, 0  # of the next stretch and of those before it, as multiples of the first
+    length, earlier = 1, 0  # the next stretch, and all before it, as multiples of the first
     for tried in range(1, TRIES + 1):
         approximation = approximation._replace(slow_axes=np.flatnonzero(is_stuck))
         stretch = partial(_Stretch, hierarchy, approximation, draws=DRAWS, thinning=thinning * length)
@@ -130,7 +133,10 @@ def _off_negligible_peaks(hierarchy: Hierarchy, chains: list[_Chain]) -> list[_C
 
 
 def _joined(earlier: Floats, later: Floats, share: float) -> Floats:
-    """As many draws as the later has, evenly spaced over both. That share of the iterations was earlier."""
+    """Thin two stretches of draws into one, as long as the later and evenly spaced over both.
+
+    `share` is the earlier stretch's share of the iterations.
+    """
     counts = (first := round(share * later.shape[1])), later.shape[1] - first
     parts = zip((earlier, later), counts, strict=True)
     return np.hstack([draws[:, np.linspace(0, draws.shape[1] - 1, n).astype(int)] for draws, n in parts])
@@ -162,7 +168,7 @@ def _run(stretch: _Stretch) -> _Chain:
 
 
 def _start(hierarchy: Hierarchy, rng: np.random.Generator) -> _Chain:
-    """Chains start apart, so that their agreement means something."""
+    """Return a chain at a random start. Chains start apart so that their agreement means something."""
     data = hierarchy.data
     size, columns = data.prior_sds.shape
     population = np.zeros((size, columns + len(hierarchy.conditions)))
@@ -175,8 +181,8 @@ def _start(hierarchy: Hierarchy, rng: np.random.Generator) -> _Chain:
 
 
 def _learned_from(hierarchy: Hierarchy, chains: list[_Chain]) -> Approximation:
-    """Without each chain's first quarter."""
-    population, people = (np.concatenate(each[:, each.shape[1] // 4 :]) for each in _draws(chains))
+    """Learn a new approximation from the chains' draws, without the first quarter of each."""
+    population, people = (np.concatenate(draws[:, draws.shape[1] // 4 :]) for draws in _draws(chains))
     return learn_approximation(hierarchy, population, people)
 
 
@@ -194,5 +200,5 @@ def _diagnose(
                 sizes = np.nan_to_num(array_stats.ess(draws, chain_axis=0, draw_axis=1))
             r_hat[axis], ess[axis] = max(r_hat[axis], r_hats.max()), min(ess[axis], sizes.min())
         if not is_last and not (r_hat.max() < MAX_R_HAT and ess.min() >= MIN_ESS):
-            break  # there will be another try, whatever the people's say
+            break  # another try is needed anyway, so the people need no check
     return r_hat, ess

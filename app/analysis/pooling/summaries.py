@@ -17,16 +17,17 @@ Row = dict[str, Any]
 
 
 def people_rows(selection: Selection, hierarchy: Hierarchy, posterior: Posterior) -> Iterator[Row]:
+    """Yield each person's rows of `pooled.csv`, with posterior means, SDs and intervals."""
     measures = []
-    for each in hierarchy.estimands:
-        draws = each.scale.value(flat(posterior.people) @ each.weights)
+    for estimand in hierarchy.estimands:
+        draws = estimand.scale.value(flat(posterior.people) @ estimand.weights)
         measures.append((draws.mean(axis=0), draws.std(axis=0), *np.quantile(draws, INTERVAL, axis=0)))
     for person, history in enumerate(hierarchy.histories):
         for level in sorted(history.by_level(selection.by), key=selection.levels.index):
             cells = {
-                each.name + ending: values[person]
-                for each, measure in zip(hierarchy.estimands, measures, strict=True)
-                if each.level == level
+                estimand.name + ending: values[person]
+                for estimand, measure in zip(hierarchy.estimands, measures, strict=True)
+                if estimand.level == level
                 for ending, values in zip(["", "_sd", "_low", "_high"], measure, strict=True)
             }
             yield selection.identity(history, level) | {"model": hierarchy.model.name} | cells
@@ -35,7 +36,7 @@ def people_rows(selection: Selection, hierarchy: Hierarchy, posterior: Posterior
 def group_draws(
     hierarchy: Hierarchy, population: Floats, condition: str, weights: Floats
 ) -> tuple[Floats, Floats]:
-    """The mean and the SD, in one condition, of a weighted sum of coordinates."""
+    """Return draws of the mean and the SD, in one condition, of a weighted sum of coordinates."""
     coefficients, sds = hierarchy.split(population)
     place = hierarchy.conditions.index(condition)
     predictors, weighted = (
@@ -48,31 +49,33 @@ def group_draws(
 
 
 def group_rows(selection: Selection, hierarchy: Hierarchy, posterior: Posterior) -> Iterator[Row]:
-    """The mean, the SD and the typical person of each group's population, in the parameter's own units."""
+    """Yield rows with each group's mean, SD and typical value, in the parameter's own units."""
     nodes, weights = special.roots_hermitenorm(32)
     weights /= weights.sum()
     for condition in sorted(hierarchy.conditions):
         members = [history for history in hierarchy.histories if history.condition == condition]
-        for each in sorted(hierarchy.estimands, key=lambda each: selection.levels.index(each.level)):
-            if not (count := sum(each.level in history.by_level(selection.by) for history in members)):
+        for estimand in sorted(
+            hierarchy.estimands, key=lambda estimand: selection.levels.index(estimand.level)
+        ):
+            if not (count := sum(estimand.level in history.by_level(selection.by) for history in members)):
                 continue
-            centres, sds = group_draws(hierarchy, flat(posterior.population), condition, each.weights)
-            values = each.scale.value(centres + nodes[:, None] * sds)
-            means, group = weights @ values, selection.identity(members[0], each.level)
+            centres, sds = group_draws(hierarchy, flat(posterior.population), condition, estimand.weights)
+            values = estimand.scale.value(centres + nodes[:, None] * sds)
+            means, group = weights @ values, selection.identity(members[0], estimand.level)
             yield {name: group[name] for name in selection.groups} | {
                 "model": hierarchy.model.name,
-                "parameter": each.name,
+                "parameter": estimand.name,
                 "n_participants": count,
                 **_with_interval("mean", means),
                 "sd": np.median(np.sqrt(weights @ (values - means) ** 2)),
-                **_with_interval("typical", each.scale.value(centres)),
-                "r_hat": posterior.r_hat[each.weights != 0].max(),
-                "ess": posterior.ess[each.weights != 0].min(),
+                **_with_interval("typical", estimand.scale.value(centres)),
+                "r_hat": posterior.r_hat[estimand.weights != 0].max(),
+                "ess": posterior.ess[estimand.weights != 0].min(),
             }
 
 
 def contrast_rows(hierarchy: Hierarchy, posterior: Posterior) -> Iterator[Row]:
-    """For a learner with two rates: a typical person's first rate less their second."""
+    """Yield a row for each pair of rates and condition: a typical person's first less their second."""
     pairs = [pair for pair in hierarchy.model.learner.contrasts if set(pair) <= set(hierarchy.model.free)]
     for pair, condition in product(pairs if posterior.has_converged else [], hierarchy.conditions):
         first, second = (
@@ -101,5 +104,5 @@ def _with_interval(name: str, draws: Floats) -> Row:
 
 
 def flat(draws: Floats) -> Floats:
-    """With the chains one after another."""
+    """Merge the chain and draw axes, so that the chains follow one another."""
     return draws.reshape(-1, *draws.shape[2:])

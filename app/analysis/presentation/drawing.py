@@ -32,7 +32,7 @@ DASHES = ["-", "--", "-.", ":"]
 WIDTH_INCHES, MOST_JOINED = 5.6, 4
 LEGEND_CHARACTERS = 84
 TITLE_CHARACTERS, TICK_CHARACTERS = 54, 62
-"""That fit across a figure."""
+"""The number of characters that fit across a figure."""
 UNLABELLED = re.compile(r"|_nolegend_|_(child|container)\d+")
 
 STYLE = {
@@ -55,12 +55,13 @@ STYLE = {
     "pdf.fonttype": 42,
     "svg.hashsalt": "polyarm",
 }
-# A PDF places each letter itself, and cutting a font's tables for that to size takes a third of its time.
+# A PDF places each letter itself, so drop the font's layout tables, which take a third of the time.
 getattr(subset.Options, "_drop_tables_default", []).extend(["GDEF", "GPOS", "GSUB", "MATH"])
 
 
 @contextmanager
 def house_style() -> Iterator[None]:
+    """Apply Polyarm's matplotlib style within the context."""
     with matplotlib.style.context(STYLE, after_reset=True), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")  # a browser has fonts for any script
         yield
@@ -89,7 +90,7 @@ def colour(number: int, palette: Sequence[str] = GROUP_COLOURS) -> str:
 
 
 def line_style(number: int, palette: Sequence[str] = LEVEL_COLOURS) -> dict[str, Any]:
-    """Lines differ in more than colour, for readers who print in grey."""
+    """Return a line's colour and dashes. Lines differ in both, for readers who print in grey."""
     return {"color": colour(number, palette), "linestyle": DASHES[number % len(DASHES)]}
 
 
@@ -98,7 +99,7 @@ def wrapped(text: str, width: int) -> str:
 
 
 def label_places(axes: Axes, labels: Sequence[str]) -> None:
-    """Name the places 0, 1, … along the x axis: wrapped if each word fits its place, and else slanted."""
+    """Label the ticks 0, 1, … of the x axis: wrapped if every word fits, and otherwise slanted."""
     spec = axes.get_subplotspec()
     room = TICK_CHARACTERS // (spec.get_geometry()[1] if spec else 1) // len(labels) - 2
     if max((len(word) for label in labels for word in label.split()), default=0) <= room:
@@ -131,7 +132,7 @@ def new_panels(
     sharey: bool = False,
     least_height: float = 3.2,
 ) -> tuple[Figure, list[Axes]]:
-    """A panel for each title, under one pair of axis labels."""
+    """Return a figure and a panel for each title, with one pair of axis labels."""
     if len(titles) == 1:
         figure, axes = new_figure(x_label, y_label, max(least_height, height))
         axes.set_title(wrapped(titles[0], TITLE_CHARACTERS))
@@ -150,16 +151,16 @@ def new_panels(
 
 
 def add_legend(figure: Figure) -> None:
-    """One legend above all panels, so that it never hides data."""
+    """Add one legend above all the panels, so that it never hides data."""
     drawn: list[Any] = [
-        each
+        artist
         for axes in figure.axes
-        for each in (*axes.lines, *axes.patches, *axes.collections, *axes.containers)
+        for artist in (*axes.lines, *axes.patches, *axes.collections, *axes.containers)
     ]
     entries = {
-        str(each.get_label()): each
-        for each in drawn
-        if not UNLABELLED.fullmatch(str(each.get_label() or ""))  # matplotlib's own rule would hide "_low"
+        str(artist.get_label()): artist
+        for artist in drawn
+        if not UNLABELLED.fullmatch(str(artist.get_label() or ""))  # matplotlib's own rule would hide "_low"
     }
     if entries:
         labels = [wrapped(label, LEGEND_CHARACTERS - 14) for label in entries]
@@ -168,11 +169,12 @@ def add_legend(figure: Figure) -> None:
 
 
 def count_along_x(axes: Axes) -> None:
+    """Put the ticks of the x axis at whole numbers."""
     axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
 
 
 def draw_curve(axes: Axes, curve: pd.DataFrame, x: str, **style: Any) -> None:
-    """A line through `mean`, in a band of one `se` either side."""
+    """Draw a line through `mean`, in a band of one `se` either side."""
     (line,) = axes.plot(curve[x], curve["mean"], marker="o" if len(curve) <= 12 else "", **style)
     low, high = curve["mean"] - curve["se"], curve["mean"] + curve["se"]
     axes.fill_between(curve[x], low, high, color=line.get_color(), alpha=0.16, linewidth=0)
@@ -180,19 +182,22 @@ def draw_curve(axes: Axes, curve: pd.DataFrame, x: str, **style: Any) -> None:
 
 
 def draw_conditions(axes: Axes, curves: pd.DataFrame, x: str, of: Sequence[str] = ()) -> None:
-    """If only some conditions are drawn, `of` lists them all, so that each keeps its colour."""
+    """Draw a curve for each condition.
+
+    If only some conditions are drawn, `of` lists them all, so that each keeps its colour.
+    """
     order = sorted({*of, *curves["condition"]})
     for condition, curve in curves.groupby("condition"):
         draw_curve(axes, curve, x, label=condition, **line_style(order.index(condition), GROUP_COLOURS))
 
 
 def draw_level(axes: Axes, level: float, label: str, number: int = 0) -> None:
-    """A grey line to compare with, such as chance."""
+    """Draw a grey horizontal reference line, such as chance."""
     axes.axhline(level, color=MUTED, linewidth=1, linestyle=DASHES[::-1][number], label=label, zorder=1)
 
 
 def draw_chance(axes: Axes, levels: pd.Series) -> None:
-    """One line if the groups share their level of chance, and else one for each level."""
+    """Draw one chance line if the groups share their chance level, or else one for each level."""
     if levels.max() - levels.min() < 0.02:
         draw_level(axes, levels.mean(), "chance")
     else:
@@ -206,7 +211,7 @@ def _sideways(count: int) -> NDArray[np.float64]:
 
 
 def draw_people(axes: Axes, place: float, values: pd.Series, shade: str) -> None:
-    """A dot for each value, spread sideways, with a bar at their median."""
+    """Draw a dot for each value, spread sideways, with a bar at the median."""
     axes.plot(place + _sideways(len(values)), values, "o", color=shade, alpha=0.55, markeredgewidth=0)
     axes.plot([place - 0.33, place + 0.33], [values.median()] * 2, color=INK)
 
@@ -214,7 +219,7 @@ def draw_people(axes: Axes, place: float, values: pd.Series, shade: str) -> None
 def draw_people_by(
     axes: Axes, rows: pd.DataFrame, column: str, order: Sequence[str] = (), shade: str = MUTED
 ) -> None:
-    """Draw each participant's `value` at each of the column's levels, with a line that joins their own."""
+    """Draw each participant's `value` at each level of the column, joined by a line if paired."""
     levels = order or sorted(rows[column].unique())
     is_paired = "participant" in rows and not rows.duplicated(["participant", column]).any()
     if is_paired and 1 < len(levels) <= MOST_JOINED and rows["participant"].duplicated().any():
@@ -235,7 +240,7 @@ def draw_people_by(
 
 
 def spread_out(axes: Axes, values: pd.Series) -> None:
-    """Where a few large values would flatten the rest, make the y axis logarithmic, though still reach 0."""
+    """Make the y axis logarithmic (but linear near 0) if a few large values would flatten the rest."""
     typical = values[values != 0].abs().median()
     if values.abs().max() > 20 * typical:
         axes.set_yscale("symlog", linthresh=10 ** math.floor(math.log10(typical)), linscale=0.7)

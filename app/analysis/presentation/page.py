@@ -20,7 +20,7 @@ from .parts import Part, Plot, Section, Table
 TEMPLATES = files("polyarm.templates") / "report"
 MAX_ROWS_SHOWN = 60
 SHARES = {"pxp", "frequency", "se", "p_positive"}
-"""Too small a value of these is as good as 0. A parameter's keeps two figures."""
+"""Columns in which tiny values are rounded to 0. Other columns keep two significant figures."""
 HEADINGS = {
     "n": "N",
     "n_participants": "N",
@@ -55,7 +55,7 @@ class Page:
     results: Mapping[str, pd.DataFrame]
     """The main tables, which are saved beside the page as NAME.csv."""
     warning: str = ""
-    """Stands above all else, if the results are not of people."""
+    """A warning shown at the very top, if the results are not from real people."""
     attached: Mapping[str, bytes] = field(default_factory=dict)
     """Further files."""
     findings: Sequence[str] = ()
@@ -70,7 +70,7 @@ class Page:
         return {part.name: part.rows for part in self._parts() if isinstance(part, Table)} | {**self.results}
 
     def files(self, progress: Progress = no_progress) -> dict[str, bytes]:
-        """The content of each file, by its path. `report.html` has no script and loads nothing."""
+        """Return the content of each file, by its path. `report.html` has no script and loads nothing."""
         written = {self._path(name): csv_bytes(rows) for name, rows in self.tables.items()}
         for done, (name, figure) in enumerate(self.figures.items(), 1):
             written[f"figures/{name}.svg"] = as_file(figure, "svg")
@@ -79,8 +79,8 @@ class Page:
         return {"report.html": self._html(written).encode()} | written | {**self.attached}
 
     def text(self) -> str:
-        """All that it says, without the figures and tables."""
-        parts = (each if isinstance(each, str) else getattr(each, "caption", "") for each in self._parts())
+        """Return the page's text and captions, without the figures and tables."""
+        parts = (part if isinstance(part, str) else getattr(part, "caption", "") for part in self._parts())
         return "\n".join(filter(None, [self.warning, self.title, self.lead, *self.findings, *parts]))
 
     def save(self, folder: str | PathLike[str]) -> None:
@@ -119,7 +119,7 @@ class Page:
 
 
 def _as_shown(table: Table) -> list[tuple[str, bool, list[str]]]:
-    """Each column that is not empty: its heading, whether it holds numbers, and its cells."""
+    """Return each non-empty column's heading, whether it holds numbers, and its formatted cells."""
     columns = []
     for name, values in table.rows.head(MAX_ROWS_SHOWN).items():
         cells = _cells(name, values)

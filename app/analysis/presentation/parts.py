@@ -11,16 +11,16 @@ if TYPE_CHECKING:  # a fit uses the phrases below, and draws nothing
 
 
 class Plot(NamedTuple):
-    """Shown in the page, and saved as figures/NAME.svg and figures/NAME.pdf."""
+    """A figure that is shown in the page, and saved as figures/NAME.svg and figures/NAME.pdf."""
 
     name: str
     figure: "Figure"
     caption: str
-    """How to read it."""
+    """A sentence on how to read the figure."""
 
 
 class Table(NamedTuple):
-    """Saved in full precision as tables/NAME.csv, and shown in the page if it has a caption."""
+    """A table that is saved in full as tables/NAME.csv, and shown in the page if it has a caption."""
 
     name: str
     rows: pd.DataFrame
@@ -48,16 +48,18 @@ class Section(NamedTuple):
 
 
 def listing(words: Sequence[object], last: str = "and") -> str:
-    """As in "a, b and c"."""
+    """Join words into a phrase such as "a, b and c"."""
     *others, final = map(str, words)
     return f"{', '.join(others)} {last} {final}" if others else final
 
 
 def counted(number: int, noun: str) -> str:
+    """Return a number with its noun, as in "1 trial" or "1,200 trials"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def in_condition(condition: str) -> str:
+    """Return " in CONDITION" to add to a sentence, or "" if the condition has no name."""
     return f" in {condition}" if condition else ""
 
 
@@ -66,5 +68,5 @@ def p_value(p: float) -> str:
 
 
 def file_stem(name: str) -> str:
-    """A participant's or learner's name, as any file system takes it."""
+    """Return a participant's or learner's name in a form that any file system accepts."""
     return re.sub(r"[^\w+-]", "_", name)[:60]

@@ -23,6 +23,7 @@ HOW = (
 
 
 def predictions(results: Results) -> Iterator[Part]:
+    """Yield figures and tables of observed against predicted learning curves and staying."""
     trials, probabilities = results.trials, results.probabilities(results.selection, results.analysed.fits)
     chosen = facts.chosen_arms(trials, results.arms).astype(float)
     if "mean_1" in trials:
@@ -51,14 +52,14 @@ def predictions(results: Results) -> Iterator[Part]:
 def _check(
     results: Results, weights: Floats, chosen: Floats, probabilities: dict[str, Floats], by: pd.Series
 ) -> pd.DataFrame:
-    """The mean of weights·chosen as it was, and as each learner expects it, with a band."""
+    """Return the mean of weights·chosen as observed, and as each learner expects with a 95% band."""
     is_one, keys, tables = results.selection.choice_rule == "one", [results.trials["condition"], by], []
     is_fitted = np.asarray(~np.isnan(list(probabilities.values())).all(axis=(0, 2)))
     for source, chances in {OBSERVED: np.where(is_fitted[:, None], chosen, np.nan), **probabilities}.items():
         means = (weights * chances).sum(axis=1)
         variances = means * (1 - means) if is_one else (weights**2 * chances * (1 - chances)).sum(axis=1)
-        each = pd.DataFrame({"mean": means, "variance": variances}, by.index).dropna().groupby(keys)
-        table = each.agg(n_trials=("mean", "size"), mean=("mean", "mean"), variance=("variance", "mean"))
+        groups = pd.DataFrame({"mean": means, "variance": variances}, by.index).dropna().groupby(keys)
+        table = groups.agg(n_trials=("mean", "size"), mean=("mean", "mean"), variance=("variance", "mean"))
         margin = (
             1.96
             * np.sqrt(table.pop("variance").clip(0) / table["n_trials"])

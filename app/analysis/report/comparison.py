@@ -23,6 +23,7 @@ OTHER_SCORES = {
 
 
 def rule(results: Results) -> str:
+    """Return the sentences that explain the rule by which a learner wins."""
     criterion = (
         "its LOOIC is clear of every other by two standard errors"
         if results.pooled
@@ -41,6 +42,7 @@ def rule(results: Results) -> str:
 
 
 def models(results: Results) -> Iterator[Part]:
+    """Yield the text, tables and figures of the model comparison."""
     if len(results.model_names) > 1:
         yield f"{rule(results)} It is then the best of those tried, which need not be how people learn."
     yield Table(
@@ -71,14 +73,17 @@ def models(results: Results) -> Iterator[Part]:
 
 
 def leading_pair(results: Results, condition: str) -> list[str]:
-    """The two learners with the lowest summed AIC, in the order given. There may be only one."""
+    """Return the two learners with the lowest summed AIC, in the order given, or the only one."""
     rows = results.comparison[results.comparison["condition"] == condition]
     rows = rows[explained(rows) == explaining_most(explained(rows))]
     return list(rows.nsmallest(2, "aic").sort_index()["model"])
 
 
 def aic_differences(results: Results) -> pd.DataFrame:
-    """For each participant, how far the first of the leading pair is ahead. A lone learner meets chance."""
+    """Return each participant's AIC difference between the two leading learners.
+
+    A positive value favours the first. A lone learner is compared with chance.
+    """
     aic, tables = by_fit(results.fits), []
     gains = 2 * results.fits.eval("pseudo_r2 * chance_nll - n_params")  # of the choices alone
     over_chance = by_fit(results.fits.assign(gain=gains), "gain")
@@ -149,7 +154,7 @@ def _not_deciding(results: Results) -> str:
 
 
 def _by_looic(results: Results) -> Iterator[Part]:
-    """Draw each model's distance from the best, and each participant's share of the two leaders' distance."""
+    """Yield a figure and a table of LOOIC differences, by model and by participant."""
     assert results.pooled
     kind, scores = results.ranked[0].learner.also_explains, results.pooled.left_out
     names = results.comparison["model"][explained(results.comparison) == kind].unique()

@@ -77,7 +77,10 @@ MODELS = [
 
 
 def make_report(selection: Selection, workers: Workers = ALL_CORES, progress: Progress = no_progress) -> Page:
-    """With nobody to fit, fits.csv has no rows and there is no model figure."""
+    """Run the analysis, and return the report as a page.
+
+    With nobody to fit, fits.csv has no rows and there is no model figure.
+    """
     if len(selection.trials.groupby(selection.groups)) > MAX_CONDITIONS:
         raise PolyarmError(
             f"The table has more than {MAX_CONDITIONS} conditions, too many to draw; merge some, or add ",
@@ -111,13 +114,13 @@ def make_report(selection: Selection, workers: Workers = ALL_CORES, progress: Pr
         topic.title for topic in topics if topic not in (*BEHAVIOUR, *MODELS) and not topic.is_of_models
     }
     own = (
-        [each.name for each in section.parts if isinstance(each, Plot)]
+        [part.name for part in section.parts if isinstance(part, Plot)]
         for section in sections
         if section.title in (*own_titles, "Ratings")
     )
     of_design = [names[0] for names in own if names]
     of_design += [f"by-{file_stem(name)}" for name in factors.analysed_factors(results)]
-    sections = sorted(first_page(sections, of_design), key=lambda each: each.is_appendix)
+    sections = sorted(first_page(sections, of_design), key=lambda section: section.is_appendix)
     return Page(
         f"Report: {results.design.title}" if results.design else "Report",
         headline(analysed),
@@ -147,7 +150,7 @@ def _has(trials: pd.DataFrame, column: str) -> bool:
 
 
 def _ungrouped(part: Part, results: Results) -> Part:
-    """A saved table has the condition and the level in columns of their own, as the fits have."""
+    """Split a table's group labels into columns for the condition and the level, as in the fits."""
     groups = results.selection.groups
     if not (
         isinstance(part, Table)
@@ -204,18 +207,18 @@ def _simulated(trials: pd.DataFrame) -> str:
 MOST_FIGURES = 6
 OF_ANY_DESIGN = ["block-types", "learning-by-context", "learning-curve", "staying", "reward-by-trial"]
 TABLES = {"Effects": "robustness"}
-"""The sections that also have a table."""
+"""The table to show with each section of the first page that has one."""
 
 
 def first_page(sections: Sequence[Section], of_design: Sequence[str]) -> list[Section]:
-    """Return the first page's sections, and then the others without the figures that it took.
+    """Return the first page's sections, followed by the others without the figures moved there.
 
-    `of_design` names the figures of the design's own factors, which go before those that any design has.
+    `of_design` names the figures of the design's own factors, which go before the general figures.
     """
     plots = [part for section in sections for part in section.parts if isinstance(part, Plot)]
 
     def first(count: int, *patterns: str) -> list[Plot]:
-        found = {plot.name: plot for each in patterns for plot in plots if fnmatchcase(plot.name, each)}
+        found = {plot.name: plot for pattern in patterns for plot in plots if fnmatchcase(plot.name, pattern)}
         return list(found.values())[:count]
 
     chosen = {
@@ -225,7 +228,7 @@ def first_page(sections: Sequence[Section], of_design: Sequence[str]) -> list[Se
     }
     room = min(MOST_FIGURES - sum(map(len, chosen.values())), 2)
     chosen = {"Behaviour": first(room, *of_design, *OF_ANY_DESIGN)} | chosen
-    tables = {part.name: part for each in sections for part in each.parts if isinstance(part, Table)}
+    tables = {part.name: part for section in sections for part in section.parts if isinstance(part, Table)}
     main: dict[str, list[Part]] = {
         title: [*figures, *filter(None, [tables.get(TABLES.get(title, ""))])]
         for title, figures in chosen.items()
@@ -233,7 +236,9 @@ def first_page(sections: Sequence[Section], of_design: Sequence[str]) -> list[Se
     if not first(1, "effects-*"):
         main["Parameters"] = main.pop("Effects")
     taken = {id(part) for parts in main.values() for part in parts}
-    rest = [(each.title, [part for part in each.parts if id(part) not in taken]) for each in sections]
+    rest = [
+        (section.title, [part for part in section.parts if id(part) not in taken]) for section in sections
+    ]
     return [
         *(Section(title, parts) for title, parts in main.items() if parts),
         *(Section(title, parts, is_appendix=title != "Methods") for title, parts in rest if parts),

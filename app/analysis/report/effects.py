@@ -1,4 +1,4 @@
-"""Whether a parameter differs between groups or goes with a covariate, from the pooled model."""
+"""Whether a parameter differs between groups or goes with a covariate, in the hierarchical fit."""
 
 from collections.abc import Iterator
 
@@ -25,6 +25,7 @@ MOST_SCORES, MOST_PANELS = 4, 8
 
 
 def effects(results: Results) -> Iterator[Part]:
+    """Yield the sentences, figures and tables of a hierarchical fit's effects and contrasts."""
     if not (pooled := results.pooled):
         return
     estimated = pooled.effects.dropna(subset="mean")
@@ -98,7 +99,7 @@ def _changes(results: Results, hierarchy: Hierarchy) -> Iterator[Part]:
 
 
 def _shown(table: pd.DataFrame) -> pd.DataFrame:
-    """Leave out the reasons for which a row is not stated, which the sentences give."""
+    """Return the table without the reasons why an effect is not stated, which the sentences give."""
     return table.drop(columns=["stands_out", "explained_by", "not_checked"])
 
 
@@ -111,7 +112,7 @@ def _opening(results: Results, hierarchy: Hierarchy, count: int) -> Iterator[str
         yield f"Of the learners{kind}, it has the lowest LOOIC."
     if len(hierarchy.between) > 1:
         yield f"The effects of {listing(hierarchy.between)} are each with the rest held equal."
-    within = list(dict.fromkeys(name for each in hierarchy.coordinates for name in each.term))
+    within = list(dict.fromkeys(name for coordinate in hierarchy.coordinates for name in coordinate.term))
     if hierarchy.between and within:
         yield (
             f"An effect of {listing(hierarchy.between)} is averaged over {listing(within)}, and one of "
@@ -166,7 +167,10 @@ def _draw(results: Results, hierarchy: Hierarchy, effects: pd.DataFrame) -> Plot
         axes.set_yticks(places, [wrapped(in_words(model, name), 30) for name in rows["parameter"]])
         axes.set_ylim(len(rows) - 0.5, -0.5)
         axes.set_xlim(1.08 * min(effects["low"].min(), -0.1), 1.08 * max(effects["high"].max(), 0.1))
-    columns = [*hierarchy.between, *(name for each in hierarchy.coordinates for name in each.term)]
+    columns = [
+        *hierarchy.between,
+        *(name for coordinate in hierarchy.coordinates for name in coordinate.term),
+    ]
     firsts = [levels[0] for levels in map(hierarchy.levels_of, dict.fromkeys(columns)) if levels]
     against = f"Each level is compared with {' or '.join(firsts)}. " if firsts else ""
     return Plot(

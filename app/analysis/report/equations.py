@@ -23,6 +23,7 @@ CHOICE_RULES = {
 
 
 def paragraphs(selection: Selection) -> Iterator[str]:
+    """Yield a paragraph on the notation, and then a Methods paragraph for each model."""
     yield SYMBOLS
     for model in selection.models:
         sentences = [*_equations(model.learner, selection.choice_rule), _estimated(selection, model)]
@@ -40,17 +41,17 @@ def _equations(learner: Learner, rule: ChoiceRule) -> Iterator[str]:
 
 
 def _sources(module: ModuleType) -> str:
-    """Return what the first line of the file's docstring cites."""
+    """Return the citations in the first line of a module's docstring, in parentheses."""
     cited = CITATION.findall((module.__doc__ or "").strip().partition("\n")[0])
     return f" ({'; '.join(cited)})" if cited else ""
 
 
 def _estimated(selection: Selection, model: Model) -> str:
     def bounds(name: str) -> str:
-        each, units = model.learner.declared[name], {-1: " divided by", 1: " times"}
-        is_scaled = each.scaled_bounds and each.reward_power
-        unit = f"{units[each.reward_power]} the SD of the rewards" if is_scaled else ""
-        return f"{each.low:,.10g} to {each.high:,.10g}{unit}".replace("-", "−")
+        parameter, units = model.learner.declared[name], {-1: " divided by", 1: " times"}
+        is_scaled = parameter.scaled_bounds and parameter.reward_power
+        unit = f"{units[parameter.reward_power]} the SD of the rewards" if is_scaled else ""
+        return f"{parameter.low:,.10g} to {parameter.high:,.10g}{unit}".replace("-", "−")
 
     free = [f"the {in_words(model, name)} from {bounds(name)}" for name in model.free]
     held = held_values(selection, model)

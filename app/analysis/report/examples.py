@@ -17,7 +17,7 @@ from .comparison import aic_differences, leading_pair
 from .results import Results
 
 MOST_CELLS = 400_000
-"""In the page's own list of blocks, which then takes about 3 MB."""
+"""The most trials times arms in the page's list of blocks, which then takes about 3 MB."""
 MARGIN = 0.1
 """The share of an arm's row that is left empty, above and below."""
 
@@ -26,13 +26,14 @@ class Example(NamedTuple):
     participant: str
     number: int
     trials: NDArray[np.int64]
-    """The numbers of those that were answered."""
+    """The numbers of the answered trials."""
     chosen: NDArray[np.bool_]
     heights: dict[str, NDArray[np.float64]]
     """For each learner, its probabilities as heights: arm 1's row runs from 1 (never) up to 0 (surely)."""
 
 
 def check_exist(selection: Selection) -> None:
+    """Raise an error if a participant or a block that was asked for as an example does not exist."""
     for participant, block in selection.settings.asked.examples:
         if participant not in {history.participant for history in selection.histories}:
             raise PolyarmError(
@@ -48,6 +49,7 @@ def check_exist(selection: Selection) -> None:
 
 
 def trial_by_trial(results: Results) -> Iterator[Part]:
+    """Yield figures of example blocks, and a list of people's blocks for the reader to browse."""
     cells = results.training.groupby("participant", sort=False).size() * results.arms
     cells = cells[cells.index.isin(results.fits["participant"])]
     examples = results.selection.settings.asked.examples or [_typical(results)]
@@ -65,17 +67,19 @@ def trial_by_trial(results: Results) -> Iterator[Part]:
 
 
 def _typical(results: Results) -> tuple[str, int]:
-    """The first fitted block of the participant in the middle of the first condition's AIC differences."""
+    """Return the median participant by AIC difference in the first condition, and their first block."""
     differences = aic_differences(results)
     people = differences["participant"][differences["condition"] == differences["condition"][0]]
     history = next(
-        each for each in results.selection.histories if each.participant == people[len(people) // 2]
+        candidate
+        for candidate in results.selection.histories
+        if candidate.participant == people[len(people) // 2]
     )
     return history.participant, int(results.trials["block"][history.rows.min()])
 
 
 def _blocks(results: Results, people: list[str]) -> dict[str, list[Example]]:
-    """Every block, fitted or not, under the two leading learners."""
+    """Return every block of these people, with the two leading learners' choice probabilities."""
     leading = {
         name for condition in results.fits["condition"].unique() for name in leading_pair(results, condition)
     }
@@ -131,7 +135,7 @@ def _draw(block: Example, results: Results) -> Plot:
 
 
 def _as_paths(block: Example) -> dict[str, object]:
-    """The same picture in few bytes, as SVG paths in which a trial is 2 wide and an arm 100 high."""
+    """Return a block's figure as compact SVG paths, in which a trial is 2 wide and an arm 100 high."""
     x = 2 * (block.trials - block.trials[0])
     cells = "".join(f"M{x[trial]} {100 * arm + 10}h2v80h-2" for trial, arm in np.argwhere(block.chosen))
     lines = {}

@@ -18,6 +18,7 @@ MOST_FACTORS, MOST_LEVELS = 4, 8
 
 
 def splits(results: Results) -> Iterator[Part]:
+    """Yield a figure and a table of accuracy, staying and response time for each factor."""
     trials = results.trials.assign(condition=results.selection.kept["condition"])
     weights, _ = last_outcomes(trials, results.arms)
     measures = {
@@ -50,15 +51,18 @@ def splits(results: Results) -> Iterator[Part]:
 
 
 def analysed_factors(results: Results) -> list[str]:
-    """Return the factors that parameters may differ by, and block types, unless another topic has them."""
+    """Return the factors that parameters differ by, and `block_type`, unless drawn elsewhere."""
     selection, trials = results.selection, results.trials
     drawn = ["condition", "block", *["block_type"] * ("mean_1" in trials)]
-    names = dict.fromkeys([*(each.name for each in selection.within), selection.by, "block_type"])
+    names = dict.fromkeys([*(predictor.name for predictor in selection.within), selection.by, "block_type"])
     return [name for name in names if name in trials and name not in drawn]
 
 
 def _factors(results: Results, trials: pd.DataFrame) -> list[str]:
-    """Those of the formulas first. A column that only restates the choice or its outcome is no factor."""
+    """Return the within-person factors to split behaviour by, with the formulas' factors first.
+
+    A column that only restates the choice or its outcome is left out.
+    """
     named = analysed_factors(results)
     others = (str(name) for name in trials if name == "context" or not is_ours(str(name)))
     others = (name for name in others if not is_named_as_outcome(name, trials))
@@ -71,5 +75,5 @@ def _factors(results: Results, trials: pd.DataFrame) -> list[str]:
         if 1 < trials[name].nunique() <= MOST_LEVELS
         and not name.rpartition("_")[2].isdecimal()
         and trials[name].groupby(trials["participant"]).nunique().max() > 1
-        and not any(trials[name].groupby(each).nunique().max() == 1 for each in outcomes)
+        and not any(trials[name].groupby(outcome).nunique().max() == 1 for outcome in outcomes)
     ]

@@ -20,6 +20,7 @@ DOTS = "A dot is a participant, and a bar the median."
 
 
 def by_pair(results: Results) -> Iterator[Part]:
+    """Yield a figure and a table of accuracy for each set of arms on offer."""
     trials = results.trials.assign(best=chose_best(results.trials)).dropna(subset="best")
     means = offered_means(trials)
     if (
@@ -28,7 +29,7 @@ def by_pair(results: Results) -> Iterator[Part]:
     ):
         return
     kinds, kind = np.unique(np.nan_to_num(np.sort(-means), nan=np.inf), axis=0, return_inverse=True)
-    names = np.array([" v ".join(f"{-mean:z.3g}" for mean in each if np.isfinite(mean)) for each in kinds])
+    names = np.array([" v ".join(f"{-mean:z.3g}" for mean in row if np.isfinite(mean)) for row in kinds])
     trials = trials.assign(pair=names[kind.ravel()], phase=np.where(facts.is_test(trials), TEST, TRAINING))
     if trials.groupby("phase")["pair"].nunique().max() > MOST_KINDS:
         return
@@ -58,6 +59,7 @@ def by_pair(results: Results) -> Iterator[Part]:
 
 
 def by_block_type(results: Results) -> Iterator[Part]:
+    """Yield a figure and paired tests of accuracy in each type of block."""
     trials = results.training
     between = "" if results.selection.by == "condition" else results.selection.kept["condition"]
     trials = trials.assign(best=chose_best(trials), chance=best_by_chance(trials), condition=between).dropna(

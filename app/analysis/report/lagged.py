@@ -16,11 +16,12 @@ from .results import Results
 
 LAGS, LEAST_CHOICES = 5, 40
 PRIOR_SD = 2
-"""Of each weight. It keeps those of someone who always stays from being infinite."""
+"""The prior SD of each weight. It keeps the weights finite for someone who always stays."""
 KINDS = ["Past reward", "Past choice"]
 
 
 def regression(results: Results) -> Iterator[Part]:
+    """Yield a figure and a table of the regression of choices on past rewards and past choices."""
     trials = results.trials[facts.is_answered(results.trials)]
     chosen, offered = facts.chosen_arms(trials, results.arms), facts.offered_arms(trials, results.arms)
     problems, is_scored = problems_of(trials, results.arms), facts.is_scored(trials)
@@ -60,7 +61,10 @@ def regression(results: Results) -> Iterator[Part]:
 
 
 def _conditional_logit(predictors: Floats, chosen: facts.Flags, offered: facts.Flags) -> Floats:
-    """The posterior mode by Newton's method. The axes of `predictors` are trial, arm and weight."""
+    """Return the posterior mode of a conditional logit's weights, found by Newton's method.
+
+    The axes of `predictors` are trial, arm and weight.
+    """
     weights, ridge = np.zeros(predictors.shape[2]), np.eye(predictors.shape[2]) / PRIOR_SD**2
     for _ in range(50):
         chances = special.softmax(np.where(offered, predictors @ weights, -np.inf), axis=1)

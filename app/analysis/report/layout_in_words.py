@@ -14,6 +14,7 @@ MOST_REWARDS_LISTED, MOST_CHANGES = 4, 0.25
 
 
 def layout_in_words(trials: pd.DataFrame) -> Iterator[str]:
+    """Yield Methods sentences on the task's arms, rewards and blocks, from the trials alone."""
     if facts.has_steps(trials):
         answered = trials[facts.is_answered(trials)]
         yield (
@@ -54,7 +55,10 @@ def _values(values: np.ndarray) -> str:
 
 
 def _changes(trials: pd.DataFrame) -> str:
-    """Return how often the arms' means or chances changed. Beside amounts, only the chances can tell."""
+    """Return a phrase on how often the arms' means or chances changed, or "" if that is unknown.
+
+    Where amounts are shown, the means change with them, so only the chances are used.
+    """
     column = "chance" if "chance_1" in trials else "" if "amount_1" in trials else "mean"
     levels = pd.DataFrame(facts.arm_values(trials, column or "none"), trials.index)
     if levels.empty or levels.isna().any(axis=None):

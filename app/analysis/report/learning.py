@@ -16,10 +16,12 @@ BANDS = "Lines are means over participants, and bands one standard error."
 
 
 def bin_note(width: int) -> str:
+    """Return a caption's sentence on the width of the bins, or "" if trials are not binned."""
     return f" A point is the mean of {width} trials." if width > 1 else ""
 
 
 def curve(results: Results) -> Iterator[Part]:
+    """Yield the learning curves, and a test of whether people favoured the best arm."""
     trials = results.training
     trials = trials.assign(best=chose_best(trials), chance=best_by_chance(trials)).dropna(subset="best")
     if trials.empty:

@@ -33,6 +33,7 @@ REASONS = {
 
 
 def paragraphs(results: Results) -> Iterator[Part]:
+    """Yield the paragraphs of the Methods section, and a table of the study's settings."""
     yield " ".join(_participants(results.selection))
     yield " ".join(_task(results))
     yield from equations.paragraphs(results.selection)
@@ -109,10 +110,13 @@ def _task(results: Results) -> Iterator[str]:
 
 def _fitting(results: Results) -> Iterator[str]:
     selection, fitted = results.selection, results.selection.fitted
-    each = f", with parameters of their own for each {selection.by.replace('_', ' ')}" if selection.by else ""
+    by_level = (
+        f", with parameters of their own for each {selection.by.replace('_', ' ')}" if selection.by else ""
+    )
     yield (
         f"With Polyarm {version('polyarm')}, we fitted {counted(len(selection.models), 'learning model')} "
-        f"to each participant's choices in {selection.settings.blocks_in_words().replace('-', '–')}{each}, "
+        f"to each participant's choices in {selection.settings.blocks_in_words().replace('-', '–')}"
+        f"{by_level}, "
         "by maximum likelihood "
         f"({counted(sum(history.n_trials for history in selection.histories), 'choice')} in all). "
         "Nelder–Mead was started from the best points of a quasi-random grid."
@@ -189,28 +193,31 @@ def _pooling(results: Results) -> Iterator[str]:
             yield f"For {hierarchy.model.name}, those scales were {listing(scales)}."
     others = {
         f"{name}, N({mean:.3g}, {sd:.3g}²) and half-N(0, {scale.width:.3g}²)".replace("(-", "(−")
-        for each in hierarchies
-        for name, scale in each.scales.items()
-        for mean, sd in [each.prior_of(name)]
+        for hierarchy in hierarchies
+        for name, scale in hierarchy.scales.items()
+        for mean, sd in [hierarchy.prior_of(name)]
         if (mean, sd, scale.width) != (0, MEAN_PRIOR_SD, 1)
     }
     if others:
         yield f"The exceptions were {'; '.join(sorted(others))}."
     within = list(
         dict.fromkeys(
-            name for each in hierarchies for coordinate in each.coordinates for name in coordinate.term
+            name
+            for hierarchy in hierarchies
+            for coordinate in hierarchy.coordinates
+            for name in coordinate.term
         )
     )
     if within:
         yield f"Each person had their own change with {listing(within)}, drawn from the population."
-    if names := [*dict.fromkeys(name for each in hierarchies for name in each.between), *within]:
+    if names := [*dict.fromkeys(name for hierarchy in hierarchies for name in hierarchy.between), *within]:
         yield (
             f"Effects of {listing(names)} had normal priors around 0, of the same scale as that of the SD, "
             "with any number standardised. We state an effect only for the model with the lowest LOOIC, if "
             "it passes Holm's test over that model's effects at 5%, with each p-value from the posterior's "
             "mean and SD."
         )
-    if centred := [each.name for each in results.selection.within if not each.levels]:
+    if centred := [predictor.name for predictor in results.selection.within if not predictor.levels]:
         yield f"We centred {listing(centred)} within each person."
     if rivals := results.pooled.rivals:
         added = [part_named(name).TITLE for name in rivals.parts]

@@ -17,7 +17,7 @@ MOST_DRAWN = 16
 
 
 def in_words(model: Model, name: str) -> str:
-    """As in "learning rate (alpha)", or "learning rate (alpha[stable])"."""
+    """Return a coefficient's label, such as "learning rate (alpha[stable])"."""
     meaning = model.learner.declared[parameter_of(name)].meaning
     if not meaning:
         return name
@@ -26,7 +26,7 @@ def in_words(model: Model, name: str) -> str:
 
 
 def left_open(results: Results) -> Iterator[str]:
-    """Of each parameter whose separate estimates mostly mean little."""
+    """Yield a warning for each model with a parameter that most separate fits do not pin down."""
     for model in results.selection.models:
         its_fits = results.fits[results.fits["model"] == model.name]
         counts = {name: _flagged(its_fits, "not_pinned_down", name) for name in model.columns}
@@ -42,7 +42,10 @@ def left_open(results: Results) -> Iterator[str]:
 
 
 def _with_a_free_start(results: Results) -> Iterator[Part]:
-    """A wrong starting value bends the learning rate, so see how far that moves when the start is fitted."""
+    """Refit with `q0` free, and yield a sentence and a table on how far the learning rate moves.
+
+    A wrong starting value biases the learning rate.
+    """
     for model in results.ranked:
         rates = [name for name in model.columns if name.startswith("alpha") and ":" not in name]
         if rates and "q0" in model.learner.constants and "q0" not in {*model.fixed, *model.estimated}:
@@ -75,6 +78,7 @@ def _two_rates(results: Results, model: Model, fits: pd.DataFrame) -> Iterator[P
 
 
 def separate(results: Results) -> Iterator[Part]:
+    """Yield figures and tables of the parameters from the separate fits."""
     yield from left_open(results)
     summaries = []
     for model in (model for model in results.ranked if model.free):
@@ -99,6 +103,7 @@ def separate(results: Results) -> Iterator[Part]:
 
 
 def pooled(results: Results) -> Iterator[Part]:
+    """Yield figures and a table of the estimates from the hierarchical fit, if there is one."""
     if not results.pooled:
         return
     yield from results.pooled.warnings
@@ -120,6 +125,7 @@ def pooled(results: Results) -> Iterator[Part]:
 
 
 def reliability(results: Results) -> Iterator[Part]:
+    """Yield the table of split-half and test–retest reliabilities, after a hierarchical fit."""
     if results.pooled and len(rows := results.analysed.tables["reliability"].dropna(subset="reliability")):
         retest = (
             " Test–retest is that between a person's levels, which also falls if they really differ. The "

@@ -12,6 +12,7 @@ from .results import Results
 
 
 def overview(results: Results) -> Iterator[Part]:
+    """Yield a summary of the data, tables of participants and exclusions, and a figure of clicks."""
     trials = results.selection.trials
     if trials.empty:
         yield "Nobody has played a trial yet."

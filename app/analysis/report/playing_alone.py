@@ -21,14 +21,15 @@ from .learning import BANDS, bin_note
 from .results import Results
 
 MOST_TRIALS, LEAST_PEOPLE = 8000, 12
-"""For each learner. With more trials than that, some of the people stand for all."""
+"""Limits for each learner. With more trials, only a sample of at least LEAST_PEOPLE is replayed."""
 LEVEL = 0.01
 """Stricter than the other tests, since this one can reach the report's headline."""
 WORTH_SAYING = 0.05
-"""Of the share of best choices, or of the rewards' SD."""
+"""The least gap worth reporting, as a share of best choices or of the rewards' SD."""
 
 
 def check(results: Results) -> Iterator[Part]:
+    """Simulate the two best models, and yield their performance beside the participants'."""
     if results.selection.settings.asked.score:  # a fit to some of the choices makes no claim about the rest
         return
     if source_of_rewards(results.selection) in ("", FROM_NEIGHBOURS):
@@ -52,12 +53,12 @@ def check(results: Results) -> Iterator[Part]:
         return
     tests, is_made_up = [], source_of_rewards(results.selection) == MADE_UP
     for name in plays:
-        people, alone = (tables[each].groupby("participant")["value"].mean() for each in (OBSERVED, name))
+        people, alone = (tables[source].groupby("participant")["value"].mean() for source in (OBSERVED, name))
         people = people.reindex(alone.index)
         test = t_test((alone - people).dropna())
         tests.append({"model": name, "people": people.mean(), "alone": alone.mean(), **test._asdict()})
         its_score, theirs = (
-            f"{each.mean():.0%}" if has_means else f"{each.mean():.3g}" for each in (alone, people)
+            f"{scores.mean():.0%}" if has_means else f"{scores.mean():.3g}" for scores in (alone, people)
         )
         did = f"chose the best arm {its_score} of the time" if has_means else f"earned {its_score} a trial"
         sentence = f"Playing alone, {name} {did}, against {theirs} for the people"
@@ -74,11 +75,15 @@ def check(results: Results) -> Iterator[Part]:
 
 
 def _plays(results: Results, model: Model) -> Iterator[pd.DataFrame]:
-    """On each person's own trials if the table says what they pay, and else on the study's task."""
+    """Yield the trials that a fitted model plays alone, for each of a sample of participants.
+
+    It plays a person's own trials if the table says what they pay, and otherwise the study's task.
+    """
     selection, rng = results.selection, np.random.default_rng(0)
-    histories = [each for each in selection.histories if model.learner.needs <= each.provides]
+    histories = [history for history in selection.histories if model.learner.needs <= history.provides]
     count = max(
-        LEAST_PEOPLE, len(histories) * MOST_TRIALS // max(sum(len(each.trials) for each in histories), 1)
+        LEAST_PEOPLE,
+        len(histories) * MOST_TRIALS // max(sum(len(history.trials) for history in histories), 1),
     )
     histories = [histories[place] for place in np.sort(rng.permutation(len(histories))[:count])]
     estimates = results.analysed.estimates.query("model == @model.name")

@@ -15,7 +15,10 @@ from ...design.schema import Design
 
 
 def plugin_report(trials: pd.DataFrame, design: Design | None) -> ModuleType | None:
-    """Return that of the study's task, or else of one that declares some of the table's columns its own."""
+    """Return the `report` module of the study's task, or None if it has none.
+
+    Without a study file, the task is recognised by its own columns in the table.
+    """
     stems = {str(column).rstrip("0123456789").removesuffix("_") for column in trials} | set(trials)
     owners = (kind for kind, task in tasks.task_kinds().items() if stems.intersection(task.own_columns))
     kind = design.task.kind if design else next(owners, "")

@@ -19,6 +19,7 @@ EARLY_TRIALS = 50
 
 
 def by_bin(results: Results) -> Iterator[Part]:
+    """Yield a figure and an ANOVA of the chosen arm's mean rank in each bin of trials."""
     trials = results.training
     if not _has_three_on_offer(trials):
         return
@@ -55,6 +56,7 @@ def by_bin(results: Results) -> Iterator[Part]:
 
 
 def after_switches(results: Results) -> Iterator[Part]:
+    """Yield a figure and tables of the ranks of the arms that people switched to."""
     trials = results.training[facts.is_answered(results.training)]
     episodes = facts.episodes(trials)
     before = trials["choice"].groupby(episodes).shift()
@@ -89,7 +91,10 @@ def after_switches(results: Results) -> Iterator[Part]:
 
 
 def _first_tries(trials: pd.DataFrame, episodes: NDArray[np.int64]) -> Iterator[Part]:
-    """Only something other than its own rewards can lead to a good arm among those never tried."""
+    """Test whether an arm tried for the first time ranks above the mean of the untried arms.
+
+    An untried arm has paid nothing yet, so such a preference shows directed exploration.
+    """
     ranks = arm_ranks(trials)
     seen = facts.chosen_arms(trials, ranks.shape[1]) | ~np.isnan(
         facts.arm_values(trials, "shown", ranks.shape[1])
@@ -123,6 +128,6 @@ def _has_three_on_offer(trials: pd.DataFrame) -> bool:
 
 
 def _arms(trials: pd.DataFrame) -> pd.Series:
-    """The number on offer, on each trial that gives their means."""
+    """Return the number of arms on offer, for each trial that gives their means."""
     arms = pd.DataFrame(offered_means(trials), trials.index).count(axis=1)
     return arms[arms > 0]

@@ -17,7 +17,7 @@ from .learning import BANDS, bin_note
 from .results import Results
 
 WEIGHTS = 4
-"""The parameters with which `+mood` or `+confidence` fits the mean of the ratings."""
+"""The number of parameters with which `+mood` or `+confidence` fits the mean of the ratings."""
 BY_VALENCE, BY_OUTCOME = ["gains", "losses"], ["better outcome", "worse outcome"]
 OF_VALENCE = Contrast(
     "gains − losses",
@@ -33,6 +33,7 @@ OF_OUTCOME = Contrast(
 
 
 def by_outcome(results: Results) -> Iterator[Part]:
+    """Yield a test and a figure of ratings in gains against losses, or else by the trial's reward."""
     trials = trials_of(results)
     trials = trials[facts.gives_feedback(trials)]
     rewards = trials["reward"].groupby(facts.episodes(trials))
@@ -54,6 +55,7 @@ def by_outcome(results: Results) -> Iterator[Part]:
 
 
 def check(results: Results) -> Iterator[Part]:
+    """Yield the ratings beside the models' predictions, and the variance that each explains."""
     models = [model for model in results.ranked if model.learner.rating_rule][:2]
     estimates, tables = results.analysed.estimates, []
     for model in models:

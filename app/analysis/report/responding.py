@@ -22,11 +22,11 @@ WIN = (
     "is decided for each condition, type of block and context, and for arms that only lose."
 )
 COMMON = 0.05
-"""Of the rewards. A stray one of the other sign changes nothing."""
+"""The least share of rewards that a sign must have to count, so that a stray one changes nothing."""
 
 
 def after_win_or_loss(results: Results) -> tuple[np.ndarray, pd.Series]:
-    """For each of the results' trials: the weights of `last_outcomes`, and one of AFTER, or NaN."""
+    """Return the weights of `last_outcomes`, and whether each trial follows "a win" or "a loss"."""
     trials = results.trials
     weights, rewards = last_outcomes(trials, results.arms)
     paid = trials["reward"].where(facts.gives_feedback(trials))
@@ -44,7 +44,7 @@ def after_win_or_loss(results: Results) -> tuple[np.ndarray, pd.Series]:
 
 
 def _best_loss(rewards: pd.Series) -> float:
-    """Any reward above this is a win."""
+    """Return the threshold above which a reward counts as a win, or NaN if all rewards are equal."""
     if rewards.nunique() < 2:  # as for a neutral pair, which has neither wins nor losses
         return np.nan
     signs = np.sign(rewards).value_counts(normalize=True)
@@ -54,6 +54,7 @@ def _best_loss(rewards: pd.Series) -> float:
 
 
 def staying(results: Results) -> Iterator[Part]:
+    """Yield a test and a figure of how often people stay with an arm after a win and a loss."""
     weights, after = after_win_or_loss(results)
     stayed = pd.Series((weights * facts.chosen_arms(results.trials, results.arms)).sum(axis=1), after.index)
     trials = results.trials.assign(after=after)
@@ -90,6 +91,7 @@ def staying(results: Results) -> Iterator[Part]:
 
 
 def times(results: Results) -> Iterator[Part]:
+    """Yield a figure and tables of the median response times."""
     trials = results.training[facts.is_free(results.training)]
     trials = trials.assign(rt=facts.response_times(trials)).dropna(subset="rt")
     if trials.empty:

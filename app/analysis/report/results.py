@@ -28,14 +28,17 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Results:
-    """In its tables, `condition` names a group as figures do: with its level, if parameters differ by one."""
+    """An analysis, prepared for the report's sections.
+
+    In its tables, `condition` names a group as figures do: with its level, if parameters differ by one.
+    """
 
     analysed: Analysed
     trials: pd.DataFrame
-    """Of those who are not excluded. Here `block` and `trial` count from 1, whatever the file's labels."""
+    """The trials that are not excluded. `block` and `trial` count from 1, whatever the file's labels."""
     workers: Workers = ALL_CORES
     progress: Progress = no_progress
-    """That of the section being made."""
+    """The progress callback of the section being made."""
 
     @classmethod
     def of(cls, analysed: Analysed, workers: Workers = ALL_CORES) -> Self:
@@ -68,7 +71,7 @@ class Results:
 
     @cached_property
     def ranked(self) -> list[Model]:
-        """The models, the best supported first. Those that explain more than choices lead."""
+        """Return the models, best supported first. Models that explain more than choices lead."""
         scores = self.comparison["looic" if self.pooled else "aic"]
         behind = scores - scores.groupby(
             [self.comparison["condition"], explained(self.comparison)]
@@ -78,15 +81,16 @@ class Results:
         best = self.pooled.best if self.pooled else ""
         return sorted(
             self.selection.models,
-            key=lambda each: (
-                each.name != best,
-                each.learner.also_explains != most,
-                totals.get(each.name, float("inf")),
+            key=lambda model: (
+                model.name != best,
+                model.learner.also_explains != most,
+                totals.get(model.name, float("inf")),
             ),
         )
 
     @cached_property
     def training(self) -> pd.DataFrame:
+        """Return the trials that are not in a test phase."""
         return self.trials[~facts.is_test(self.trials)]
 
     @cached_property
@@ -102,10 +106,14 @@ class Results:
         return self.line_of(name)["color"] if name in self.model_names else MUTED
 
     def line_of(self, name: str) -> dict[str, Any]:
+        """Return the colour and dashes that a model's line keeps throughout the report."""
         return line_style(self.model_names.index(name), MODEL_COLOURS)
 
     def expected_by(self, name: str) -> Floats | None:
-        """Return each arm's probability on each trial, under separate fits of a learner, if it suits."""
+        """Return each arm's probability on each trial, under separate fits of the named learner.
+
+        Return None if the learner cannot be fitted to these trials.
+        """
         learner = find_learner(name)
         if not (self.selection.histories and self.selection.can_fit(learner)):
             return None
@@ -116,8 +124,8 @@ class Results:
         return self.probabilities(selection, fit(selection, workers=self.workers))[name]
 
     def probabilities(self, selection: Selection, fits: pd.DataFrame) -> dict[str, Floats]:
-        """Return, for each model, a row for each of the trials; NaN for one that it was not fitted to."""
-        found = {each.name: np.full((len(self.trials), self.arms), np.nan) for each in selection.models}
+        """Return each model's choice probabilities, trials by arms, with NaN for unfitted trials."""
+        found = {model.name: np.full((len(self.trials), self.arms), np.nan) for model in selection.models}
         for history, learner, rows in traces(selection, fits):
             places = self.trials.index.get_indexer(history.rows[history.is_fitted])
             found[learner.name][places] = 0
@@ -125,6 +133,7 @@ class Results:
         return found
 
     def grouped(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Return the table with the level of `by` added to each label in `condition`."""
         return grouped(table, self.selection.by)
 
 
@@ -138,7 +147,7 @@ class Topic(NamedTuple):
 
 
 def _places_in_blocks(trials: pd.DataFrame) -> pd.Series:
-    """A file's trials may count from 0, or on through its blocks."""
+    """Return each trial's place in its block, from 1. A file may count from 0, or across blocks."""
     numbers = trials["trial"]
     if (numbers.groupby(trials["participant"]).diff() <= 0).any() or trials["block"].nunique() < 2:
         return numbers + int(numbers.min() == 0)
@@ -146,6 +155,7 @@ def _places_in_blocks(trials: pd.DataFrame) -> pd.Series:
 
 
 def grouped(table: pd.DataFrame, by: str) -> pd.DataFrame:
+    """Return the table with the level of `by` added to each label in `condition`."""
     if by in ("", "condition") or by not in table:
         return table
     levels = as_text(table[by])
@@ -155,5 +165,5 @@ def grouped(table: pd.DataFrame, by: str) -> pd.DataFrame:
 
 
 def by_fit(fits: pd.DataFrame, measure: str = "aic") -> pd.DataFrame:
-    """A row for each condition and participant, and a column for each model."""
+    """Return a measure with a row for each condition and participant, and a column for each model."""
     return fits.pivot(index=["condition", "participant"], columns="model", values=measure)

@@ -27,6 +27,7 @@ TRIAL_ZERO = "Trial 0 is the first under the new means, so only later choices ca
 
 
 def around_reversals(results: Results) -> Iterator[Part]:
+    """Yield figures and tables of the choices just before and after the arms' means change."""
     aligned = align_on_reversals(results.training)
     if aligned.empty:
         return
@@ -80,7 +81,7 @@ def _mark_zero(axes: Axes) -> None:
 
 
 def align_on_reversals(trials: pd.DataFrame) -> pd.DataFrame:
-    """A row for each arm that moved in a reversal, and each free choice near it with that arm on offer."""
+    """Return a row for each arm that changed in a reversal and each nearby free choice offering it."""
     episodes = facts.episodes(trials)
     trials, episodes = trials.iloc[np.argsort(episodes, kind="stable")], np.sort(episodes)
     means = np.nan_to_num(facts.arm_values(trials, "mean"))

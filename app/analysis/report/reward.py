@@ -25,6 +25,7 @@ MOST_BLOCKS = 24
 
 
 def earnings(results: Results) -> Iterator[Part]:
+    """Yield figures and tables of reward by block and by trial, beside baselines without learning."""
     trials = results.training
     expected = "expected_reward" in trials and bool(trials["expected_reward"].notna().any())
     values, name = (
@@ -88,7 +89,7 @@ def _draw_blocks(blocks: pd.DataFrame, levels: pd.DataFrame, name: str, meaning:
 
 
 def _without_learning(results: Results, trials: pd.DataFrame) -> Iterator[tuple[str, str, float]]:
-    """For the trials of one group."""
+    """Yield the name, rule and mean reward of each strategy that needs no learning, for one group."""
     means = pd.DataFrame(offered_means(trials))
     if "choice" in trials and means.notna().any(axis=None):
         yield "chance", "any arm on offer, evenly", means.mean(axis=1).mean()

@@ -1,4 +1,4 @@
-"""What a reviewer asks of a pooled fit: its priors, whether its chains agree, and its trade-offs."""
+"""Diagnostics of a hierarchical fit: its priors, whether its chains agree, and its trade-offs."""
 
 from collections.abc import Iterator
 from itertools import combinations
@@ -18,12 +18,13 @@ RANK_BINS = 16
 
 
 def diagnostics(results: Results) -> Iterator[Part]:
+    """Yield the priors beside the posteriors, rank plots of the chains, and parameter trade-offs."""
     if not results.pooled:
         return
     sampled = results.pooled.sampled
     yield Table(
         "priors",
-        pd.DataFrame([row for each in sampled for row in _priors(*each)]),
+        pd.DataFrame([row for fit in sampled for row in _priors(*fit)]),
         "The normal prior of each population mean beside its posterior, on the unbounded scale. A posterior "
         "SD near the prior's means that the data say little.",
     )
@@ -31,7 +32,7 @@ def diagnostics(results: Results) -> Iterator[Part]:
         if hierarchy.model.name == results.pooled.best:
             yield _draw_priors(results, hierarchy, posterior)
             yield _draw_ranks(hierarchy, posterior)
-    if trade_offs := [row for each in sampled for row in _trade_offs(*each)]:
+    if trade_offs := [row for fit in sampled for row in _trade_offs(*fit)]:
         yield Table(
             "trade-offs",
             pd.DataFrame(trade_offs, columns=["model", "first", "second", "correlation"]),
@@ -41,7 +42,7 @@ def diagnostics(results: Results) -> Iterator[Part]:
 
 
 def _means(hierarchy: Hierarchy, posterior: Posterior) -> dict[str, np.ndarray]:
-    """The draws of each parameter's mean in the first condition, by chain."""
+    """Return the draws of each parameter's population mean in the first condition, by chain."""
     means = posterior.population[..., 0]
     return {name: means @ hierarchy.weights_at(name, {}) for name in hierarchy.model.free}
 

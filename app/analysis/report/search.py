@@ -8,10 +8,11 @@ from ..presentation.parts import Part, Plot, Table
 from .results import Results
 
 MOST_DRAWN = 6
-"""Of each step's changes."""
+"""The most changes to draw for each step."""
 
 
 def path(results: Results) -> Iterator[Part]:
+    """Yield a summary, a figure and a table of the steps that the search took."""
     if not (searched := results.analysed.searched):
         return
     from ..searching.stepwise import PRICE  # slow to import

@@ -19,6 +19,7 @@ LEAST_TIMES, MOST_TRIALS = 5, 30_000
 
 
 def quantiles(results: Results) -> Iterator[Part]:
+    """Yield a figure and a table of observed against simulated quantiles of response times."""
     models = [model.name for model in results.ranked if model.learner.is_timed][:2]
     if not models:
         return
@@ -59,7 +60,7 @@ def quantiles(results: Results) -> Iterator[Part]:
 
 
 def _times(results: Results, models: list[str]) -> Iterator[pd.DataFrame]:
-    """The people's, and one drawn by each model for each of their scored trials."""
+    """Yield tables of the people's response times, and of times that each model draws for them."""
     rng, estimates = np.random.default_rng(0), results.analysed.estimates
     best = (
         best_arms(results.trials) if "mean_1" in results.trials else np.full((len(results.trials), 1), np.nan)
@@ -90,10 +91,10 @@ def _times(results: Results, models: list[str]) -> Iterator[pd.DataFrame]:
             # People's times are only of the responses that were made, and in time.
             if seconds < limit and not ("go" in history.provides and chosen[0]):
                 responses[model.name].append((i, chosen, seconds))
-        for source, each in responses.items():
-            rows, arms = places[[i for i, _, _ in each]], [int(chosen.argmax()) for _, chosen, _ in each]
+        for source, made in responses.items():
+            rows, arms = places[[i for i, _, _ in made]], [int(chosen.argmax()) for _, chosen, _ in made]
             kinds = [f"arm {arm + 1}" for arm in arms]
             if not np.isnan(best).all():
                 kinds = list(pd.Series(best[rows, arms]).map({1: "better arm", 0: "worse arm"}))
             table = results.trials[["condition", "participant"]].iloc[rows]
-            yield table.assign(source=source, choice=kinds, ms=[1000 * seconds for _, _, seconds in each])
+            yield table.assign(source=source, choice=kinds, ms=[1000 * seconds for _, _, seconds in made])

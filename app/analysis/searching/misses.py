@@ -19,11 +19,11 @@ from ..statistics import LEVEL, t_test
 RATES = np.array([1, 0.5, 0.2, 0.05])
 FOLDS, RIDGE = 5, 10.0
 MAX_CELLS = 400_000
-"""Arms times choices. Among more, the regression takes evenly spaced choices of each person."""
+"""The limit on arms times choices. Above it, the regression takes evenly spaced choices."""
 
 
 class Misses(NamedTuple):
-    """In nats a choice, averaged over people."""
+    """Gains in log likelihood, in nats a choice, averaged over people."""
 
     explained: float
     """What the model gains over chance."""
@@ -35,7 +35,7 @@ class Misses(NamedTuple):
 
 
 class _Choices(NamedTuple):
-    """Each has a row for each choice, and then an entry for each option."""
+    """The regression's data. Each array has a row for each choice, and an entry for each option."""
 
     traces: Floats
     offsets: Floats
@@ -43,7 +43,10 @@ class _Choices(NamedTuple):
 
 
 def find_misses(selection: Selection, estimates: pd.DataFrame) -> Misses:
-    """`estimates` are one model's, for each participant."""
+    """Measure how much a regression on past trials adds to a model's predictions.
+
+    `estimates` has one model's estimates for each participant.
+    """
     people, explained = [], []
     arms = max(history.arms for history in selection.histories)
     stride = 1 + arms * sum(history.n_trials for history in selection.histories) // MAX_CELLS
@@ -57,7 +60,7 @@ def find_misses(selection: Selection, estimates: pd.DataFrame) -> Misses:
         explained.append(np.mean(np.log(history.trials["actions"][scored]) - nll[scored]))
     gains = np.zeros(len(people))
     for fold in range(min(FOLDS, len(people))):
-        others = [each for place, each in enumerate(people) if place % FOLDS != fold]
+        others = [person for place, person in enumerate(people) if place % FOLDS != fold]
         weights = _fit(_Choices(*map(np.concatenate, zip(*others, strict=True))))
         for place in range(fold, len(people), FOLDS):
             gain = _nll(0 * weights, people[place])[0] - _nll(weights, people[place])[0]
@@ -70,7 +73,10 @@ def find_misses(selection: Selection, estimates: pd.DataFrame) -> Misses:
 
 
 def _choices(history: History, probabilities: Floats, scored: np.ndarray) -> _Choices:
-    """Where subsets are chosen, each arm is a choice of its own between taking it and leaving it."""
+    """Return the regression's data for the scored trials.
+
+    Where subsets are chosen, each arm is a choice of its own between taking it and leaving it.
+    """
     trials, chances = history.trials[scored], np.nan_to_num(probabilities[scored]).clip(1e-6, 1 - 1e-6)
     offsets = np.log(chances) if history.rule == "one" else special.logit(chances)
     found = np.concatenate([_traces(history)[scored], offsets[..., None]], axis=2)
@@ -79,7 +85,7 @@ def _choices(history: History, probabilities: Floats, scored: np.ndarray) -> _Ch
         return _Choices(found, offsets, trials["chosen"])
     taking = found.reshape(-1, found.shape[2]), offsets.ravel(), trials["chosen"].ravel()
     leaving = 0 * taking[0], 0 * taking[1], 1 - taking[2]
-    return _Choices(*(np.stack(each, axis=1) for each in zip(taking, leaving, strict=True)))
+    return _Choices(*(np.stack(pair, axis=1) for pair in zip(taking, leaving, strict=True)))
 
 
 def _traces(history: History) -> Floats:

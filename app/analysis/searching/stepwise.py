@@ -28,10 +28,10 @@ Parts = frozenset[str]
 
 class Searched(NamedTuple):
     selection: Selection
-    """With the model that was found among its models."""
+    """The selection, with the best model added to its models."""
     best: str
     steps: pd.DataFrame
-    """As in `search.csv`."""
+    """The table of `search.csv`."""
     close: Sequence[str]
     """Other models that the data support about as well."""
 
@@ -43,6 +43,7 @@ class _Tried(NamedTuple):
 
     @property
     def score(self) -> float:
+        """Return the log evidence, less a penalty for each part."""
         return self.log_evidence - PRICE * len(self.model.learner.parts)
 
 
@@ -58,28 +59,33 @@ def search(selection: Selection, workers: Workers = ALL_CORES, progress: Progres
     starts = _starts(selection)
     for start, its_progress in zip(starts, equal_stages(progress, len(starts)), strict=True):
         tried += _climb(selection, start, rows, workers, its_progress)
-    best = max(tried, key=lambda each: each.score)
+    best = max(tried, key=lambda attempt: attempt.score)
     if best.log_evidence == -np.inf:
         raise PolyarmError(Option("search"), ": no model's fit converged on this table.")
-    close = [each.model.name for each in tried if each is not best and each.score > best.score - PRICE]
+    close = [
+        attempt.model.name for attempt in tried if attempt is not best and attempt.score > best.score - PRICE
+    ]
     found = replace(best.model, learner=replace(best.model.learner, compiled_with=()))
-    if same := [each for each in selection.models if each.key == found.key and not each.learner.label]:
+    if same := [model for model in selection.models if model.key == found.key and not model.learner.label]:
         return Searched(selection, same[0].name, pd.DataFrame(rows), close)
-    if any(each.name == found.name for each in selection.models):  # with other values or formulas
+    if any(model.name == found.name for model in selection.models):  # with other values or formulas
         found = replace(found, learner=replace(found.learner, label="found by search"))
     selection = replace(selection.serving(found.learner), models=[*selection.models, found])
     return Searched(selection, found.name, pd.DataFrame(rows), close)
 
 
 def _starts(selection: Selection) -> list[Model]:
-    """Return each learner with only the parts that it needs to score as much as any model does."""
+    """Return the models that the search starts from.
+
+    Each has only the parts that it needs to score the same data as the others, such as response times.
+    """
     most = explaining_most(model.learner.also_explains for model in selection.models)
     alike = [model for model in selection.models if model.learner.also_explains == most]
     rule = [name for name in alike[0].learner.parts if _scores_more(name)]
-    named = [each for each in selection.models if selection.settings.learners and not each.learner.label]
-    named = [each for each in named if each.learner.root == "rw" or _serves_all(selection, each.learner)]
+    named = [model for model in selection.models if selection.settings.learners and not model.learner.label]
+    named = [model for model in named if model.learner.root == "rw" or _serves_all(selection, model.learner)]
     delta_rule = next(
-        (each for each in selection.models if each.learner.root == "rw" and not each.learner.label), None
+        (model for model in selection.models if model.learner.root == "rw" and not model.learner.label), None
     )
     plain = [delta_rule or Model(find_learner("rw")), *named]
     plain = [model for model in plain if _can_score(model.learner.with_parts(rule), most)] or alike[:1]
@@ -106,9 +112,12 @@ def _serves_all(selection: Selection, learner: Learner) -> bool:
 def _climb(
     selection: Selection, start: Model, rows: list[dict[str, Any]], workers: Workers, progress: Progress
 ) -> list[_Tried]:
-    """Take the best change at each step, until none helps. Each model that is tried adds to `rows`."""
+    """Add, drop or swap one part at a time until no change helps. Return the models tried.
+
+    Each model that is tried adds a row to `rows`.
+    """
     kept = frozenset(start.learner.parts)
-    served = [each.provides for each in selection.histories if start.learner.needs <= each.provides]
+    served = [history.provides for history in selection.histories if start.learner.needs <= history.provides]
     names = further_parts(start.learner, frozenset.intersection(*served))
     names = [
         name for name in names if not _scores_more(name) and getattr(part_named(name), "IS_SEARCHED", True)
@@ -120,19 +129,19 @@ def _climb(
     rows.append(_row(0, tried[kept], tried[kept], is_taken=True))
 
     def ranked(moves: Iterable[Parts], its_progress: Progress) -> list[Parts]:
-        possible = [each for each in moves if not any(conflicts(start.learner.with_parts(each)))]
-        new = [each for each in possible if each not in tried]
+        possible = [parts for parts in moves if not any(conflicts(start.learner.with_parts(parts)))]
+        new = [parts for parts in possible if parts not in tried]
         tried.update(
             zip(new, workers.map(partial(attempt, tried[current].fit), new, its_progress), strict=True)
         )
-        return sorted(possible, key=lambda each: -tried[each].score)
+        return sorted(possible, key=lambda parts: -tried[parts].score)
 
     for step in range(1, MAX_STEPS + 1):
         first, second = equal_stages(stage(progress, 1 - 0.7 ** (step - 1), 1 - 0.7**step), 2)
         nearby = ranked([current, *(current ^ {name} for name in names)], first)
         if nearby[0] == current:
             # A part that mimics the true one can be found first, and then leave it too little to gain.
-            promising = set().union(*[each for each in nearby if each > current][:MOST_SWAPPED_IN])
+            promising = set().union(*[parts for parts in nearby if parts > current][:MOST_SWAPPED_IN])
             swaps = [
                 current - {old} | {new}
                 for old, new in product(
@@ -142,7 +151,9 @@ def _climb(
             ]
             nearby = ranked([*nearby, *swaps], second)
         rows += [
-            _row(step, tried[each], tried[current], each == nearby[0]) for each in nearby if each != current
+            _row(step, tried[parts], tried[current], parts == nearby[0])
+            for parts in nearby
+            if parts != current
         ]
         if nearby[0] == current:
             break

@@ -95,7 +95,7 @@ def learn(state: State, params: Params, offer: Arms, outcome: Outcome) -> None:
 
 
 def place_among_tried(state: State, params: Params, offer: Arms, chosen: int) -> int:
-    """Return the arm's row. An arm that is tried for the first time gets the next."""
+    """Return the chosen arm's row in the kernel, and add a row if it is tried for the first time."""
     count = int(state._n_tried)
     for known in range(count):
         if state._tried[known] == chosen:

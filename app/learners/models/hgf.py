@@ -38,7 +38,10 @@ def start(state: State, params: Params) -> None:
 
 
 def logit(state: State, params: Params, offer: Arms, arm: int) -> float:
-    """Halve the log odds of each of two arms, whose lead over the other is then its log odds of winning."""
+    """Return `beta` times the arm's log odds of winning.
+
+    With two arms on offer the log odds are halved, so that one arm's lead over the other equals them.
+    """
     return params.beta * state.log_odds[arm] * (0.5 if offer.offered.sum() == 2 else 1.0)
 
 

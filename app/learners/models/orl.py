@@ -33,7 +33,10 @@ def logit(state: State, params: Params, offer: Arms, arm: int) -> float:
 
 
 def learn(state: State, params: Params, offer: Arms, outcome: Outcome) -> None:
-    """Take the other arms to share the opposite outcome, and learn that at the opposite rate."""
+    """Update the chosen arm's value, win frequency and recency.
+
+    The other arms share the opposite outcome, and learn it at the opposite rate.
+    """
     sign, others = np.sign(outcome.reward), max(offer.offered.sum() - 1, 1.0)
     rate, opposite = (
         (params.alpha_win, params.alpha_loss) if sign >= 0 else (params.alpha_loss, params.alpha_win)

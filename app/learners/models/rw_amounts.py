@@ -6,7 +6,7 @@ from ..contract import NUMBER, PER_ARM, Arms, Outcome, Parameter, Params, Reward
 
 
 def full_scale(rewards: Rewards) -> float:
-    """100 for amounts of 1 to 99."""
+    """Return the power of ten that covers the largest reward, such as 100 for amounts of 1 to 99."""
     return 10 ** np.ceil(np.log10(np.abs(rewards.amounts).max(initial=0) or 1))
 
 
@@ -36,8 +36,8 @@ def start(state: State, params: Params) -> None:
 
 def logit(state: State, params: Params, offer: Arms, arm: int) -> float:
     lead = 2 * offer.amount[arm]  # over the other arm on offer
-    for each in range(offer.arms):
-        lead -= offer.offered[each] * offer.amount[each]
+    for other in range(offer.arms):
+        lead -= offer.offered[other] * offer.amount[other]
     amount = (lead / params.amount_unit) ** params.power if lead > 0 else 0.0
     probability = (
         state.values[arm] if offer.amount[arm] >= 0 else 1 - state.values[arm]

@@ -39,7 +39,7 @@ value = logit
 
 
 def learn(state: State, params: Params, offer: Arms, outcome: Outcome) -> None:
-    """An arm that was not chosen counts as having paid nothing, so its values fade."""
+    """Update every arm's wins and losses. An unchosen arm counts as paying nothing, so it fades."""
     win, loss = (
         params.sensitivity_win * (outcome.reward + outcome.loss),
         params.sensitivity_loss * outcome.loss,

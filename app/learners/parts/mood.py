@@ -22,7 +22,7 @@ EXCLUDES = {"confidence"}
 
 
 def find_rate(state: State, params: Params, offer: Arms, outcome: Outcome) -> None:
-    """Lift the mood in this slot, where the error is known and the values have not yet moved."""
+    """Update the mood. In this slot the error is known, and the values have not yet changed."""
     expected = 0.0
     for arm in range(offer.arms):
         expected += outcome.chosen[arm] * state.values[arm]

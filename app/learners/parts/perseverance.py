@@ -29,7 +29,10 @@ def logit(state: State, params: Params, offer: Arms, arm: int) -> float:
 
 
 def after_choice(state: State, params: Params, offer: Arms, outcome: Outcome) -> None:
-    """Update the pull here, and not in `learn`, so that no other part changes what counts as a win."""
+    """Update the pull toward chosen arms.
+
+    This is not done in `learn`, so that no other part changes what counts as a win.
+    """
     if not np.isnan(outcome.reward):
         pull = params.after_win if outcome.reward >= params.win_from else params.after_loss
         for arm in range(offer.arms):

@@ -12,5 +12,5 @@ NOT_OFFERED = -1e300
 
 
 def exp_minus(x: float) -> float:
-    """exp(-x), for x over -700. Compiled loops use a faster equal of it, in compiled.py."""
+    """Return exp(-x), for x over -700. Compiled loops use a faster version, in compiled.py."""
     return float(np.exp(-x))

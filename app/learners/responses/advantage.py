@@ -40,6 +40,7 @@ def arrival(params: Params, logits: Floats, offer: Arms, arm: int, time: float) 
 
 
 def is_running(params: Params, logits: Floats, offer: Arms, arm: int, time: float) -> float:
+    """Return the probability that at least one of the arm's accumulators has not yet arrived."""
     running = 0.0
     for other in range(offer.arms):
         if offer.offered[other] and other != arm:
@@ -55,5 +56,5 @@ def decide(params: Params, logits: Floats, offer: Arms, rng: Generator) -> tuple
     arms, finishes = np.flatnonzero(offer.offered), []
     for arm in arms:
         drifts = [drift(params, logits[arm], logits[other]) for other in arms if other != arm]
-        finishes.append(max((wald_time(each, params.boundary, rng) for each in drifts), default=0.0))
+        finishes.append(max((wald_time(speed, params.boundary, rng) for speed in drifts), default=0.0))
     return arms[np.argmin(finishes)], min(finishes)

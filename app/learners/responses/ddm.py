@@ -25,7 +25,7 @@ NEEDS = {"one", "two", "times"}
 EARLY = 1 / (2 * np.pi)
 """Before this time, in units of the boundary squared, the series for short times is the quicker."""
 TIMES = np.geomspace(1e-4, 5, 600)
-"""From which decision times are drawn, in the same units."""
+"""The grid from which decision times are drawn, in units of the boundary squared."""
 
 
 def density(params: Params, logits: Floats, offer: Arms, arm: int, time: float) -> tuple[float, float]:
@@ -43,7 +43,10 @@ def first_passage(time: float, drift: float, boundary: float) -> tuple[float, fl
 
 
 def survival(params: Params, logits: Floats, offer: Arms, time: float) -> float:
-    """Integrate either series term by term. Each term of that for short times is a Wald distribution."""
+    """Return the probability that neither bound has been reached by this time.
+
+    Either series is integrated term by term. Each term of the series for short times is a Wald distribution.
+    """
     scaled, total = time / params.boundary**2, 0.0
     drift = abs(drift_toward(offer.offered.argmax(), logits, offer)) * params.boundary
     for term in range(4):
@@ -58,20 +61,22 @@ def survival(params: Params, logits: Floats, offer: Arms, time: float) -> float:
 
 
 def drift_toward(arm: int, logits: Floats, offer: Arms) -> float:
+    """Return the drift toward an arm: its logit less that of the other arm on offer."""
     drift = 2 * logits[arm]
-    for each in range(offer.arms):
-        drift -= offer.offered[each] * logits[each]
+    for other in range(offer.arms):
+        drift -= offer.offered[other] * logits[other]
     return drift
 
 
 def chance(params: Params, logits: Floats, offer: Arms, arm: int) -> float:
+    """Return the probability that the diffusion ends at this arm's bound."""
     drift = drift_toward(arm, logits, offer)
     odds = exp_minus(abs(drift) * params.boundary)
     return (1.0 if drift > 0 else odds) / (1 + odds)
 
 
 def decide(params: Params, logits: Floats, offer: Arms, rng: Generator) -> tuple[int, float]:
-    """Draw the arm and the time apart, since from halfway the time does not depend on the choice."""
+    """Draw the chosen arm and the decision time. From a start halfway, the two are independent."""
     first, second = np.flatnonzero(offer.offered)[[0, -1]]
     drift = (logits[first] - logits[second]) * params.boundary
     arm = first if rng.logistic() < drift else second

@@ -13,7 +13,7 @@ EXCLUDES = {"ddm", "race", "advantage"}  # which have lapses of their own, their
 
 
 def score(gap: float, normaliser: float, lapse: float, actions: float) -> tuple[float, float]:
-    """Mixes the score of another rule with that of choosing at random among so many actions."""
+    """Mix another rule's score with that of choosing at random among `actions` actions."""
     if lapse == 0:
         return gap, normaliser
     return -np.log((1 - lapse) * exp_minus(gap) / normaliser + lapse / actions), 1.0

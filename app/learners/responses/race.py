@@ -21,13 +21,13 @@ PARAMETERS = {
 } | timed.PARAMETERS
 NEEDS = {"one", "times", "pressed"}
 TIMES = np.geomspace(1e-3, 100, 96)
-"""Over which a density is integrated, in units of the boundary squared."""
+"""The grid over which a density is integrated, in units of the boundary squared."""
 
 
 def racing(
     arrival: Callable[..., tuple[float, float]], is_running: Callable[..., float]
 ) -> tuple[Callable[..., tuple[float, float]], Callable[..., float], Callable[..., float]]:
-    """Return a race's `density`, `survival` and `chance`, from those of one arm that runs alone."""
+    """Return a race's `density`, `survival` and `chance`, built from one arm's two functions."""
 
     def density(params: Params, logits: Floats, offer: Arms, arm: int, time: float) -> tuple[float, float]:
         gap, factor = arrival(params, logits, offer, arm, time)
@@ -46,21 +46,23 @@ def racing(
     def chance(params: Params, logits: Floats, offer: Arms, arm: int) -> float:
         """Return the arm's share of the races that end."""
         own, everyone = 1e-300, 1e-300 * offer.offered.sum()
-        for each in range(offer.arms):
-            for time in TIMES[: len(TIMES) * int(offer.offered[each])]:
-                gap, factor = density(params, logits, offer, each, time * params.boundary**2)
+        for winner in range(offer.arms):
+            for time in TIMES[: len(TIMES) * int(offer.offered[winner])]:
+                gap, factor = density(params, logits, offer, winner, time * params.boundary**2)
                 mass = time * factor * exp_minus(gap)
-                own, everyone = own + mass * (each == arm), everyone + mass
+                own, everyone = own + mass * (winner == arm), everyone + mass
         return own / everyone
 
     return density, survival, chance
 
 
 def arrival(params: Params, logits: Floats, offer: Arms, arm: int, time: float) -> tuple[float, float]:
+    """Return the density of the time at which the arm's accumulator arrives, as `(gap, factor)`."""
     return wald_density(time, params.urgency + logits[arm], params.boundary)
 
 
 def is_running(params: Params, logits: Floats, offer: Arms, arm: int, time: float) -> float:
+    """Return the probability that the arm's accumulator has not arrived by this time."""
     return wald_survival(time, params.urgency + logits[arm], params.boundary)
 
 

@@ -14,10 +14,12 @@ PER_RATING = "1 / largest rating"
 
 
 def level(meaning: str) -> Parameter:
+    """Return a parameter for the baseline of the ratings."""
     return Parameter(-10, 10, (0.45, 0.7), meaning, per=PER_RATING, between_people=0.15)
 
 
 def noise(meaning: str) -> Parameter:
+    """Return a parameter for the SD of the ratings around their expected value."""
     return Parameter(0.002, 10, (0.05, 0.12), meaning, per=PER_RATING, between_people=0.3)
 
 

@@ -8,7 +8,7 @@ from . import exp_minus
 
 
 def score(logits: Floats, chosen: Floats, probabilities: Floats) -> tuple[float, float]:
-    """A softmax over the arms."""
+    """Fill in the softmax probabilities, and return the chosen arm's as `(gap, normaliser)`."""
     gap, normaliser, highest = 0.0, 0.0, logits[0]
     for arm in range(len(logits)):
         highest = max(highest, logits[arm])
@@ -22,7 +22,7 @@ def score(logits: Floats, chosen: Floats, probabilities: Floats) -> tuple[float,
 
 
 def score_two(logits: Floats, chosen: Floats, probabilities: Floats) -> tuple[float, float]:
-    """The same for the commonest case, with one exponential."""
+    """Score a choice between two arms as `score` does, but with only one exponential."""
     lead = logits[0] - logits[1]
     odds = exp_minus(abs(lead))
     probabilities[0] = (1.0 if lead > 0 else odds) / (1 + odds)
@@ -31,7 +31,7 @@ def score_two(logits: Floats, chosen: Floats, probabilities: Floats) -> tuple[fl
 
 
 def sample(logits: Floats, rng: Generator) -> Floats:
-    """1 for the chosen arm. Adding Gumbel noise and taking the highest is a draw from the softmax."""
+    """Draw an arm from the softmax by the Gumbel-max trick, and return a one-hot array."""
     chosen = np.zeros(len(logits))
     chosen[(logits + rng.gumbel(size=len(logits))).argmax()] = 1
     return chosen

@@ -11,7 +11,10 @@ from . import exp_minus, softmax
 
 
 def score(logits: Floats, chosen: Floats, probabilities: Floats) -> tuple[float, float]:
-    """A softmax over all subsets, scored by their summed logits, which is a logistic choice for each arm."""
+    """Fill in each arm's probability, and return the chosen subset's as `(gap, normaliser)`.
+
+    A softmax over all subsets, scored by their summed logits, is a logistic choice for each arm.
+    """
     gap, normaliser = 0.0, 1.0
     for arm in range(len(logits)):
         odds = exp_minus(abs(logits[arm]))
@@ -25,7 +28,7 @@ def score(logits: Floats, chosen: Floats, probabilities: Floats) -> tuple[float,
 def score_with_default(
     logits: Floats, empty_logit: float, chosen: Floats, probabilities: Floats
 ) -> tuple[float, float]:
-    """The same, where the empty action scores `empty_logit` and not 0."""
+    """Score a subset as `score` does, but give the empty action the logit `empty_logit`, not 0."""
     gap, normaliser = score(logits, chosen, probabilities)
     highest, gains = logits[0], 0.0
     for arm in range(len(logits)):
@@ -50,7 +53,7 @@ def score_with_default(
 
 
 def sample(logits: Floats, empty_logit: float, rng: Generator) -> Floats:
-    """1 for each chosen arm."""
+    """Draw a subset from the softmax over all subsets, and return 1 for each chosen arm."""
     subsets = _all_subsets(len(logits))
     scores = subsets @ logits
     scores[0] = empty_logit
@@ -59,5 +62,5 @@ def sample(logits: Floats, empty_logit: float, rng: Generator) -> Floats:
 
 @cache
 def _all_subsets(arms: int) -> Floats:
-    """A row for each, the empty one first."""
+    """Return a row of 0s and 1s for each subset of the arms, the empty subset first."""
     return np.array(list(product([0.0, 1.0], repeat=arms)))

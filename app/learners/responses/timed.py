@@ -28,11 +28,11 @@ STRAY_SPAN = 2
 """Stray times reach this many time limits, so half of them are misses. One lapse then bends no estimate."""
 NODES, WEIGHTS = np.polynomial.legendre.leggauss(12)
 NODES, WEIGHTS = (NODES + 1) / 2, WEIGHTS / 2
-"""For averaging over the range of non-decision times, as shares of that range."""
+"""Quadrature for averaging over the range of non-decision times, in shares of that range."""
 
 
 class Timing(NamedTuple):
-    """What is known of a trial's time, in seconds."""
+    """The timing of a trial, in seconds."""
 
     seconds: float
     """The response time; NaN if there is none."""
@@ -51,7 +51,7 @@ def scoring(rule: ModuleType) -> tuple[Callable[..., tuple[float, float]], Calla
     def score(
         params: Params, logits: Floats, offer: Arms, chosen: Floats, timing: Timing
     ) -> tuple[float, float]:
-        """Score the choice and its time together; the choice alone if the time is not known."""
+        """Score the choice and its time together, or the choice alone if the time is not known."""
         arm, stray = chosen.argmax(), params.outliers / offer.offered.sum()
         if timing.waited:
             unseen = 1 - responded(params, logits, offer, timing) * seen_share(params, logits, offer, chosen)
@@ -97,7 +97,7 @@ def scoring(rule: ModuleType) -> tuple[Callable[..., tuple[float, float]], Calla
 def sample(
     rule: ModuleType, params: Params, logits: Floats, offer: Any, slowest: float, rng: Generator
 ) -> tuple[Floats, float]:
-    """Return 1 for the chosen arm, and the seconds taken. They are infinite for a race that never ends."""
+    """Draw a response: 1 for the chosen arm, and the seconds taken (infinite if a race never ends)."""
     chosen = np.zeros(len(logits))
     if rng.random() < params.outliers:
         chosen[rng.choice(np.flatnonzero(offer.offered))] = 1
@@ -120,12 +120,12 @@ def wald_survival(time: float, drift: float, distance: float) -> float:
 
 
 def wald_density(time: float, drift: float, distance: float) -> tuple[float, float]:
-    """Return the density of the time at which it first does, as `(gap, factor)`."""
+    """Return the density of an accumulator's first-passage time, as `(gap, factor)`."""
     return (distance - drift * time) ** 2 / (2 * time), distance / np.sqrt(2 * np.pi * time**3)
 
 
 def wald_time(drift: float, distance: float, rng: Generator) -> float:
-    """Draw that time. With a drift below 0, the accumulator may never arrive."""
+    """Draw an accumulator's first-passage time. With a drift below 0, it may be infinite."""
     if drift < 0 and rng.random() > np.exp(2 * drift * distance):
         return np.inf
     return float(rng.wald(distance / max(abs(drift), 1e-6), distance**2))

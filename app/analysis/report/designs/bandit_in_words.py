@@ -60,7 +60,7 @@ def _blocks(task: Bandit) -> Iterator[str]:
         if task.contexts:
             yield f"{where}, {counted(len(problems), 'context')} {turns}."
             yield from (
-                f"In {each}, {_problem(rules, task, own_trials)}." for each, rules in problems.items()
+                f"In {context}, {_problem(rules, task, own_trials)}." for context, rules in problems.items()
             )
         elif block.set_size:
             yield f"{where}, {counted(block.set_size, 'picture')} {turns}."
@@ -87,7 +87,7 @@ def _endings(task: Bandit) -> Iterator[str]:
             interval = "trial" if block.end_every == 1 else counted(block.end_every, "trial")
             problem = (
                 "group"
-                if any(each.groups for each in task.problems[name].values())
+                if any(rules.groups for rules in task.problems[name].values())
                 else "context" * ("context" in task.uses)
             )
             yield (

@@ -17,6 +17,7 @@ EARLY_TRIALS = 10
 
 
 def use_of_default(results: Results) -> Iterator[Part]:
+    """Yield a figure and tables of how often people chose no arm, and so took the default."""
     trials = results.training[is_answered(results.training)]
     taken = pd.Series(np.nansum(arm_values(trials, "chosen"), axis=1) == 0, trials.index).astype(float)
     figure, panels = new_panels(["", ""], y_label="Probability of choosing no arm", columns=2, sharey=True)
@@ -44,6 +45,7 @@ def use_of_default(results: Results) -> Iterator[Part]:
 
 
 def regression(results: Results) -> Iterator[Part]:
+    """Yield the logistic regression of best-arm choices on trial, over each block's first trials."""
     trials = results.training.assign(best=chose_best(results.training)).dropna(subset="best")
     trends = []
     for condition, early in trials[trials["trial"] <= EARLY_TRIALS].groupby("condition"):

@@ -18,6 +18,7 @@ CHANCE = 1 / len(KINDS)
 
 
 def choices_in_test(results: Results) -> Iterator[Part]:
+    """Yield tests and a figure of how often each of the three new arms was chosen in the test."""
     tests = results.trials[is_answered(results.trials) & is_test(results.trials)]
     tests = tests[pd.notna(arm_values(tests, "mean")).sum(axis=1) == len(KINDS)]
     if tests.empty:
@@ -70,6 +71,7 @@ def _draw_shares(shares: pd.DataFrame) -> Plot:
 
 
 def advantage(results: Results) -> Iterator[Part]:
+    """Yield each participant's AIC advantage for feature learning, against their earnings."""
     featured = [model.name for model in results.selection.models if "features" in model.learner.needs]
     others = [name for name in results.model_names if name not in featured]
     if not (featured and others):

@@ -16,13 +16,13 @@ from ..results import Results
 class Contrast(NamedTuple):
     name: str
     weights: Mapping[str, float]
-    """By cell."""
+    """The weight of each cell."""
     sentence: str
-    """With {} for "higher" or "lower"."""
+    """The sentence that reports the result, with {} for "higher" or "lower"."""
     is_main: bool = False
     """Whether it is the paper's question, and so heads the report."""
     caveat: str = ""
-    """Said with a clear result that a plain delta rule gives too."""
+    """A caveat to add to a significant result that a plain delta rule would give too."""
 
 
 class Lacking(NamedTuple):
@@ -35,18 +35,22 @@ class Lacking(NamedTuple):
 
 
 def trials_of(results: Results) -> pd.DataFrame:
-    """With the groups of people as conditions, as a person's cells must stay together."""
+    """Return the trials with `condition` as the between-person group, without the level of `by`.
+
+    A person's cells must stay together for a within-person test.
+    """
     return results.trials.assign(
         condition="" if results.selection.by == "condition" else results.selection.kept["condition"]
     )
 
 
 def cell_means(trials: pd.DataFrame, values: pd.Series, cells: pd.Series) -> pd.DataFrame:
-    """Each participant's `value` in each `cell`."""
+    """Return each participant's mean `value` in each `cell`."""
     return by_participant(trials.assign(cell=cells), values, "cell")
 
 
 def draw_cells(name: str, means: pd.DataFrame, order: Sequence[str], y_label: str, caption: str) -> Plot:
+    """Draw each participant's share in each cell, with a panel for each condition and chance at 0.5."""
     conditions = means.groupby("condition")
     figure, panels = new_panels(list(conditions.groups), "", y_label, sharey=True)
     for axes, (_, rows) in zip(panels, conditions, strict=True):
@@ -64,9 +68,9 @@ def tested(
     unit: str = "",
     lacking: Lacking | None = None,
 ) -> Iterator[Part]:
-    """A sentence for each contrast that anyone has all the cells of, and a table of them.
+    """Test each contrast within people, and yield a sentence for each and a table of all.
 
-    Without a `unit`, the values are shares.
+    A contrast is skipped if nobody has all of its cells. Without a `unit`, the values are shares.
     """
     rows = []
     for condition, of_condition in means.groupby("condition"):

@@ -29,6 +29,7 @@ FREQUENCY = Contrast(
 
 
 def by_deck(results: Results) -> Iterator[Part]:
+    """Yield tests and a figure of choices from the good decks, and from decks with rare losses."""
     trials = trials_of(results)
     trials = trials[facts.is_free(trials)]
     means = facts.arm_values(trials, "mean")
@@ -44,7 +45,7 @@ def by_deck(results: Results) -> Iterator[Part]:
     caption = "Healthy people come to prefer the decks that gain in the long run (Bechara et al., 1994)."
     yield draw_cells("decks", halves, [EARLY, LATE], "Share of choices from good decks", caption)
 
-    # Of the cards that were drawn, since an undrawn card stays on top and would count again and again.
+    # Count only drawn cards, since an undrawn card stays on top and would count again and again.
     has_loss = np.where(chosen, facts.arm_values(trials, "loss", DECKS) > 0, np.nan)
     is_rare = (pd.DataFrame(has_loss).mean() < RARE).to_numpy()
     if is_rare.sum() == 2:

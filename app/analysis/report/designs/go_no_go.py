@@ -31,6 +31,7 @@ CONTRASTS = [
 
 
 def by_action_and_valence(results: Results) -> Iterator[Part]:
+    """Yield tests and figures of accuracy in the four cells of the go/no-go design."""
     trials = trials_of(results)
     no_go, go = trials["mean_1"], trials["mean_2"]
     action = pd.Series(np.where(go > no_go, "go", "no-go"), trials.index)

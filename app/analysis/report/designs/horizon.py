@@ -14,11 +14,12 @@ from .contrasts import Contrast, cell_means, tested, trials_of
 
 BINS = 6
 USUAL = 0.1
-"""Of the games. A rarer horizon is that of a game which someone did not finish."""
+"""The least share of games that a horizon must have. Rarer horizons come from unfinished games."""
 UNEQUAL, EQUAL = "Unequal information", "Equal information"
 
 
 def first_free_choice(results: Results) -> Iterator[Part]:
+    """Yield tests and a figure of directed and random exploration, by horizon."""
     if results.arms != 2:
         return
     games = _first_choices(trials_of(results))
@@ -76,7 +77,7 @@ def first_free_choice(results: Results) -> Iterator[Part]:
 
 
 def _first_choices(trials: pd.DataFrame) -> pd.DataFrame:
-    """A row for each game that opens with forced trials on both arms."""
+    """Return the first free choice of each game that opens with forced trials on both arms."""
     games = pd.Series(facts.played_blocks(trials), trials.index)
     is_open = pd.Series(~facts.is_forced(trials) & ~facts.is_test(trials), trials.index)
     so_far = is_open.groupby(games).cumsum()

@@ -13,6 +13,7 @@ from ..results import Results, by_fit
 
 
 def of_rw(results: Results) -> Iterator[Part]:
+    """Fit other versions of the Rescorla–Wagner model, and yield their comparisons with `pg`."""
     if not {"pg", "rw"} <= set(results.model_names):
         return
     selection = results.selection

@@ -15,6 +15,7 @@ MOST_SIZES = 16
 
 
 def by_set_size(results: Results) -> Iterator[Part]:
+    """Yield a test of accuracy over set size, and the learning curve at each size."""
     trials = trials_of(results)
     trials = trials.assign(set_size=pd.to_numeric(trials["set_size"], errors="coerce"))
     sizes, correct = pd.Series(sorted(trials["set_size"].dropna().unique())), chose_best(trials)

@@ -14,7 +14,10 @@ LONGEST_CYCLE = 10
 
 
 def baselines(trials: pd.DataFrame, task: Task | None) -> Iterator[tuple[str, str, float]]:
-    """Without a study file the preset's rules are tried. They count only if they give its defaults."""
+    """Yield the name, the rule and the mean reward of each strategy that needs no learning.
+
+    Without a study file, the preset's rules are used if they reproduce the table's default values.
+    """
     if "default_value" not in trials or "chosen_1" not in trials:
         return
     means = pd.DataFrame(arm_values(trials, "mean")).dropna(axis="columns", how="all")
@@ -39,7 +42,7 @@ def baselines(trials: pd.DataFrame, task: Task | None) -> Iterator[tuple[str, st
 
 
 def _default_earnings(task: Task, draws: Draws, chances: Sequence[float]) -> float:
-    """The exact mean a trial that the default pays to someone who takes it with these chances in turn."""
+    """Return the default's exact mean pay a trial, if it is taken with these chances in turn."""
     states: dict[tuple[tuple[str, int], ...], float] = {(): 1}
     total = 0.0
     for chance in chances:

@@ -22,7 +22,7 @@ MOMENTS = {
 
 
 def task_in_words(task: Task, describe: Callable[[Task], str] | None = None) -> str:
-    """Return its source, its rules and its procedure. A plugin gives its rules by `describe`."""
+    """Describe a task's source, rules and procedure. A plugin gives its rules by `describe`."""
     source = f"The task was adapted from {task.adapted_from.removesuffix('.')}." if task.adapted_from else ""
     return " ".join(filter(None, [source, (describe or _rules)(task), *_procedure(task)]))
 
@@ -116,7 +116,7 @@ def _rating(rating: Rating) -> str:
 
 
 def _procedure(task: Task) -> Iterator[str]:
-    """Yield what any task can set."""
+    """Yield sentences on the settings that all tasks share, such as timing and ratings."""
 
     def lasting(wait: list[int]) -> str:
         return f"{wait[0]:,} ms" if wait[0] == wait[-1] else f"{wait[0]:,} to {wait[-1]:,} ms, drawn evenly"
@@ -130,12 +130,12 @@ def _procedure(task: Task) -> Iterator[str]:
         yield f"The outcome followed {end} by {lasting(task.outcome_delay_ms)}."
     yield f"The outcome was shown for {task.feedback_ms:,} ms{', as money' if task.show_money else ''}."
     if task.outcome_pictures:
-        pictures = [f"{each.alt} stood for {each.reward:g}" for each in task.outcome_pictures]
+        pictures = [f"{picture.alt} stood for {picture.reward:g}" for picture in task.outcome_pictures]
         yield f"Among the outcomes, {listing(pictures)}."
     if task.interval_ms:
         yield f"The screen was then empty for {lasting(task.interval_ms)}."
     yield from map(_rating, task.ratings)
-    if hidden := [HIDDEN[each] for each in task.hide if each in HIDDEN]:
+    if hidden := [HIDDEN[name] for name in task.hide if name in HIDDEN]:
         yield f"Participants did not see {listing(hidden, 'or')}."
     if task.start_key:
         yield "Each block whose start was marked began at the scanner's signal."

@@ -29,7 +29,10 @@ CONTRASTS = [
 
 
 def distances(results: Results) -> Iterator[Part]:
-    """Test only moves to new tiles, since any learner returns to a good tile, and so moves less then."""
+    """Yield tests and a figure of the distance moved after high and low rewards.
+
+    Only moves to new tiles count, since any learner returns to a good tile, and so moves less then.
+    """
     trials = trials_of(results)
     trials = trials[facts.gives_feedback(trials)]
     x, y = (facts.arm_values(trials, name) for name in ("x1", "x2"))

@@ -22,6 +22,7 @@ BIAS = Contrast(
 
 
 def choose_and_avoid(results: Results) -> Iterator[Part]:
+    """Yield a test and a figure of choosing the best picture against avoiding the worst."""
     trials = trials_of(results)
     means, offered = pd.DataFrame(facts.arm_values(trials, "mean")), offered_means(trials)
     has_a, has_b = (

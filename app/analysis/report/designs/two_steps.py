@@ -43,6 +43,7 @@ START_CONTRASTS = [
 
 
 def staying(results: Results) -> Iterator[Part]:
+    """Yield tests and a figure of staying, by the last reward and the transition or start state."""
     trials = trials_of(results)
     if not facts.has_steps(trials):
         return
@@ -89,10 +90,10 @@ def staying(results: Results) -> Iterator[Part]:
 
 
 def _expected(trials: pd.DataFrame) -> pd.Series:
-    """Return each reward as a line through the state's reward before it, and the trials since, foretells.
+    """Predict each reward by regression on the state's previous reward, for each gap in trials.
 
     Rewards that drift are alike from trial to trial, so even a learner that never plans returns to a state
-    that paid well. Only what is new in a reward can show planning.
+    that paid well. Only the unpredicted part of a reward can show planning.
     """
     visits = trials.assign(place=range(len(trials))).groupby(["episode", "state"])
     before, gaps = visits["reward"].shift(), visits["place"].diff().clip(upper=LONGEST_GAP)

@@ -57,6 +57,7 @@ TRANSFER = [
 
 
 def by_valence_and_feedback(results: Results) -> Iterator[Part]:
+    """Yield tests and figures of accuracy by valence and feedback, and of the transfer test."""
     trials = trials_of(results)
     means = pd.DataFrame(offered_means(trials), trials.index)
     valence = pd.Series("gain", trials.index).where(means.min(axis=1) >= 0, "loss")
@@ -82,7 +83,10 @@ def by_valence_and_feedback(results: Results) -> Iterator[Part]:
 
 
 def _choice_rates(trials: pd.DataFrame, means: pd.DataFrame, cells: pd.Series) -> pd.DataFrame:
-    """Of each kind of picture, which is known by the last trial on which it was learned."""
+    """Return each participant's choice rate for each kind of picture in the transfer test.
+
+    A picture's kind comes from the last training trial that offered it.
+    """
     blocks, is_test = facts.learning_blocks(trials), facts.is_test(trials) & facts.is_free(trials)
     offers = []
     for arm, (_, of_arm) in enumerate(means.items(), 1):

@@ -14,7 +14,10 @@ from .contrasts import Contrast, tested
 
 
 def learning_rates(results: Results) -> Iterator[Part]:
-    """Those of the best supported learner that has one rate, if that was fitted for each type of block."""
+    """Yield a figure, and a test, of the learning rates in stable and volatile blocks.
+
+    The rates are from the best-supported learner with a single `alpha`, if it was fitted by block type.
+    """
     models = [model.name for model in results.ranked if "alpha" in model.estimated]
     if not models or len(changes := _changes_of_the_best_arm(results.training)) != 2:
         return
@@ -22,7 +25,7 @@ def learning_rates(results: Results) -> Iterator[Part]:
     rates = _rates(results.analysed.fits.query("model == @models[0]"), [stable, volatile])
     if changes[stable] == changes[volatile] or rates.empty:
         return
-    if not results.pooled:  # whose effects are the better test
+    if not results.pooled:  # a hierarchical fit's effects are the better test
         sentence = f"The learning rate of {models[0]} was {{}} in {volatile} blocks than in {stable} ones"
         warning = order_warning(results.training, "block_type", (stable, volatile)).strip()
         difference = Contrast(f"{volatile} − {stable}", {volatile: 1, stable: -1}, sentence, caveat=warning)
@@ -40,7 +43,10 @@ def learning_rates(results: Results) -> Iterator[Part]:
 
 
 def _changes_of_the_best_arm(trials: pd.DataFrame) -> pd.Series:
-    """Their share of the trials, for each type of block. Beside amounts, the best arm is the likeliest."""
+    """Return the share of trials on which the best arm changed, for each type of block.
+
+    Where the table gives chances of paying, the best arm is the likeliest to pay.
+    """
     levels = facts.arm_values(trials, "chance" if "chance_1" in trials else "mean")
     best = pd.DataFrame(levels, trials.index).fillna(float("-inf")).idxmax(axis=1)
     steps = best.groupby([facts.played_blocks(trials), facts.episodes(trials)]).diff()
@@ -48,7 +54,10 @@ def _changes_of_the_best_arm(trials: pd.DataFrame) -> pd.Series:
 
 
 def _rates(fits: pd.DataFrame, types: list[str]) -> pd.DataFrame:
-    """`by` gives each type a row, and a formula a column."""
+    """Return each participant's `alpha` in each type of block, as `cell` and `value`.
+
+    In the fits, `by` gives each type a row, and a formula gives each a column.
+    """
     who = ["condition", "participant"]
     if "block_type" in fits:
         return fits[[*who, "block_type", "alpha"]].set_axis([*who, "cell", "value"], axis=1).dropna()
