@@ -131,7 +131,7 @@ async def play_trials(players: list[Play], seconds: float, every_s: float = 0) -
 
 
 async def play_during(address: str, study: str, work: Callable[[], object]) -> Result:
-    """A hundred people, at a trial every 2 s, from before some work begins until it has ended."""
+    """Let a hundred people play a trial every 2 s, from before some work begins until it has ended."""
     async with session(address) as http:
         players, result = await join_polyarm(study)(http, 100), Result()
         working = asyncio.create_task(asyncio.to_thread(lambda: (time.sleep(0.5), work())))

@@ -20,7 +20,7 @@ Result = tuple[str, dict[str, bytes]]
 def title_of(job: Job) -> str:
     if job.study_id is not None:
         return job.kind.capitalize()
-    first, *others = job.options.get("inputs") or [job.options["file"]]
+    first, *others = job.options["inputs"]
     return f"{first} and {len(others):,} more" if others else str(first)
 
 

@@ -17,20 +17,23 @@ from ..fit import TWO_ARMS, mixed_learners
 from .rows import Figure, Row, Trial
 
 
-def two_arms(trial: Trial) -> Path:
-    """Return a table of 44 people who make 200 choices between two arms, or as many copies as the scale."""
+def two_arms(trial: Trial, model: str = "rw+lapse") -> Path:
+    """Return a table of 44 people, times the scale, who make 200 choices between two arms.
+
+    They are simulated from the model, unless a table was given. That table is then copied.
+    """
     if trial.two_arms:
-        table = polyarm.read_trials(trial.two_arms)
+        given = polyarm.read_trials(trial.two_arms)
+        names = given["participant"].astype(str)
+        table = pd.concat(given.assign(participant=names + f"-{copy}") for copy in range(trial.scale))
     else:
         (study := trial.folder / "two.toml").write_text(TWO_ARMS)
-        table = polyarm.simulate(study, "rw+lapse", participants=44)
+        table = polyarm.simulate(study, model, participants=44 * trial.scale)
     return _saved(table[["participant", "block", "trial", "choice", "reward"]], trial)
 
 
 def _saved(table: pd.DataFrame, trial: Trial) -> Path:
-    names = table["participant"].astype(str)
-    copies = (table.assign(participant=names + f"-{copy}") for copy in range(trial.scale))
-    pd.concat(copies).to_csv(path := trial.folder / "trials.csv", index=False)
+    table.to_csv(path := trial.folder / "trials.csv", index=False)
     return path
 
 
@@ -42,7 +45,8 @@ def warm(trial: Trial, work: str, *arguments: object) -> Figure:
 
 
 def newcomer(trial: Trial) -> Iterator[Figure]:
-    fit = "fit", _saved(mixed_learners(20), trial), "--study", "combinatorial", "--out", trial.folder / "out"
+    table = _saved(mixed_learners(20 * trial.scale), trial)
+    fit = "fit", table, "--study", "combinatorial", "--out", trial.folder / "out"
     for when in "after `make run`", "with nothing compiled":
         compiled = {"NUMBA_CACHE_DIR": str(trial.folder / when[:4])}
         if "make run" in when:
@@ -64,13 +68,13 @@ def fit(trial: Trial) -> Iterator[Figure]:
 
 
 def report(trial: Trial) -> Iterator[Figure]:
-    table = _saved(mixed_learners(42), trial)
+    table = _saved(mixed_learners(42 * trial.scale), trial)
     yield warm(trial, "`report` of 42 people", "report", table, "--study", "combinatorial")
 
 
 def hierarchical(trial: Trial, model: str) -> Iterator[Figure]:
-    """A chain's length is a matter of luck, so this is the mean over three orders of the people."""
-    table, costs = pd.read_csv(path := two_arms(trial)), []
+    """Measure a hierarchical fit. A chain's length is partly luck, so average over three orders of people."""
+    table, costs = pd.read_csv(path := two_arms(trial, model)), []
     fit = "fit", path, "--models", model, "--pool", "--out", trial.folder / "out"
     people = [rows for _, rows in table.groupby("participant")]
     trial.version.command(*fit[:4], *fit[5:])  # compiles
@@ -96,7 +100,7 @@ def new_features(trial: Trial) -> Iterator[Figure]:
     search = "fit", two_arms(trial), "--models", "rw", "--search"
     yield warm(trial, "`fit --search` of 44 people", *search)
     for preset, model, count in ("two-step", "two-step+repeat", 30), ("grid", "gp-ucb", 10):
-        table = _saved(polyarm.simulate(preset, model, participants=count), trial)
+        table = _saved(polyarm.simulate(preset, model, participants=count * trial.scale), trial)
         report = "report", table, "--study", preset, "--models", model, *["--pool"] * (preset == "two-step")
         yield warm(trial, f"`{' '.join([report[0], *report[6:]])}` of {count} people, `{preset}`", *report)
 

@@ -116,7 +116,7 @@ def _mark(*facts: object) -> str:
 
 
 def _fill_series(tables: Any, studies: dict[int, Row]) -> None:
-    """A later session held the ID of the first in `series_id`, and the first held nothing."""
+    """Give each study its series. A later session held the first one's ID, and the first held nothing."""
     linked = defaultdict(list)
     for study in studies.values():
         linked[study["series_id"] or study["id"]].append(study)

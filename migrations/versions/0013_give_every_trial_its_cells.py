@@ -1,4 +1,4 @@
-"""Store the row of the trial table for each trial that was played before revision 0007.
+"""Store the trial table's row for each trial from before revision 0007, and list each upload's files.
 
 Only the task's rules can say what such a row holds, so this migration alone calls Polyarm's own code.
 """
@@ -31,10 +31,19 @@ ASSET = _table("asset", "study_id digest media_type content")
 RUN = _table("run", "id revision_id condition schedule_id")
 DEAL = _table("deal", "schedule_id position", "draws")
 TRIAL = _table("trial", "run_id position block trial reward expected_reward", "state action clicks cells")
+JOB = _table("job", "id", "options")
 LACKS_CELLS = sa.and_(TRIAL.c.cells.is_(None), TRIAL.c.block != PRACTICE_BLOCK)
 
 
 def upgrade() -> None:
+    _store_cells()
+    for job_id, options in op.get_bind().execute(sa.select(JOB)).all():
+        if "file" in options and not options.get("inputs"):
+            listed = options | {"inputs": [options["file"]]}
+            op.execute(JOB.update().where(JOB.c.id == job_id).values(options=listed))
+
+
+def _store_cells() -> None:
     connection, task_of = op.get_bind(), cache(_task_of)
     runs = sa.select(RUN).where(RUN.c.id.in_(sa.select(TRIAL.c.run_id).where(LACKS_CELLS)))
     for run in connection.execute(runs).all():

@@ -128,10 +128,7 @@ def test_block_waits_for_the_scanner_and_each_screen_comes_at_its_time(page, ser
     page.keyboard.press("y")
     after(200, OPEN)
     assert page.locator(".square kbd").all_inner_texts() == ["B", "Y", "G", "R"]
-    assert (
-        page.locator(".timer, .bar").count() == 0
-        and "Round" not in page.locator(".game").inner_text()
-    )
+    assert page.locator(".timer, .bar").count() == 0 and "Round" not in page.locator(".game").inner_text()
     page.keyboard.press("1")
     with page.expect_response("**/trial") as replied:
         page.keyboard.press("g")

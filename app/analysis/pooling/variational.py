@@ -62,12 +62,12 @@ class Gaussian(NamedTuple):
     """Of the flattened coefficients."""
     sds: Floats
     informed: Floats
-    """For each of the SDs, how many people's worth of data bear on it."""
+    """For each SD, the number of people's worth of data that bear on it."""
     people: Floats
     own_covariances: Floats
-    """Of each person, given the population."""
+    """Each person's covariance, given the population."""
     covariances: Floats
-    """Of each person, with the population's own uncertainty."""
+    """Each person's covariance, including the uncertainty of the population."""
 
 
 class QuickFit(NamedTuple):
@@ -121,7 +121,7 @@ class QuickFit(NamedTuple):
 
 
 def quick_fit(hierarchy: Hierarchy, start: Mapping[Coordinate, Floats], care: Care = FOR_EFFECTS) -> QuickFit:
-    """Fit the hierarchy, from each person's value of the coordinates that a similar model has."""
+    """Fit a hierarchical model by a Gaussian approximation, starting from a similar model's estimates."""
     data, widths = hierarchy.data.for_one_thread(), hierarchy.data.sd_priors
     quadratics = _around(_starting_people(hierarchy, start), widths)
     sds = np.outer(widths / 2, np.ones(len(hierarchy.conditions)))
@@ -141,7 +141,7 @@ def _around(people: Floats, widths: Floats) -> Quadratics:
 
 
 def _higher_peaks(hierarchy: Hierarchy, data: Data, posterior: Gaussian) -> tuple[Flags, Floats]:
-    """Try points all over the population. Return who is on a lesser peak, and each one's best point."""
+    """Return which people are stuck on a lesser peak, and each person's best of many trial points."""
     expected, spreads = data.predictors @ posterior.coefficients.T, posterior.sds.T[data.conditions]
     standard = _pairs_of_points(expected.shape[1], EVIDENCE_POINTS // 2) @ _turns(*expected.shape).mT
     standard = np.concatenate([((posterior.people - expected) / spreads)[:, None], 1.3 * standard], axis=1)
@@ -179,21 +179,24 @@ def _starting_people(hierarchy: Hierarchy, start: Mapping[Coordinate, Floats]) -
     """Start a new part's parameters near where it has no effect."""
     learner, columns = hierarchy.model.learner, []
     known = {
-        each._replace(parameter=heir): values
-        for each, values in start.items()
-        for heir in learner.standing_for(each.parameter)
+        coordinate._replace(parameter=heir): values
+        for coordinate, values in start.items()
+        for heir in learner.standing_for(coordinate.parameter)
     }
-    for each in hierarchy.coordinates:
-        scale, neutral = hierarchy.scales[each.parameter], learner.gathered("NO_EFFECT").get(each.parameter)
-        usual = 0.0 if each.term else hierarchy.prior_of(each.parameter)[0]
-        if isinstance(neutral, int | float) and not each.term:
+    for axis in hierarchy.coordinates:
+        scale, neutral = hierarchy.scales[axis.parameter], learner.gathered("NO_EFFECT").get(axis.parameter)
+        usual = 0.0 if axis.term else hierarchy.prior_of(axis.parameter)[0]
+        if isinstance(neutral, int | float) and not axis.term:
             usual = float(np.clip(scale.unbounded(np.float64(neutral)), -2, 2))
-        columns.append(np.broadcast_to(known.get(each, usual), len(hierarchy.histories)))
+        columns.append(np.broadcast_to(known.get(axis, usual), len(hierarchy.histories)))
     return np.column_stack(columns) @ hierarchy.rotation
 
 
 def _measure(hierarchy: Hierarchy, data: Data, posterior: Gaussian, care: Care) -> Quadratics | None:
-    """Regress each person's NLL on a quadratic, at points that cover their posterior. None curves down."""
+    """Fit a quadratic to each person's NLL, at points that cover their posterior.
+
+    Negative curvature is set to zero. The result is None if someone's NLL is mostly infinite.
+    """
     count, size = posterior.people.shape
     pairs = round(care.points * (8 + size * (size + 1) / 2))
     regression, turns = _regression(size, pairs), _turns(count, size)
