@@ -121,7 +121,7 @@ def pooled(results: Results) -> Iterator[Part]:
     )
     people = results.grouped(results.pooled.participants)
     for model in (model for model in results.ranked if model.free):
-        yield _draw(results, model, people[people["model"] == model.name], "pooled", "pooled estimate")
+        yield _draw(results, model, people[people["model"] == model.name], "pooled", "hierarchical estimate")
 
 
 def reliability(results: Results) -> Iterator[Part]:

@@ -104,7 +104,7 @@ def _draw(results: Results, tables: dict[str, pd.DataFrame], measure: str, whose
                 style = results.line_of(source)
                 draw_curve(axes, curve, "trial", label=source, **style)
     add_legend(figure)
-    estimates = "pooled" if results.pooled else "separate"
+    estimates = "hierarchical" if results.pooled else "separate"
     yield Plot(
         "playing-alone",
         figure,

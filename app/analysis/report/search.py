@@ -36,7 +36,7 @@ def path(results: Results) -> Iterator[Part]:
         yield Plot(
             "search-steps",
             figure,
-            f"The best {MOST_DRAWN} changes at each step. The blue one was taken. A part is kept only if it "
+            f"The best {MOST_DRAWN} changes at each step. The dark one was taken. A part is kept only if it "
             f"raises the log evidence by more than {PRICE:g}, and the search ends when no change does.",
         )
     yield Table(
