@@ -10,7 +10,7 @@ from ..errors import Option, PolyarmError
 from ..tables import facts
 from ..tables.trial_table import arm_prefixes, is_ours, per_arm
 from ..tasks.record import MAX_ARMS
-from .cells import Source, as_label, as_name, some
+from .cells import TableOrigin, as_label, as_name, some
 from .doubts import NAME, Blank, Doubt, column
 from .missed import check_no_arm_is_a_code, check_no_word_among_numbers, if_missed
 from .numerals import readings
@@ -20,7 +20,7 @@ WIDEST_GAP = 4
 BLOCKS_WITH_FEWER_ARMS, TRIALS_TO_TRY_ALL = 8, 10
 
 
-def check_subsets(trials: pd.DataFrame, source: Source) -> None:
+def check_subsets(trials: pd.DataFrame, source: TableOrigin) -> None:
     """Refuse an answered trial in which only some of the `chosen_` columns are filled."""
     # Conditions may differ in their number of arms, so the last columns may be empty throughout one.
     answered, chosen = trials[trials["timed_out"] == 0], per_arm(trials, "chosen")
@@ -33,7 +33,7 @@ def check_subsets(trials: pd.DataFrame, source: Source) -> None:
         )
 
 
-def number_arms(trials: pd.DataFrame, arms: int, source: Source) -> tuple[pd.DataFrame, list[str]]:
+def number_arms(trials: pd.DataFrame, arms: int, source: TableOrigin) -> tuple[pd.DataFrame, list[str]]:
     """Return the trials with the choice and the offer numbered from 1, and notes for the user.
 
     `arms` is the number of arms that the user says each block has, or 0.
@@ -150,7 +150,7 @@ def check_letter_case(columns: pd.DataFrame, people: pd.Series) -> None:
         )
 
 
-def _as_numbers(labels: pd.DataFrame, source: Source) -> pd.DataFrame:
+def _as_numbers(labels: pd.DataFrame, source: TableOrigin) -> pd.DataFrame:
     """Return the arms' labels as numbers if all are numeric, and otherwise unchanged."""
     names = pd.Series(labels.to_numpy().ravel()).dropna().unique()
     return labels.apply(source.numbers) if all(map(readings, names)) else labels
@@ -169,7 +169,7 @@ def _are_numbers_of_arms(names: np.ndarray, arms: int, described: int) -> bool:
     return names.min() <= WIDEST_GAP + 1 and len(names) <= MAX_ARMS
 
 
-def _count_from_one(labels: pd.DataFrame, described: int, is_sure: bool, source: Source) -> pd.DataFrame:
+def _count_from_one(labels: pd.DataFrame, described: int, is_sure: bool, source: TableOrigin) -> pd.DataFrame:
     first = 0 if labels.min(axis=None) == 0 and labels.max(axis=None) != (described or None) else 1
     most = described or MAX_ARMS
     for name, labelled in labels.items():
@@ -195,7 +195,7 @@ def _are_in_arm_order(names: np.ndarray, arms: int) -> bool:
 
 
 def _number_names(
-    labels: pd.DataFrame, names: np.ndarray, arms: int, scopes: list[pd.Series], source: Source
+    labels: pd.DataFrame, names: np.ndarray, arms: int, scopes: list[pd.Series], source: TableOrigin
 ) -> pd.DataFrame:
     """Return the arms' names as numbers from 1, ordered by length and then by the alphabet.
 

@@ -98,7 +98,7 @@ def changes(column: pd.Series, groups: pd.Series) -> pd.Series:
 
 
 @dataclass(frozen=True)
-class Source:
+class TableOrigin:
     """Where a table came from. Its index holds each row's number, plus ROWS_A_FILE for each earlier file."""
 
     names: Sequence[str]

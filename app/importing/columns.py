@@ -9,7 +9,7 @@ from ..errors import Option, PolyarmError
 from ..tables.trial_table import arm_prefixes
 from ..tasks import all_inputs
 from ..tasks.record import TEST, TRAINING
-from .cells import FLAGS, MISSING, Source, as_label, as_text
+from .cells import FLAGS, MISSING, TableOrigin, as_label, as_text
 from .doubts import column
 from .numerals import readings
 from .written import TEXT
@@ -29,7 +29,7 @@ LONGEST_SECONDS = 30
 FORCED_LABELS = {"forced": "1", "instructed": "1", "guided": "1", "free": "0"}
 
 
-def read_column(cells: pd.Series, source: Source) -> pd.Series:
+def read_column(cells: pd.Series, source: TableOrigin) -> pd.Series:
     """Convert one of the trial table's own columns to its type.
 
     Columns that later steps read are returned unchanged.
@@ -52,7 +52,7 @@ def read_column(cells: pd.Series, source: Source) -> pd.Series:
     return read_variable(cells, source)
 
 
-def read_variable(cells: pd.Series, source: Source) -> pd.Series:
+def read_variable(cells: pd.Series, source: TableOrigin) -> pd.Series:
     """Return a user's column as numbers if all its filled cells are numeric, and otherwise as text.
 
     In text, None is a level and NA is empty.
@@ -73,7 +73,7 @@ def is_empty(texts: pd.Series) -> pd.Series:
     return as_label(texts).isna() & (texts.str.lower() != "none")
 
 
-def response_times(trials: pd.DataFrame, source: Source) -> tuple[pd.Series, list[str]]:
+def response_times(trials: pd.DataFrame, source: TableOrigin) -> tuple[pd.Series, list[str]]:
     """Return the response times in milliseconds, and a note if they were converted from seconds.
 
     A negative code or a word becomes NaN. So does the time of a trial with a reload, which restarts the
@@ -92,7 +92,7 @@ def response_times(trials: pd.DataFrame, source: Source) -> tuple[pd.Series, lis
     return (1000 * times).round(6), ["The response times are in seconds, and were turned into milliseconds."]
 
 
-def _read_text(name: str, texts: pd.Series, source: Source) -> pd.Series:
+def _read_text(name: str, texts: pd.Series, source: TableOrigin) -> pd.Series:
     if name == "participant":
         _check_names(texts, source)
     if name == "condition" and not source.is_written and as_label(texts).isna().all():
@@ -116,7 +116,7 @@ def _read_text(name: str, texts: pd.Series, source: Source) -> pd.Series:
     return texts
 
 
-def _check_names(participants: pd.Series, source: Source) -> None:
+def _check_names(participants: pd.Series, source: TableOrigin) -> None:
     """Refuse participant IDs that stand for a missing value, or that are look-alikes of another.
 
     Such a cell would take a trial from its participant, and make another participant of it.

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..errors import Option, PolyarmError
 from ..tables.trial_table import SESSION_COLUMN
-from .cells import Source, as_label, as_levels, as_text, some
+from .cells import TableOrigin, as_label, as_levels, as_text, some
 from .columns import is_empty
 from .doubts import NAME
 from .files import with_index_as_columns
@@ -59,7 +59,9 @@ def _by_participant(frame: pd.DataFrame, name: str, id_column: str = "") -> pd.D
     if {"participant", SESSION_COLUMN, "revision"} <= set(header):
         frame = _first_of_each_person(frame)
     who = as_text(frame.iloc[:, place])
-    Source([name]).refuse(who.duplicated() & (who != ""), 'participant "{}" has a second row; keep one.', who)
+    TableOrigin([name]).refuse(
+        who.duplicated() & (who != ""), 'participant "{}" has a second row; keep one.', who
+    )
     header = [
         "participant" if at == place else "" if column_key(heading) == "participant" else heading
         for at, heading in enumerate(header)
@@ -162,7 +164,7 @@ def _typed(column: pd.Series) -> pd.Series:
             f'{column.name} is "{str(given[who])[:40]}" for {who}, among numbers; mend or empty it.'
         )
     numbered = given.set_axis(range(2, len(given) + 2))
-    source = Source([f"The covariate {column.name}"], decimal_mark(texts, ","))
+    source = TableOrigin([f"The covariate {column.name}"], decimal_mark(texts, ","))
     numbers = source.numbers(numbered).set_axis(given.index)
     if (
         is_code := looks_like_a_code(numbers) & ~numbers.between(0, 100)

@@ -4,7 +4,7 @@ import pandas as pd
 
 from ..errors import PolyarmError
 from ..tasks.record import GRID_SIZE, MAX_TILES
-from .cells import Source, as_label, is_among
+from .cells import TableOrigin, as_label, is_among
 from .doubts import NAME, Blank, Doubt, column
 from .missed import if_missed
 from .options import Reading
@@ -14,7 +14,7 @@ SMALLER, FEWEST_CLICKS = 0.7, 50
 
 
 def grid_columns(
-    coordinates: pd.DataFrame, groups: pd.DataFrame, reading: Reading, source: Source
+    coordinates: pd.DataFrame, groups: pd.DataFrame, reading: Reading, source: TableOrigin
 ) -> dict[str, pd.Series]:
     """Return the choice and the grid's size. Its cells reach from the least coordinates to the greatest.
 

@@ -13,7 +13,7 @@ from ..tables.trial_table import is_ours, per_arm
 from ..tasks.record import TEST, TRAINING
 from . import arms, roles, rows, screens, second_steps, suspects
 from .candidates import missing_columns
-from .cells import ROWS_A_FILE, Source, as_label, as_text, is_among
+from .cells import ROWS_A_FILE, TableOrigin, as_label, as_text, is_among
 from .columns import PHASES, read_column, read_variable
 from .doubts import Blank, Doubt, column
 from .files import RawTable
@@ -36,7 +36,7 @@ ALWAYS_THERE = {"condition": "", "excluded": "", "timed_out": 0}
 
 class Interpreted(NamedTuple):
     trials: pd.DataFrame
-    source: Source
+    source: TableOrigin
     """The table's source, with the decimal mark that was found."""
     notes: list[str]
     names: pd.DataFrame
@@ -44,7 +44,7 @@ class Interpreted(NamedTuple):
 
 
 def interpret(
-    cells: RawTable, places: dict[str, list[int]], reading: Reading, by: str, source: Source
+    cells: RawTable, places: dict[str, list[int]], reading: Reading, by: str, source: TableOrigin
 ) -> Interpreted:
     """Turn a table's cells into a trial table, or raise the first `Doubt` about how to read them."""
     unread, levels = _open_to_doubt(places, reading, by) if not source.is_written else ([], [])
@@ -106,7 +106,7 @@ def interpret(
         trials[by] = trials[by] if by == "block" else source.levels(table[by])
         source.refuse(trials[by] == "", f"{by} is empty; fill it in, or leave the row out.")
 
-    evidence = suspects.Evidence(trials, table, headings, unread, levels, reading)
+    evidence = suspects.PartialTable(trials, table, headings, unread, levels, reading)
     if not source.is_written:
         suspects.check_before_ordering(evidence)
         screens.check_rows_without_reward(trials, unread, reading, source)
@@ -165,7 +165,7 @@ def _joined(cells: pd.DataFrame, places: list[int]) -> pd.Series:
 
 
 def _trial_rows(
-    table: pd.DataFrame, wanted: pd.Series, reading: Reading, source: Source
+    table: pd.DataFrame, wanted: pd.Series, reading: Reading, source: TableOrigin
 ) -> tuple[pd.DataFrame, list[str]]:
     """Return the rows that are trials, each with a choice and a reward, and notes of what was done."""
     has_only_losses = "reward" not in table
@@ -201,7 +201,7 @@ def _check_reward_is_no_name(trials: pd.DataFrame, heading: str, reading: Readin
 
 
 def _with_named_roles(
-    trials: pd.DataFrame, headings: dict[str, str], reading: Reading, source: Source
+    trials: pd.DataFrame, headings: dict[str, str], reading: Reading, source: TableOrigin
 ) -> pd.DataFrame:
     """Return the trials with the choice, reward and offer derived from the columns named for them.
 
@@ -234,7 +234,7 @@ def _with_named_roles(
 
 
 def _with_arms_numbered(
-    trials: pd.DataFrame, reading: Reading, source: Source
+    trials: pd.DataFrame, reading: Reading, source: TableOrigin
 ) -> tuple[pd.DataFrame, list[str]]:
     notes: list[str] = []
     if "chosen_1" in trials:
@@ -255,7 +255,7 @@ def _with_arms_numbered(
     return trials, notes
 
 
-def _check_tests_were_trained(trials: pd.DataFrame, source: Source) -> None:
+def _check_tests_were_trained(trials: pd.DataFrame, source: TableOrigin) -> None:
     if "context" in trials and "phase" in trials:
         is_test = pd.Series(facts.is_test(trials), trials.index)
         source.refuse(

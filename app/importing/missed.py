@@ -4,7 +4,7 @@ import pandas as pd
 
 from ..errors import Option
 from ..tables.trial_table import per_arm
-from .cells import Source, as_label, as_number, is_among
+from .cells import TableOrigin, as_label, as_number, is_among
 from .doubts import Answers, column, likeliest_first
 from .numerals import readings
 from .options import Reading
@@ -21,7 +21,9 @@ def if_missed(code: str) -> dict[str, Option]:
     return {"it marks a missed trial": Option("missed", value=code)}
 
 
-def mark_missed(trials: pd.DataFrame, reading: Reading, source: Source) -> tuple[pd.DataFrame, list[str]]:
+def mark_missed(
+    trials: pd.DataFrame, reading: Reading, source: TableOrigin
+) -> tuple[pd.DataFrame, list[str]]:
     """Return the trials with every missed trial marked alike, and notes for the user.
 
     A missed trial gets `timed_out` 1 and an empty choice. The rewards and losses become numbers.
@@ -56,7 +58,7 @@ def mark_missed(trials: pd.DataFrame, reading: Reading, source: Source) -> tuple
     return trials.assign(**chosen, **paid, timed_out=missed.astype(int)), notes
 
 
-def _check_time_outs_are_empty(trials: pd.DataFrame, source: Source) -> None:
+def _check_time_outs_are_empty(trials: pd.DataFrame, source: TableOrigin) -> None:
     """Raise a doubt if `timed_out` marks rows that have a choice and were paid like any other."""
     is_marked, choices = trials["timed_out"] == 1, as_label(trials["choice"])
     rewards = as_number(trials["reward"])
@@ -78,7 +80,7 @@ def marks_a_miss(is_code: pd.Series, rewards: pd.Series) -> bool:
     )
 
 
-def check_no_word_among_numbers(labels: pd.Series, trials: pd.DataFrame, source: Source) -> None:
+def check_no_word_among_numbers(labels: pd.Series, trials: pd.DataFrame, source: TableOrigin) -> None:
     words = [name for name in labels.dropna().unique() if isinstance(name, str) and not readings(name)]
     if 0 < len(words) < labels.nunique():
         is_word, problem = labels.isin(words), 'choice is "{}", which is not a number.'
@@ -107,7 +109,7 @@ def _marked(rewards: pd.Series, code: str, marks_choices: bool) -> pd.Series:
     return is_code & (_is_far_out(number, others) or (is_odd and not marks_choices))
 
 
-def _check_no_reward_is_a_code(paid: pd.DataFrame, source: Source) -> None:
+def _check_no_reward_is_a_code(paid: pd.DataFrame, source: TableOrigin) -> None:
     for name, entries in paid.items():
         is_code = looks_like_a_code(entries)
         is_far = is_code if is_code.any() else _is_a_lone_extreme(entries)
@@ -137,7 +139,7 @@ def _is_a_lone_extreme(rewards: pd.Series) -> pd.Series:
 
 
 def _check_blanks_are_misses(
-    choices: pd.Series, is_blank: pd.Series, rewards: pd.Series, reading: Reading, source: Source
+    choices: pd.Series, is_blank: pd.Series, rewards: pd.Series, reading: Reading, source: TableOrigin
 ) -> None:
     """Raise a doubt if many empty choices have varying rewards, as a no-go would in go/no-go."""
     is_paid = is_blank & rewards.notna()
@@ -164,7 +166,9 @@ def _is_far_out(code: float, others: pd.Series) -> bool:
     return bool(max(low - code, code - high) > (high - low) / 2 and abs(code) >= 9)
 
 
-def check_no_arm_is_a_code(labels: pd.Series, rewards: pd.Series, blocks: pd.Series, source: Source) -> None:
+def check_no_arm_is_a_code(
+    labels: pd.Series, rewards: pd.Series, blocks: pd.Series, source: TableOrigin
+) -> None:
     """Raise a doubt if an arm at one end of the others never pays, and so may mark a missed trial."""
     paid = rewards.fillna(0)[labels.notna()].groupby(labels).agg(["min", "max", "size"])
     if len(paid) < 3:

@@ -5,7 +5,7 @@ import pandas as pd
 from ..errors import Option
 from ..tables import facts
 from ..tables.trial_table import SESSION_COLUMN
-from .cells import ROWS_A_FILE, Source, as_text, changes
+from .cells import ROWS_A_FILE, TableOrigin, as_text, changes
 from .doubts import NAME, Answers, Blank, column
 from .headings import FILE_BLOCK, has_word
 from .numerals import readings
@@ -20,7 +20,7 @@ SHORTEST_RUN = 8
 
 
 def put_in_order(
-    trials: pd.DataFrame, by: str, unread: list[str], reading: Reading, source: Source
+    trials: pd.DataFrame, by: str, unread: list[str], reading: Reading, source: TableOrigin
 ) -> pd.DataFrame:
     """Return the trials in the order of play, each with a block and a trial number.
 
@@ -79,13 +79,13 @@ def put_in_order(
     return trials.assign(trial=trials["trial"].mask(runs_on, blocks.groupby(blocks).cumcount() + 1))
 
 
-def _check_filled(cells: pd.Series, heading: str, source: Source) -> None:
+def _check_filled(cells: pd.Series, heading: str, source: TableOrigin) -> None:
     leaving = {} if "," in heading else {"such rows are no trials": Option("drop", heading, "")}
     problem = f"{cells.name} is empty. If the row is a trial, fill it in."
     source.refuse(as_text(cells) == "", problem, answers=lambda _: leaving)
 
 
-def _blocks(cells: pd.Series, source: Source) -> pd.Series:
+def _blocks(cells: pd.Series, source: TableOrigin) -> pd.Series:
     """Return the blocks as whole numbers if most cells are numeric, and otherwise as text.
 
     A spoiled cell among numbers is refused, since it would make a block of its own.
@@ -133,7 +133,7 @@ def _levels_are_sessions(trials: pd.DataFrame, by: str, reading: Reading) -> boo
 
 
 def _check_no_trial_comes_again(
-    trials: pd.DataFrame, sessions: pd.Series, unread: list[str], reading: Reading, source: Source
+    trials: pd.DataFrame, sessions: pd.Series, unread: list[str], reading: Reading, source: TableOrigin
 ) -> None:
     again, later = _comes_again(trials, sessions), _in_a_later_file(trials, sessions, reading)
     if not (again | later).any():

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import Option
-from .cells import Source, as_label, as_number, is_among
+from .cells import TableOrigin, as_label, as_number, is_among
 from .doubts import Doubt, column
 from .missed import looks_like_a_code
 from .options import Reading
@@ -12,7 +12,7 @@ from .options import Reading
 FEWEST_POINTS, MOST_AT_ZERO, FEWEST_SIGNS = 4, 0.4, 20
 
 
-def read_ratings(trials: pd.DataFrame, heading: str, reading: Reading, source: Source) -> pd.Series:
+def read_ratings(trials: pd.DataFrame, heading: str, reading: Reading, source: TableOrigin) -> pd.Series:
     """Return the column `rating` without its codes. A code for a missed choice may well be a true rating."""
     cells = trials["rating"]
     is_code = _could_be_a_code(as_number(cells)) | as_number(cells).isna()

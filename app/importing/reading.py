@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..errors import Option, PolyarmError
 from ..tables.trial_table import SESSION_COLUMN
-from .cells import Source, as_text
+from .cells import TableOrigin, as_text
 from .columns import response_times
 from .doubts import NAME, Doubt, DoubtfulTable, column
 from .files import FRAME, RawTable, cells_of_files, cells_of_frame
@@ -75,7 +75,9 @@ def _without_doubt(cells: RawTable, reading: Reading, before: Understood | None)
     doubts, advised, trials, fault = examine(cells, reading, before)
     if doubts:
         whole = advised if trials is not None and all(doubt.is_settled for doubt in doubts) else None
-        raise DoubtfulTable(Source(cells.names).name, doubts, fault, whole, cells.header, cells.first_rows())
+        raise DoubtfulTable(
+            TableOrigin(cells.names).name, doubts, fault, whole, cells.header, cells.first_rows()
+        )
     if fault:
         raise fault
     return trials
@@ -126,7 +128,7 @@ def _reconsidered(
 
 
 def _read(cells: RawTable, reading: Reading, before: Understood | None) -> pd.DataFrame:
-    source = Source(cells.names, is_written=before is not None or was_written_by_polyarm(cells.header))
+    source = TableOrigin(cells.names, is_written=before is not None or was_written_by_polyarm(cells.header))
     is_net = before.is_net if before else source.is_written
     if is_net and column_key(reading.columns.get("loss", "")) == "loss":
         others = {role: theirs for role, theirs in reading.columns.items() if role != "loss"}
@@ -159,7 +161,7 @@ def _read(cells: RawTable, reading: Reading, before: Understood | None) -> pd.Da
     return trials
 
 
-def _by(places: Mapping[str, list[int]], reading: Reading, source: Source) -> str:
+def _by(places: Mapping[str, list[int]], reading: Reading, source: TableOrigin) -> str:
     """Return the name that the column `reading.by` has in the trial table, or "" if none is given."""
     found = [name for name in places if column_key(name) == column_key(reading.by)]
     if reading.by and (not found or found[0] in ("participant", "trial", "choice", "reward")):
@@ -168,7 +170,9 @@ def _by(places: Mapping[str, list[int]], reading: Reading, source: Source) -> st
     return found[0] if found else ""
 
 
-def _as_written(cells: RawTable, reading: Reading, by: str, source: Source) -> tuple[pd.DataFrame, list[str]]:
+def _as_written(
+    cells: RawTable, reading: Reading, by: str, source: TableOrigin
+) -> tuple[pd.DataFrame, list[str]]:
     wanted, notes = wanted_rows(cells, reading, source)
     trials = cells.rows.set_axis(cells.header, axis="columns")[wanted]
     for name, entries in trials.items():
@@ -183,7 +187,7 @@ def _in_a_second_condition(trials: pd.DataFrame) -> pd.Series:
     return trials["condition"] != trials["condition"].groupby(trials["participant"]).transform("first")
 
 
-def _check_one_condition_each(trials: pd.DataFrame, source: Source) -> None:
+def _check_one_condition_each(trials: pd.DataFrame, source: TableOrigin) -> None:
     who = trials["participant"]
     answers = {
         "each is to have its own parameters": Option("by", value="condition"),

@@ -3,14 +3,14 @@
 import pandas as pd
 
 from ..errors import Option, PolyarmError
-from .cells import Source, as_label, as_number, as_text, is_among, some
+from .cells import TableOrigin, as_label, as_number, as_text, is_among, some
 from .doubts import Blank, Doubt
 from .options import Reading
 
 MOST_WORDS = 8
 
 
-def decoded_rewards(cells: pd.Series, missed: pd.Series, reading: Reading, source: Source) -> pd.Series:
+def decoded_rewards(cells: pd.Series, missed: pd.Series, reading: Reading, source: TableOrigin) -> pd.Series:
     """Return the cells with the user's number in place of each word. An empty missed trial stays empty."""
     decoded = cells.astype(object) if reading.reward_code else cells
     for word, number in reading.reward_code.items():

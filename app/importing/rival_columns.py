@@ -10,14 +10,14 @@ from .doubts import column
 from .headings import has_word
 from .order import SESSION, SHORTEST_RUN
 from .roles import is_flipped, restarts_of
-from .suspects import OF_THE_OUTCOME, STIMULUS, Evidence, names_a_side
+from .suspects import OF_THE_OUTCOME, STIMULUS, PartialTable, names_a_side
 from .trying import MOST_CODES, Choices, Codes, Rival, determines, within
 
 FEWEST_OF_A_VALUE, SHORTEST_PROBLEM, ROWS_TO_TELL = 3, 4, 500
 KIND = r"types?|cond|condition|valence|set"
 
 
-def rivals_of_columns(evidence: Evidence, rows: pd.Index, plain: Choices) -> Iterator[Rival]:
+def rivals_of_columns(evidence: PartialTable, rows: pd.Index, plain: Choices) -> Iterator[Rival]:
     """Yield readings in which an unused column is the block, context, side swap or offer code."""
     reading = evidence.reading
     trials, episodes, arms = evidence.trials, pd.Series(plain.episode, rows), plain.offered.shape[1]

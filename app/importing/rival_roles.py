@@ -13,11 +13,11 @@ from .doubts import column
 from .headings import MIRRORED
 from .order import SHORTEST_RUN
 from .places import SIDES, at_places, places_in_order, places_of, places_on_screen
-from .suspects import Evidence, names_a_side
+from .suspects import PartialTable, names_a_side
 from .trying import MOST_CODES, Choices, Rival, within
 
 
-def rivals_of_roles(evidence: Evidence, rows: pd.Index, plain: Choices) -> Iterator[Rival]:
+def rivals_of_roles(evidence: PartialTable, rows: pd.Index, plain: Choices) -> Iterator[Rival]:
     """Yield readings in which the blocks, rewards or choices mean something other than was assumed."""
     if "block" not in evidence.reading.columns and "restart" not in evidence.reading.roles:
         yield from _without_blocks(evidence, rows, plain)
@@ -29,7 +29,7 @@ def rivals_of_roles(evidence: Evidence, rows: pd.Index, plain: Choices) -> Itera
             yield from _as_places(evidence, rows, plain)
 
 
-def _without_blocks(evidence: Evidence, rows: pd.Index, plain: Choices) -> Iterator[Rival]:
+def _without_blocks(evidence: PartialTable, rows: pd.Index, plain: Choices) -> Iterator[Rival]:
     trials = evidence.trials.loc[rows]
     contexts = pd.factorize(trials["context"])[0] if "context" in trials else plain.person
     unbroken = within(plain.person, contexts)
@@ -49,7 +49,7 @@ def _without_blocks(evidence: Evidence, rows: pd.Index, plain: Choices) -> Itera
     )
 
 
-def _of_rewards(evidence: Evidence, rows: pd.Index, plain: Choices) -> Iterator[Rival]:
+def _of_rewards(evidence: PartialTable, rows: pd.Index, plain: Choices) -> Iterator[Rival]:
     """Yield other readings of the reward: empty as 0, places reversed, a loss, or the winning arm."""
     reading, heading, confirming = evidence.reading, evidence.heading("reward"), evidence.confirming("reward")
     if not reading.roles.isdisjoint(["winner", "loss"]):
@@ -89,14 +89,14 @@ def _of_rewards(evidence: Evidence, rows: pd.Index, plain: Choices) -> Iterator[
         yield Rival(finding, advice, confirming, plain._replace(reward=rewards), is_open=True)
 
 
-def _mirrored_rewards(evidence: Evidence, rows: pd.Index, plain: Choices) -> np.ndarray:
+def _mirrored_rewards(evidence: PartialTable, rows: pd.Index, plain: Choices) -> np.ndarray:
     """Return each trial's reward as it would be if the places' reward columns were in reverse order."""
     cells = evidence.cells.loc[rows]
     known = dict(zip(as_label(cells["reward"]), plain.reward, strict=True))
     return as_label(cells[MIRRORED]).map(known).fillna(as_number(cells[MIRRORED])).to_numpy(float)
 
 
-def _as_places(evidence: Evidence, rows: pd.Index, plain: Choices) -> Iterator[Rival]:
+def _as_places(evidence: PartialTable, rows: pd.Index, plain: Choices) -> Iterator[Rival]:
     """Yield readings in which the choice is a place among columns that name the arms on offer."""
     trials, episodes = evidence.trials.loc[rows], pd.Series(plain.episode, rows)
     chosen = as_label(evidence.cells["choice"][rows])
@@ -127,7 +127,7 @@ def _as_places(evidence: Evidence, rows: pd.Index, plain: Choices) -> Iterator[R
                 break  # a word says which side it is
 
 
-def _from_the_other_side(evidence: Evidence, rows: pd.Index, plain: Choices) -> Iterator[Rival]:
+def _from_the_other_side(evidence: PartialTable, rows: pd.Index, plain: Choices) -> Iterator[Rival]:
     """Yield a reading in which the positions count from the last column of the offer."""
     places, heading = per_arm(evidence.trials, "offered"), evidence.heading("choice")
     headings = [evidence.heading(name) for name in places]

@@ -17,7 +17,7 @@ from .doubts import Doubt, column
 from .headings import STANDS_FOR
 from .rival_columns import rivals_of_columns
 from .rival_roles import rivals_of_roles
-from .suspects import Evidence
+from .suspects import PartialTable
 from .trying import Choices, Fit, Rival, are_alike, clear_gain, fit_delta_rule, sample_rows
 
 SAMPLE = 8000
@@ -34,7 +34,7 @@ class Tried(NamedTuple):
     standing: float
 
 
-def check_rivals(evidence: Evidence) -> None:
+def check_rivals(evidence: PartialTable) -> None:
     """Raise a doubt if another reading of the table explains the choices better than the present one."""
     rows, plain = _sample(evidence.trials)
     if not len(rows):
@@ -86,7 +86,7 @@ def _doubt(standing: list[Tried], clear: float) -> Doubt:
     return Doubt(best.finding, answers, is_settled=earned > clear and is_ahead and not best.may_follow_choice)
 
 
-def _check_no_column_does_better(evidence: Evidence) -> None:
+def _check_no_column_does_better(evidence: PartialTable) -> None:
     """Raise a doubt if people would seem to learn with another column as the choice or the reward."""
     if not evidence.reading.roles.isdisjoint(STANDS_FOR) or "offered_1" in evidence.trials:
         return

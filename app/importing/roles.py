@@ -8,7 +8,7 @@ from ..tables import facts
 from ..tables.trial_table import per_arm
 from ..tasks.record import MAX_ARMS
 from .arms import arm_labels
-from .cells import Source, as_label, as_number, as_text, changes, is_among
+from .cells import TableOrigin, as_label, as_number, as_text, changes, is_among
 from .doubts import NAME, Blank, Doubt, column
 from .missed import MISSED, if_missed
 from .options import Reading
@@ -24,7 +24,7 @@ def go_or_not(cells: pd.Series, missed: pd.Series) -> pd.Series:
     return cells.astype(object).where(missed, np.where(holds_back, "1", "2"))
 
 
-def reward_of_winner(trials: pd.DataFrame, source: Source) -> pd.Series:
+def reward_of_winner(trials: pd.DataFrame, source: TableOrigin) -> pd.Series:
     """Return a reward of 1 where the choice is the winning arm, and 0 where it is not."""
     chosen, won = as_label(trials["choice"]), as_label(trials["winner"])
     if not (chosen == won).any():
@@ -40,7 +40,7 @@ def net_reward(gains: pd.Series, losses: pd.Series) -> dict[str, pd.Series]:
     return {"reward": gains.sub(losses, fill_value=0), "loss": losses}
 
 
-def chosen_places(table: pd.DataFrame, headings: list[str], source: Source) -> pd.Series:
+def chosen_places(table: pd.DataFrame, headings: list[str], source: TableOrigin) -> pd.Series:
     """Return the place, from 0, of each response among the columns that have these headings."""
     labels = as_label(table["choice"])
     if not (known := places_in_order(labels, headings)) and labels.notna().any():
@@ -55,7 +55,7 @@ def chosen_places(table: pd.DataFrame, headings: list[str], source: Source) -> p
 
 
 def places_that_paid(
-    table: pd.DataFrame, headings: list[str], offered: list[str], reading: Reading, source: Source
+    table: pd.DataFrame, headings: list[str], offered: list[str], reading: Reading, source: TableOrigin
 ) -> pd.Series:
     """Return the place, from 0, that was chosen on each trial, where each place has a reward column.
 
@@ -85,7 +85,7 @@ def restarts_of(cells: pd.Series, people: pd.Series) -> pd.Series:
     return numbers == 1 if numbers.fillna(0).isin([0, 1]).all() else numbers.groupby(people).diff() < 0
 
 
-def with_restarts(trials: pd.DataFrame, source: Source) -> pd.DataFrame:
+def with_restarts(trials: pd.DataFrame, source: TableOrigin) -> pd.DataFrame:
     """Return the trials, which are in order, with a new block wherever the column `restart` says."""
     people, starts = trials["participant"], restarts_of(trials["restart"], trials["participant"])
     if not starts.any():
@@ -95,7 +95,7 @@ def with_restarts(trials: pd.DataFrame, source: Source) -> pd.DataFrame:
     return trials.assign(block=blocks, trial=blocks.groupby([people, blocks]).cumcount() + 1)
 
 
-def offers_of_codes(trials: pd.DataFrame, arms: int, source: Source) -> dict[str, pd.Series]:
+def offers_of_codes(trials: pd.DataFrame, arms: int, source: TableOrigin) -> dict[str, pd.Series]:
     """Return the choice and `offered_` columns. A code offers the arms that anyone chose under it."""
     codes, labels = as_label(trials["offer_code"]), arm_labels(trials[["choice"]], arms)["choice"]
     choices = as_text(trials["choice"]).groupby(labels).transform("first")
@@ -119,7 +119,7 @@ def is_flipped(cells: pd.Series, episodes: pd.Series) -> pd.Series:
     return codes if codes.max() < 2 else codes.groupby(episodes).rank(method="dense") - 1
 
 
-def with_sides_undone(trials: pd.DataFrame, source: Source) -> pd.DataFrame:
+def with_sides_undone(trials: pd.DataFrame, source: TableOrigin) -> pd.DataFrame:
     """Return the trials with each choice of a side turned into the arm that stood there.
 
     The two sides must be numbered already. The `offered_` columns then say where each arm was.

@@ -3,14 +3,14 @@
 import pandas as pd
 
 from ..errors import Option, PolyarmError
-from .cells import ROWS_A_FILE, Source, as_label, as_text, is_among, some
+from .cells import ROWS_A_FILE, TableOrigin, as_label, as_text, is_among, some
 from .doubts import Doubt
 from .files import RawTable
 from .headings import place_of, words
 from .options import Reading
 
 
-def wanted_rows(cells: RawTable, reading: Reading, source: Source) -> tuple[pd.Series, list[str]]:
+def wanted_rows(cells: RawTable, reading: Reading, source: TableOrigin) -> tuple[pd.Series, list[str]]:
     """Return whether each row passes `keep` and `drop`, and a note of how many were left out."""
     wanted, name = pd.Series(True, cells.rows.index), source.name
     for option, rules in ("keep", reading.keep), ("drop", reading.drop):

@@ -5,7 +5,7 @@ import pandas as pd
 
 from ..errors import Option
 from ..tables.facts import is_test
-from .cells import ROWS_A_FILE, Source, as_label, as_number, as_text, changes, is_among
+from .cells import ROWS_A_FILE, TableOrigin, as_label, as_number, as_text, changes, is_among
 from .doubts import NAME, Blank, Doubt, column
 from .headings import has_word
 from .options import Reading
@@ -149,7 +149,7 @@ def check_no_trial_is_doubled(trials: pd.DataFrame, unread: list[str]) -> None:
 
 
 def check_rows_without_reward(
-    trials: pd.DataFrame, unread: list[str], reading: Reading, source: Source
+    trials: pd.DataFrame, unread: list[str], reading: Reading, source: TableOrigin
 ) -> None:
     """Raise a doubt if rows with a choice but no reward seem to be other screens or missed trials.
 

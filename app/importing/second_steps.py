@@ -6,7 +6,7 @@ import pandas as pd
 from ..errors import PolyarmError
 from ..tables import facts
 from ..tasks.record import MAX_SECOND_ARMS, MAX_STATES
-from .cells import Source, as_label, as_number, is_among, some
+from .cells import TableOrigin, as_label, as_number, is_among, some
 from .doubts import NAME, Doubt, column
 from .joint_choices import are_steps_in_order, names_state_too
 from .missed import MISSED, if_missed
@@ -21,7 +21,7 @@ def is_named(trials: pd.DataFrame, reading: Reading) -> bool:
 
 
 def with_misses_marked(
-    trials: pd.DataFrame, headings: dict[str, str], reading: Reading, source: Source
+    trials: pd.DataFrame, headings: dict[str, str], reading: Reading, source: TableOrigin
 ) -> pd.DataFrame:
     """Return the trials, with any that was missed at its second step marked as missed altogether."""
     first, second = headings.get("choice", ""), headings.get("second_choice", "")
@@ -39,7 +39,7 @@ def with_misses_marked(
     return trials.assign(timed_out=is_missed.astype(int), **emptied)
 
 
-def _check_lowest_is_no_code(cells: pd.Series, heading: str, source: Source) -> None:
+def _check_lowest_is_no_code(cells: pd.Series, heading: str, source: TableOrigin) -> None:
     """Raise a doubt if a column's lowest value is rare and 0 or less, and so may mark a missed trial.
 
     A missed trial may keep any reward, so the rewards cannot tell.
@@ -56,7 +56,7 @@ def _check_lowest_is_no_code(cells: pd.Series, heading: str, source: Source) -> 
 
 
 def with_states_numbered(
-    trials: pd.DataFrame, headings: dict[str, str], reading: Reading, source: Source
+    trials: pd.DataFrame, headings: dict[str, str], reading: Reading, source: TableOrigin
 ) -> tuple[pd.DataFrame, list[str]]:
     """Return the trials with states and second choices numbered from 1, and notes for the user.
 
@@ -113,7 +113,7 @@ def _check_states_follow_choices(answered: pd.DataFrame, choice: str, state: str
 
 
 def _numbered(
-    labels: pd.Series, people: pd.Series, within: list[pd.Series], most: int, what: str, source: Source
+    labels: pd.Series, people: pd.Series, within: list[pd.Series], most: int, what: str, source: TableOrigin
 ) -> pd.Series:
     """Return labels as numbers from 1, over the table or, if people have their own, for each person."""
     codes = pd.Series(pd.factorize(labels, sort=True)[0], labels.index)

@@ -45,7 +45,7 @@ FEWEST_TRIALS_OF_A_PERSON = 40
 RISES_OF_A_TOTAL, STEPS_OF_A_WALK = 20, 30
 
 
-class Evidence(NamedTuple):
+class PartialTable(NamedTuple):
     """A table as far as it has been read."""
 
     trials: pd.DataFrame
@@ -84,7 +84,7 @@ def _named(role: str, finding: str, heading: str, is_settled: bool = False) -> D
     return Doubt(f"{heading} seems to {finding}.", answers, is_settled)
 
 
-def check_before_ordering(evidence: Evidence) -> None:
+def check_before_ordering(evidence: PartialTable) -> None:
     """Raise a doubt about choices, practice, participants or counters, before the rows are sorted."""
     trials, reading = evidence.trials[evidence.trials["timed_out"] == 0], evidence.reading
     is_plain = "choice" in trials and "offered_1" not in trials and not facts.is_grid(trials)
@@ -109,7 +109,7 @@ def check_before_ordering(evidence: Evidence) -> None:
         _check_counters(evidence.trials, evidence.unread)
 
 
-def _check_block_is_no_flag(evidence: Evidence) -> None:
+def _check_block_is_no_flag(evidence: PartialTable) -> None:
     is_set = as_number(evidence.trials["block"]) == 1
     is_lone = is_set & ~is_set.shift(fill_value=False) & ~is_set.shift(-1, fill_value=False)
     if (
@@ -122,7 +122,7 @@ def _check_block_is_no_flag(evidence: Evidence) -> None:
         raise Doubt(f"{heading} seems to mark the first trial of each block, and not to name it.", answers)
 
 
-def _check_choices_repeat(labels: pd.Series, evidence: Evidence) -> None:
+def _check_choices_repeat(labels: pd.Series, evidence: PartialTable) -> None:
     """Raise a doubt if the choice has a new value on nearly every row, as a response time would."""
     numbers = as_number(labels)
     could_be_arms = numbers.isin(range(MAX_ARMS + 1)).all() and evidence.reading.arms
@@ -216,7 +216,7 @@ def _check_counters(trials: pd.DataFrame, unread: list[str]) -> None:
             )
 
 
-def check_in_order(evidence: Evidence) -> None:
+def check_in_order(evidence: PartialTable) -> None:
     """Raise the first of the doubts that need the order of play. Call this before numbering the arms."""
     answered = evidence.trials["timed_out"] == 0
     trials = evidence.trials[answered]
@@ -293,7 +293,7 @@ def names_a_side(heading: str) -> bool:
     )
 
 
-def _offered(trials: pd.DataFrame, evidence: Evidence, episodes: pd.Series) -> Iterator[Doubt]:
+def _offered(trials: pd.DataFrame, evidence: PartialTable, episodes: pd.Series) -> Iterator[Doubt]:
     if "offered_1" in trials or "choice" not in trials:
         return
     names = set(trials["context"]) if "context" in trials else set()
@@ -320,7 +320,7 @@ def _offered(trials: pd.DataFrame, evidence: Evidence, episodes: pd.Series) -> I
             yield _named("offered", finding, ",".join(columns), is_settled=holds.any(axis=1).all())
 
 
-def _losses(trials: pd.DataFrame, evidence: Evidence) -> Iterator[Doubt]:
+def _losses(trials: pd.DataFrame, evidence: PartialTable) -> Iterator[Doubt]:
     unread, is_net = evidence.unread, evidence.confirming("reward").key == "reward"
     rewards, found = trials["reward"].fillna(0), []
     for name in unread:
@@ -366,7 +366,7 @@ def _groups(trials: pd.DataFrame, unread: list[str]) -> Iterator[Doubt]:
             yield _named("condition", "put participants in groups, which you may want to compare", name, True)
 
 
-def _halves_of_a_choice(trials: pd.DataFrame, evidence: Evidence) -> Iterator[Doubt]:
+def _halves_of_a_choice(trials: pd.DataFrame, evidence: PartialTable) -> Iterator[Doubt]:
     if "choice" not in trials or facts.is_grid(trials) or "second_choice" in trials:
         return
     own = evidence.heading("choice")

@@ -134,7 +134,7 @@ class Withdrawal(Payee, Record):
         return "a participant without data"
 
 
-class Finding(Record):
+class Discrepancy(Record):
     """A submission about which Prolific's record and ours differ, or which needs a decision."""
 
     __tablename__ = "finding"

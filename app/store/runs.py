@@ -96,16 +96,16 @@ class Run(Payee, Record):
         return self.person.label
 
     @hybrid_property
-    def withheld(self) -> bool:
+    def may_have_withdrawn(self) -> bool:
         """Return whether the person may have withdrawn consent, which keeps the run out of exports.
 
         Such a run is left out of analyses too.
         """
         return self.consent in WITHHELD
 
-    @withheld.inplace.expression
+    @may_have_withdrawn.inplace.expression
     @classmethod
-    def _withheld(cls) -> ColumnElement[bool]:
+    def _may_have_withdrawn(cls) -> ColumnElement[bool]:
         return cls.consent.in_(WITHHELD)
 
 

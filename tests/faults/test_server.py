@@ -25,7 +25,6 @@ def server(config, database):
         yield server
 
 
-@pytest.mark.slow
 def test_server_killed_again_and_again_under_load_loses_and_doubles_nothing(server, tmp_path):
     with Bots(server.address, opened(task={"trials": 30 * KILLS}), tmp_path, 20) as bots:
         for _ in range(KILLS):

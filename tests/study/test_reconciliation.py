@@ -89,7 +89,7 @@ def test_older_export_undoes_no_status_finding_or_withholding(site, ada):
     for number in 1, 2:
         ada.post(page_of(study, f"runs/{number}/keep-data"), {"reason": "wrote that it was a slip"})
     upload(study, demographic_row(returned, "RETURNED"))
-    assert (returned.run.withheld, revoked.run.withheld) == (False, True)
+    assert (returned.run.may_have_withdrawn, revoked.run.may_have_withdrawn) == (False, True)
 
 
 def test_typing_consent_revoked_as_the_code_withholds_nothing():

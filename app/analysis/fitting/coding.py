@@ -18,7 +18,7 @@ MATRIX = types.float64[:, ::1]
 AS_IT_IS = Scale(LINEAR, 1, -np.inf, np.inf)
 
 
-class Link(NamedTuple):
+class LinkFunction(NamedTuple):
     """How one parameter follows from some coefficients. Compiled code gets a row of floats for each."""
 
     kind: int
@@ -87,12 +87,12 @@ class Coding:
                 for term in terms:
                     for names, weights in model.contrasts(term, history.cells).items():
                         columns[slope := ":".join([name, *names])], self.scales[slope] = weights, scale
-            links.append(Link(*scale[:4], places.index(name), first, len(columns), has_slopes))
+            links.append(LinkFunction(*scale[:4], places.index(name), first, len(columns), has_slopes))
         self.names = list(columns)
         self.weights = np.ascontiguousarray(
             np.reshape(list(columns.values()), (-1, history.n_cells)).T, float
         )
-        self.links = np.array(links, float).reshape(-1, len(Link._fields))
+        self.links = np.array(links, float).reshape(-1, len(LinkFunction._fields))
         known = self.held | switches(model.learner)
         self.blank = np.array([known.get(name, 0) for name in places] * history.n_cells, float)
 

@@ -23,7 +23,7 @@ from ...learners.compiled import Likelihood, as_pointer, likelihood, value_names
 from ...learners.contract import Floats
 from ...tables.facts import Flags
 from ..fitting import Model
-from ..fitting.coding import AS_IT_IS, Coding, Link
+from ..fitting.coding import AS_IT_IS, Coding, LinkFunction
 from ..fitting.histories import History
 from ..fitting.model import parameter_of
 from ..fitting.scales import Scale
@@ -272,7 +272,9 @@ class Hierarchy:
                 self.rotation[[coordinate.parameter == name for coordinate in coordinates]].any(axis=0)
             )
             first, end = axes[0], axes[-1] + 1
-            links.append(Link(*scale[:4], places.index(name), first, end, shift=weights.shape[1] - first))
+            links.append(
+                LinkFunction(*scale[:4], places.index(name), first, end, shift=weights.shape[1] - first)
+            )
             weights = np.hstack([weights, self.weights(name, cells, len(weights))[:, first:end]])
         widths = np.array([self.scales[coordinate.parameter].width for coordinate in coordinates])
         prior_means = [

@@ -28,7 +28,10 @@ def drift(params: Params, own: float, other: float) -> float:
 
 
 def arrival(params: Params, logits: Floats, offer: Arms, arm: int, time: float) -> tuple[float, float]:
-    """Return the density of the time at which the last of the arm's accumulators arrives."""
+    """Return the density of the time at which the last of the arm's accumulators arrives.
+
+    The density comes as a pair `(gap, factor)`, which means factor·exp(−gap).
+    """
     last, all_arrived = 0.0, 1.0
     for other in range(offer.arms):
         if offer.offered[other] and other != arm:

@@ -57,7 +57,7 @@ def racing(
 
 
 def arrival(params: Params, logits: Floats, offer: Arms, arm: int, time: float) -> tuple[float, float]:
-    """Return the density of the time at which the arm's accumulator arrives, as `(gap, factor)`."""
+    """Return the density of the arm's finishing time, as a `(gap, factor)` that means factor·exp(−gap)."""
     return wald_density(time, params.urgency + logits[arm], params.boundary)
 
 

@@ -52,7 +52,7 @@ def take_snapshot(study: Study, rehearsal: bool, for_publication: bool) -> Snaps
 
     Runs with withdrawn consent are left out. For publication, so are runs that never consented.
     """
-    exported = select(Run).where(Run.of(study.id, rehearsal), ~Run.withheld)
+    exported = select(Run).where(Run.of(study.id, rehearsal), ~Run.may_have_withdrawn)
     if for_publication:
         exported = exported.where(Run.consented_at.is_not(None))
     runs = list(_in_turn(db.session.scalars(exported.execution_options(yield_per=100))))

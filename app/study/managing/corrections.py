@@ -11,7 +11,7 @@ from sqlalchemy import update
 from ...design.changes import plays_alike
 from ...errors import PolyarmError
 from ...store.base import db, now
-from ...store.ledger import Finding, Payment
+from ...store.ledger import Discrepancy, Payment
 from ...store.people import Person
 from ...store.runs import Hold, Run, Stage
 from ...store.standing import Payee
@@ -140,7 +140,7 @@ def _note_new_id(payee: Payee, external_id: str) -> None:
     leave_earlier_lists(payee)
     _study_of(payee).changed_at = now()
     if isinstance(payee, Run):
-        db.session.execute(update(Finding).filter_by(run_id=payee.id).values(prolific_pid=external_id))
+        db.session.execute(update(Discrepancy).filter_by(run_id=payee.id).values(prolific_pid=external_id))
 
 
 def conditions_open_to(run: Run) -> list[str]:

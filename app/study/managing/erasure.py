@@ -7,7 +7,7 @@ from sqlalchemy import delete, select, true
 from ...errors import PolyarmError
 from ...store.base import db, now
 from ...store.jobs import Job
-from ...store.ledger import UNSETTLED, Batch, Finding, Withdrawal
+from ...store.ledger import UNSETTLED, Batch, Discrepancy, Withdrawal
 from ...store.marks import note_marks
 from ...store.people import Person
 from ...store.runs import Run, Schedule
@@ -47,8 +47,8 @@ def withdraw(study: Study, person: Person, who: str, copies: Collection[int] = (
 def withdraw_records(study: Study, records: list[Person], who: str, copies: Collection[int] = ()) -> None:
     """Delete the data of these person records, which share one ID, from all sessions."""
     sessions, rehearsal, key = sessions_of(study), records[0].rehearsal, records[0].key
-    findings = delete(Finding).filter_by(rehearsal=rehearsal, prolific_pid=records[0].external_id)
-    db.session.execute(findings.where(Finding.study_id.in_([session.id for session in sessions])))
+    findings = delete(Discrepancy).filter_by(rehearsal=rehearsal, prolific_pid=records[0].external_id)
+    db.session.execute(findings.where(Discrepancy.study_id.in_([session.id for session in sessions])))
     for person in records:
         forget_reasons_about(sessions, person)
         marks.note_of(

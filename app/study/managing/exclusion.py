@@ -36,7 +36,7 @@ def _choices_faster_than(ms: float, run: Run) -> int:
 
 def exclusion(run: Run, analysis: Analysis) -> str:
     """Return why the run is left out of analyses, or "" if it is included."""
-    if run.withheld:
+    if run.may_have_withdrawn:
         return "withheld"
     if run.overruled_as:
         return "experimenter" if run.overruled_as == "excluded" else ""

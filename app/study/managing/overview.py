@@ -84,7 +84,7 @@ def _curves(runs: ColumnElement[bool]) -> dict[str, list[tuple[int, float]]]:
 
     The sample is the latest finished runs, filled up with runs under way while those are few.
     """
-    ids = select(Run.id).where(runs, ~Run.withheld).limit(RUNS_IN_CURVE)
+    ids = select(Run.id).where(runs, ~Run.may_have_withdrawn).limit(RUNS_IN_CURVE)
     finished = db.session.scalars(ids.where(Run.stage == Stage.FINISHED).order_by(Run.ended_at.desc()))
     under_way = db.session.scalars(ids.where(Run.stage == Stage.TASK))
     means = (

@@ -9,7 +9,7 @@ from ...design.pay import pennies
 from ...design.schema import Design
 from ...store.base import db
 from ...store.jobs import Job
-from ...store.ledger import Batch, Finding, Payment, Withdrawal
+from ...store.ledger import Batch, Discrepancy, Payment, Withdrawal
 from ...store.runs import Run, Schedule, Stage
 from ...store.studies import Study
 from .audit import log
@@ -19,7 +19,7 @@ from .people import forget_unneeded
 
 def delete_rehearsals(study: Study, who: str) -> None:
     """Add the deletion of all the study's rehearsal data to the transaction. Hold the lock first."""
-    for table in (Payment, Batch, Finding, Withdrawal, Job, Run):
+    for table in (Payment, Batch, Discrepancy, Withdrawal, Job, Run):
         db.session.execute(delete(table).filter_by(study_id=study.id, rehearsal=True))
     in_use = select(Run.id).where(Run.schedule_id == Schedule.id).exists()
     # Live runs may each have a copy of a yoked schedule, which those still to come need too.

@@ -33,7 +33,7 @@ def run_filters(design: Design) -> dict[str, ColumnElement[bool]]:
         "left": has_left(design),
         **{ending: Run.stage == ending for ending in ENDINGS},
         "on_hold": Run.hold != Hold.NONE,
-        "withheld": Run.withheld.expression,
+        "withheld": Run.may_have_withdrawn.expression,
         "overruled": Run.overruled_as != "",
     }
 
@@ -83,7 +83,7 @@ def is_withdrawn(study: Study, rehearsal: bool, design: Design, search: str) -> 
 
 
 def count_runs(study: Study) -> int:
-    """Return the number of the study's live runs."""
+    """Return the number of the study's runs that are not rehearsals."""
     return db.session.scalars(select(func.count()).where(Run.of(study.id, rehearsal=False))).one()
 
 

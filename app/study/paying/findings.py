@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Select, select
 
-from ...store.ledger import Finding
+from ...store.ledger import Discrepancy
 from ...store.studies import Study
 
 
@@ -91,13 +91,15 @@ LISTED = (
 NOT_PAID = "You decided not to pay. Prolific approves what awaits review after 21 days, unless you act there."
 
 
-def findings(study: Study, rehearsal: bool) -> Select[Finding]:
+def findings(study: Study, rehearsal: bool) -> Select[Discrepancy]:
     return (
-        select(Finding).filter_by(study_id=study.id, rehearsal=rehearsal).order_by(Finding.kind, Finding.id)
+        select(Discrepancy)
+        .filter_by(study_id=study.id, rehearsal=rehearsal)
+        .order_by(Discrepancy.kind, Discrepancy.id)
     )
 
 
-def advice_on(finding: Finding) -> Advice:
+def advice_on(finding: Discrepancy) -> Advice:
     """Return the advice by the run's standing now, which may have changed since the reconciliation."""
     kind, run = finding.kind, finding.run
     if run and kind == "cut_short" and not run.is_cut_short:

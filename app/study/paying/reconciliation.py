@@ -9,7 +9,7 @@ from ...errors import PolyarmError
 from ...importing.sheets import read_sheet
 from ...prolific.submissions import HEADINGS, STATUSES, WILL_BE_PAID, Submission, is_older, read_export
 from ...store.base import db, now
-from ...store.ledger import Finding, Withdrawal
+from ...store.ledger import Discrepancy, Withdrawal
 from ...store.marks import listed_marks
 from ...store.runs import Run, Stage
 from ...store.standing import Consent, Hold, LostEnding, Payee
@@ -61,7 +61,7 @@ def reconcile(
             f"{study.name}; check that they are of the right Prolific study."
         )
     sources = {payee.prolific_study_id for payee in matches.values()} - {""}
-    db.session.execute(delete(Finding).filter_by(study_id=study.id, rehearsal=rehearsal, kind="mistyped"))
+    db.session.execute(delete(Discrepancy).filter_by(study_id=study.id, rehearsal=rehearsal, kind="mistyped"))
     earlier = {finding.session_id: finding for finding in db.session.scalars(findings(study, rehearsal))}
     on_open_lists = {
         line.person_id for line in db.session.scalars(unsettled_lines(study, rehearsal)) if line.approves
@@ -214,17 +214,17 @@ def _update(payee: Payee, submission: Submission, sources: set[str], is_returned
         payee.consent = Consent(payee.consent).after(
             Consent.REVOKED if submission.consent_revoked else returned
         )
-        is_usable = payee.consented_at and not payee.withheld
+        is_usable = payee.consented_at and not payee.may_have_withdrawn
         payee.demographics = payee.demographics | submission.demographics if is_usable else {}
 
 
-def _kind(run: Run, submission: Submission, earlier: Finding | None) -> str:
+def _kind(run: Run, submission: Submission, earlier: Discrepancy | None) -> str:
     finished = run.has_finished
     if run.consent == Consent.REVOKED:
         return "revoked"
     if finished and submission.status == "RETURNED":
         return "finished_returned"
-    if run.withheld:
+    if run.may_have_withdrawn:
         return "returned"
     if submission.status not in STATUSES:
         return "odd_status"
@@ -255,13 +255,13 @@ def _kind_of_stranger(submission: Submission, same_person: Payee | None) -> str:
     return "unknown" if submission.status in WILL_BE_PAID else "never_came"
 
 
-def _store_findings(study: Study, rehearsal: bool, found: Found, earlier: dict[str, Finding]) -> None:
+def _store_findings(study: Study, rehearsal: bool, found: Found, earlier: dict[str, Discrepancy]) -> None:
     """Replace the stored findings about these submissions. Findings about other submissions stay."""
     for submission_id in earlier.keys() & found.keys():
         db.session.delete(earlier[submission_id])
     db.session.flush()
     db.session.add_all(
-        Finding(
+        Discrepancy(
             study_id=study.id,
             rehearsal=rehearsal,
             session_id=submission.id,

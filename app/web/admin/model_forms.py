@@ -244,7 +244,10 @@ def _targets(parameter: str, models: list[str]) -> Iterator[str]:
 
 
 def differing_by() -> str:
-    """Return the column by which every parameter differs. An upload's study file can offer one too."""
+    """Return the column by whose levels the posted form lets every parameter differ, or "".
+
+    The form has a menu for it, and a tick if an upload's study file names one. The two must agree.
+    """
     if len(columns := {text("by"), text("stated-by")} - {""}) > 1:
         raise PolyarmError(
             f"Parameters can differ by {' or by '.join(sorted(columns))}; keep one of the two."
