@@ -71,7 +71,7 @@ def _task_of(revision_id: str, condition: str) -> Task:
     find = among({name: by_digest[digest] for name, digest in stored.assets.items()})
     values = upgraded(stored.settings, stored.format)
     assets = {name: asset for name in named_files(values) if (asset := find(name))}
-    origin = f"The database is not upgraded, as it needs the task of the study {stored.name}"
+    origin = f"The upgrade needs the task of {stored.name}, so nothing is changed (is POLYARM_PLUGINS set?)"
     return build_design(values, origin, assets).under(condition).task
 
 
