@@ -1,4 +1,4 @@
-"""From the formulas that were asked for to the columns and terms that each parameter follows."""
+"""Finding the columns and terms that each parameter follows, and refusing any that come after the choice."""
 
 import re
 from collections.abc import Mapping, Sequence

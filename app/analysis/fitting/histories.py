@@ -1,4 +1,4 @@
-"""Each participant's answered trials, as the records that the compiled loop reads."""
+"""Each participant's answered trials, as the compiled loop and a learner in plain Python read them."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace

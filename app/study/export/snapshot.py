@@ -1,4 +1,4 @@
-"""The runs as they stood when an export began, so that its files agree even in mid-study."""
+"""Reading the runs and their steps as they stood when an export began, so that its files agree."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace

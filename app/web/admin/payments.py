@@ -1,4 +1,4 @@
-"""What is owed, the ledger's batches, and their files."""
+"""The Payments pages: what is owed, the ledger's batches and their files, and reconciling with Prolific."""
 
 from flask import abort, g, render_template, request, url_for
 from flask.typing import ResponseReturnValue
