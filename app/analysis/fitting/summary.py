@@ -126,6 +126,8 @@ def _models(selection: Selection) -> Iterator[str]:
         yield "The model that the search finds is fitted beside them."
     if formulas := selection.followed:
         yield f"Formulas: {'; '.join(formulas)}."
+    if effects := selection.settings.asked.effects:
+        yield f"Effects asked for: {', '.join(effects)}."
     for text in (formula for formula in selection.settings.formula_texts if formula not in formulas):
         yield f'The formula "{text}" is not used, since its parameter is held at one value.'
     yield from time_limit_in_words(selection)
