@@ -276,6 +276,33 @@ def test_upgrade_first_keeps_a_copy(config):
                 assert sorted(copy.execute(query)) == sorted(released.execute(query))
 
 
+def altered_release(config, revision, statement):
+    install_database(config, revision)
+    with closing(sqlite3.connect(config.file(DATABASE_FILE))) as database, database:
+        database.execute(statement)
+        return list(database.iterdump())
+
+
+@pytest.mark.sqlite_suffices
+def test_upgrade_that_lacks_the_plugin_of_a_study_says_so_and_changes_nothing(config):
+    renaming = (
+        "UPDATE revision SET settings = json_set(settings, '$.task.kind', 'berries') WHERE study_id = 2"
+    )
+    before = altered_release(config, "0006", renaming)
+    with pytest.raises(polyarm.PolyarmError, match=r"task of games.*POLYARM_PLUGINS"), connected(config):
+        pass
+    with closing(sqlite3.connect(config.file(DATABASE_FILE))) as database:
+        assert list(database.iterdump()) == before
+
+
+@pytest.mark.sqlite_suffices
+def test_result_of_a_file_that_an_early_release_fitted_keeps_its_name(config):
+    as_upload = """UPDATE job SET study_id = NULL, kind = 'upload', options = '{"file": "pilot.csv"}'"""
+    altered_release(config, "0006", as_upload)
+    with connected(config):
+        assert "pilot.csv" in words(Experimenter(create_app(config)).join("grace").get("/admin/uploads"))
+
+
 def test_study_file_is_a_design():
     design = load_design(HERE / "0001" / "study.toml")
     assert (design.under("wild").task.swap_probability, design.task.n_trials, len(design.questions)) == (
