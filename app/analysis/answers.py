@@ -1,7 +1,7 @@
 """Sentences on an analysis's effects, null results and model search."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
@@ -10,9 +10,6 @@ from .analysing import Analysed
 from .effect_sentences import contrast_sentences, effect_sentences, without_guessers
 from .presentation.parts import counted, listing
 from .winner import margins
-
-if TYPE_CHECKING:
-    pass
 
 MOST_NULLS_IN_WORDS, MOST_NULLS = 3, 12
 

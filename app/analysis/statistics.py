@@ -16,7 +16,7 @@ MIN_PARTICIPANTS = 6
 MIN_EVENTS = 10
 """A test needs this many of each outcome, spread over at least MIN_PARTICIPANTS participants."""
 MIN_CORRELATED = 10
-LEVEL = 0.05
+SIGNIFICANCE = 0.05
 
 
 def has_enough_events(events: pd.Series, participants: pd.Series) -> bool:

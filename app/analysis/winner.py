@@ -1,16 +1,13 @@
 """Which model wins and by how much, in plain sentences."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
 
 from .analysing import Analysed
 from .fitting.comparison import DECISIVE_PXP, Verdict, contests, explained, group_columns, verdict
 from .presentation.parts import counted, in_condition, listing
-
-if TYPE_CHECKING:
-    pass
 
 
 def headline(analysed: Analysed) -> str:

@@ -17,8 +17,8 @@ from .cells import ROWS_A_FILE, TableOrigin, as_label, as_text, is_among
 from .columns import PHASES, read_column, read_variable
 from .doubts import Blank, Doubt, column
 from .files import RawTable
-from .grids import grid_columns
 from .headings import BY_PLACE, FILE_BLOCK, KEPT, MIRRORED, STANDS_FOR, check_columns_agree, missing_roles
+from .joint_choices import grid_columns
 from .missed import mark_missed
 from .numerals import decimal_mark
 from .options import ADD_UP, Reading
@@ -106,16 +106,16 @@ def interpret(
         trials[by] = trials[by] if by == "block" else source.levels(table[by])
         source.refuse(trials[by] == "", f"{by} is empty; fill it in, or leave the row out.")
 
-    evidence = suspects.PartialTable(trials, table, headings, unread, levels, reading)
+    partial = suspects.PartialTable(trials, table, headings, unread, levels, reading)
     if not source.is_written:
-        suspects.check_before_ordering(evidence)
+        suspects.check_before_ordering(partial)
         screens.check_rows_without_reward(trials, unread, reading, source)
         screens.check_no_trial_is_doubled(trials, unread)
     trials = put_in_order(trials, by, unread, reading, source)
     if "restart" in named:
         trials = roles.with_restarts(trials, source)
     if not source.is_written:
-        suspects.check_in_order(evidence._replace(trials=trials))
+        suspects.check_in_order(partial._replace(trials=trials))
     names = trials.filter([] if "flipped" in named else ["choice", *per_arm(trials, "offered")])
     numbered, lost = _with_arms_numbered(trials, reading, source)
     if has_steps:
@@ -124,7 +124,7 @@ def interpret(
     if not (source.is_written or facts.is_grid(numbered)):
         # The columns that numbering drops or renames are evidence too.
         whole = numbered.drop(columns=unread, errors="ignore").join(trials[unread])
-        check_rivals(evidence._replace(trials=whole))
+        check_rivals(partial._replace(trials=whole))
         if "choice" in numbered:
             arms.check_blocks_have_all_arms(numbered)
         _check_tests_were_trained(numbered, source)

@@ -37,7 +37,7 @@ class Understood(NamedTuple):
     first_trials: FirstTrials | None = None
 
 
-class Findings(NamedTuple):
+class Examination(NamedTuple):
     """What comes of reading a table while taking the first answer to each doubt."""
 
     doubts: list[Doubt]
@@ -83,7 +83,7 @@ def _without_doubt(cells: RawTable, reading: Reading, before: Understood | None)
     return trials
 
 
-def examine(cells: RawTable, reading: Reading, before: Understood | None = None) -> Findings:
+def examine(cells: RawTable, reading: Reading, before: Understood | None = None) -> Examination:
     """Read a table, assuming the first answer to each doubt, and return the doubts and any trials.
 
     The user so gets all the doubts at once, and the answers have been tried.
@@ -94,15 +94,15 @@ def examine(cells: RawTable, reading: Reading, before: Understood | None = None)
             trials = _read(cells, advised, before)
         except Doubt as doubt:
             if doubts and doubt.args == doubts[-1].args:  # the answer did not help
-                return Findings(doubts, advised, None)
+                return Examination(doubts, advised, None)
             doubts += [doubt.with_traceback(None), *doubt.further]  # a traceback would keep the table
             if (answered := advised.answered(doubt.advice)) == advised or len(doubts) >= MOST_DOUBTS:
-                return Findings(doubts, advised, None)
+                return Examination(doubts, advised, None)
             advised = answered
         except PolyarmError as fault:
-            return Findings(doubts, advised, None, fault)
+            return Examination(doubts, advised, None, fault)
         else:
-            return Findings(_reconsidered(doubts, cells, reading, before), advised, trials)
+            return Examination(_reconsidered(doubts, cells, reading, before), advised, trials)
 
 
 def _reconsidered(

@@ -15,8 +15,7 @@ from ..tables import facts
 from .candidates import better_column
 from .doubts import Doubt, column
 from .headings import STANDS_FOR
-from .rival_columns import rivals_of_columns
-from .rival_roles import rivals_of_roles
+from .other_readings import rivals_of_columns, rivals_of_roles
 from .suspects import PartialTable
 from .trying import Choices, Fit, Rival, are_alike, clear_gain, fit_delta_rule, sample_rows
 
@@ -31,18 +30,18 @@ class Tried(NamedTuple):
     rival: Rival
     earned: float
     """Its gain in log likelihood, as far as no column that follows from the choice could bring that about."""
-    standing: float
+    strength: float
 
 
-def check_rivals(evidence: PartialTable) -> None:
+def check_rivals(partial: PartialTable) -> None:
     """Raise a doubt if another reading of the table explains the choices better than the present one."""
-    rows, plain = _sample(evidence.trials)
+    rows, plain = _sample(partial.trials)
     if not len(rows):
         return
-    scored = plain.is_scored.sum() if "choice" in evidence.trials else 0
+    scored = plain.is_scored.sum() if "choice" in partial.trials else 0
     base, clear = fit_delta_rule(plain) if scored else Fit(0, 0), clear_gain(plain.person.max() + 1)
-    standing: list[Tried] = []
-    for rival in chain(rivals_of_columns(evidence, rows, plain), rivals_of_roles(evidence, rows, plain)):
+    contenders: list[Tried] = []
+    for rival in chain(rivals_of_columns(partial, rows, plain), rivals_of_roles(partial, rows, plain)):
         gain, of_rewards = np.subtract(fit_delta_rule(rival.choices) if scored else base, base)
         earned = min(gain, of_rewards) if rival.cost is None else gain - rival.cost
         is_presumed = rival.is_presumed or (rival.is_suspect and scored < TOO_FEW_TO_TELL)
@@ -53,16 +52,16 @@ def check_rivals(evidence: PartialTable) -> None:
             and gain + of_rewards > LEAN * np.sqrt(plain.person.max() + 1)
         )
         if (gain if rival.is_suspect else earned) > clear or (is_presumed and gain > -clear) or leans:
-            standing.append(Tried(rival, earned, round(gain + 2 * max(of_rewards, 0), 1)))
-    if standing:
-        raise _doubt(sorted(standing, key=lambda tried: -tried.standing), clear)
+            contenders.append(Tried(rival, earned, round(gain + 2 * max(of_rewards, 0), 1)))
+    if contenders:
+        raise _doubt(sorted(contenders, key=lambda tried: -tried.strength), clear)
     if scored and base.of_rewards < clear:
-        _check_no_column_does_better(evidence)
+        _check_no_column_does_better(partial)
 
 
-def _doubt(standing: list[Tried], clear: float) -> Doubt:
+def _doubt(contenders: list[Tried], clear: float) -> Doubt:
     """Return the doubt about the best rival. It is settled if no rival of its kind comes close."""
-    (best, earned, _), *others = standing
+    (best, earned, _), *others = contenders
     role, heading = best.advice[0].key, best.overruling.value
     twins = [
         other
@@ -78,7 +77,7 @@ def _doubt(standing: list[Tried], clear: float) -> Doubt:
         answers[f"it is rather {value}" if key == role else f"it is rather the {key}"] = twin.rival.advice
     # Equivalent columns are ignored too, so that the user is asked once.
     ignored = dict.fromkeys(
-        str(tried.rival.overruling.value) for tried in standing if tried.rival.overruling.key == "ignore"
+        str(tried.rival.overruling.value) for tried in contenders if tried.rival.overruling.key == "ignore"
     )
     answers["not"] = (
         column("ignore", ",".join(ignored)) if best.overruling.key == "ignore" else best.overruling
@@ -86,19 +85,19 @@ def _doubt(standing: list[Tried], clear: float) -> Doubt:
     return Doubt(best.finding, answers, is_settled=earned > clear and is_ahead and not best.may_follow_choice)
 
 
-def _check_no_column_does_better(evidence: PartialTable) -> None:
+def _check_no_column_does_better(partial: PartialTable) -> None:
     """Raise a doubt if people would seem to learn with another column as the choice or the reward."""
-    if not evidence.reading.roles.isdisjoint(STANDS_FOR) or "offered_1" in evidence.trials:
+    if not partial.reading.roles.isdisjoint(STANDS_FOR) or "offered_1" in partial.trials:
         return
-    trials = evidence.trials[evidence.trials["timed_out"] == 0]
-    table = trials.filter(["participant", "block", "context", "choice", "reward", *evidence.unread])
-    for role in filter(evidence.is_in_doubt, ["choice", "reward"]):
+    trials = partial.trials[partial.trials["timed_out"] == 0]
+    table = trials.filter(["participant", "block", "context", "choice", "reward", *partial.unread])
+    for role in filter(partial.is_in_doubt, ["choice", "reward"]):
         if better := better_column(table, role):
             finding = (
-                f"With {evidence.heading(role)} as the {role}, nobody seems to learn, but with "
+                f"With {partial.heading(role)} as the {role}, nobody seems to learn, but with "
                 f"{better.heading} ({better.examples}) they do."
             )
-            answers = {f"it is {better.heading}": better.options, "not": [evidence.confirming(role)]}
+            answers = {f"it is {better.heading}": better.options, "not": [partial.confirming(role)]}
             raise Doubt(finding, answers, is_settled=True)
 
 

@@ -84,53 +84,51 @@ def _named(role: str, finding: str, heading: str, is_settled: bool = False) -> D
     return Doubt(f"{heading} seems to {finding}.", answers, is_settled)
 
 
-def check_before_ordering(evidence: PartialTable) -> None:
+def check_before_ordering(partial: PartialTable) -> None:
     """Raise a doubt about choices, practice, participants or counters, before the rows are sorted."""
-    trials, reading = evidence.trials[evidence.trials["timed_out"] == 0], evidence.reading
+    trials, reading = partial.trials[partial.trials["timed_out"] == 0], partial.reading
     is_plain = "choice" in trials and "offered_1" not in trials and not facts.is_grid(trials)
-    if is_plain and evidence.is_in_doubt("choice"):
-        _check_choices_repeat(as_label(trials["choice"]), evidence)
-    ours = [
-        name for name in ("file", "block_type", "block", "condition", "context") if name in evidence.cells
-    ]
-    for name in dict.fromkeys([*evidence.unread, *ours]):
-        heading, values = evidence.heading(name), trials[name].drop_duplicates()
+    if is_plain and partial.is_in_doubt("choice"):
+        _check_choices_repeat(as_label(trials["choice"]), partial)
+    ours = [name for name in ("file", "block_type", "block", "condition", "context") if name in partial.cells]
+    for name in dict.fromkeys([*partial.unread, *ours]):
+        heading, values = partial.heading(name), trials[name].drop_duplicates()
         if (
             (len(values) <= MOST_LEVELS or name == "file")
             and "," not in heading
             and not reading.lists_values_of(heading)
         ):
             _check_no_practice(trials, name, heading, as_text(values).unique().tolist())
-    if not {"participant"} & {*evidence.headings, *reading.columns}:
-        _check_one_participant(trials, evidence.unread)
+    if not {"participant"} & {*partial.headings, *reading.columns}:
+        _check_one_participant(trials, partial.unread)
     if "block" in trials and trials["block"].nunique() == 2:
-        _check_block_is_no_flag(evidence)
+        _check_block_is_no_flag(partial)
     if "trial" not in reading.columns:
-        _check_counters(evidence.trials, evidence.unread)
+        _check_counters(partial.trials, partial.unread)
 
 
-def _check_block_is_no_flag(evidence: PartialTable) -> None:
-    is_set = as_number(evidence.trials["block"]) == 1
+def _check_block_is_no_flag(partial: PartialTable) -> None:
+    is_set = as_number(partial.trials["block"]) == 1
     is_lone = is_set & ~is_set.shift(fill_value=False) & ~is_set.shift(-1, fill_value=False)
     if (
         is_set.mean() < RARE
         and is_lone.equals(is_set)
-        and is_set.sum() > evidence.trials["participant"].nunique()
+        and is_set.sum() > partial.trials["participant"].nunique()
     ):
-        heading = evidence.heading("block")
+        heading = partial.heading("block")
         answers = {"so": [column("restart", heading), column("block")]}
         raise Doubt(f"{heading} seems to mark the first trial of each block, and not to name it.", answers)
 
 
-def _check_choices_repeat(labels: pd.Series, evidence: PartialTable) -> None:
+def _check_choices_repeat(labels: pd.Series, partial: PartialTable) -> None:
     """Raise a doubt if the choice has a new value on nearly every row, as a response time would."""
     numbers = as_number(labels)
-    could_be_arms = numbers.isin(range(MAX_ARMS + 1)).all() and evidence.reading.arms
+    could_be_arms = numbers.isin(range(MAX_ARMS + 1)).all() and partial.reading.arms
     if len(labels) >= 20 and labels.nunique() > 0.8 * len(labels) and not could_be_arms:
         raise Doubt(
-            f"{evidence.heading('choice')} has another value on nearly every row "
+            f"{partial.heading('choice')} has another value on nearly every row "
             f"({some(labels[:3])}, …), so it seems to be no choice.",
-            {"another column is": column("choice", NAME), "it is the choice": evidence.confirming("choice")},
+            {"another column is": column("choice", NAME), "it is the choice": partial.confirming("choice")},
         )
 
 
@@ -216,26 +214,26 @@ def _check_counters(trials: pd.DataFrame, unread: list[str]) -> None:
             )
 
 
-def check_in_order(evidence: PartialTable) -> None:
+def check_in_order(partial: PartialTable) -> None:
     """Raise the first of the doubts that need the order of play. Call this before numbering the arms."""
-    answered = evidence.trials["timed_out"] == 0
-    trials = evidence.trials[answered]
-    episodes = pd.Series(facts.episodes(evidence.trials)[answered], trials.index)
+    answered = partial.trials["timed_out"] == 0
+    trials = partial.trials[answered]
+    episodes = pd.Series(facts.episodes(partial.trials)[answered], trials.index)
     checks = {
-        "forced": _forced(trials, evidence.unread),
-        "offered": _offered(trials, evidence, episodes),
-        "timed_out": _time_outs(trials, evidence.unread),
-        "loss": _losses(trials, evidence),
-        "condition": _groups(trials, evidence.unread),
-        "second_choice": _halves_of_a_choice(trials, evidence),
+        "forced": _forced(trials, partial.unread),
+        "offered": _offered(trials, partial, episodes),
+        "timed_out": _time_outs(trials, partial.unread),
+        "loss": _losses(trials, partial),
+        "condition": _groups(trials, partial.unread),
+        "second_choice": _halves_of_a_choice(trials, partial),
     }
     for role, doubts in checks.items():
-        if role not in evidence.reading.columns and not trials.empty and (doubt := next(doubts, None)):
+        if role not in partial.reading.columns and not trials.empty and (doubt := next(doubts, None)):
             raise doubt
-    if evidence.is_in_doubt("reward") and (sign := _sign_of_a_total(trials, episodes)):
+    if partial.is_in_doubt("reward") and (sign := _sign_of_a_total(trials, episodes)):
         answers = {"another column has each trial's own": column("reward", NAME)}
-        finding = f"{evidence.heading('reward')} {sign}."
-        raise Doubt(finding, answers | {"not": evidence.confirming("reward")})
+        finding = f"{partial.heading('reward')} {sign}."
+        raise Doubt(finding, answers | {"not": partial.confirming("reward")})
 
 
 def _sign_of_a_total(trials: pd.DataFrame, episodes: pd.Series) -> str:
@@ -293,7 +291,7 @@ def names_a_side(heading: str) -> bool:
     )
 
 
-def _offered(trials: pd.DataFrame, evidence: PartialTable, episodes: pd.Series) -> Iterator[Doubt]:
+def _offered(trials: pd.DataFrame, partial: PartialTable, episodes: pd.Series) -> Iterator[Doubt]:
     if "offered_1" in trials or "choice" not in trials:
         return
     names = set(trials["context"]) if "context" in trials else set()
@@ -302,11 +300,11 @@ def _offered(trials: pd.DataFrame, evidence: PartialTable, episodes: pd.Series) 
         finding = (
             f'The contexts "{mirrored[0]}" and "{mirrored[0][::-1]}" seem to be one pair on other sides.'
         )
-        advice = [column("offer_code", evidence.heading("context")), column("context")]
+        advice = [column("offer_code", partial.heading("context")), column("context")]
         yield Doubt(
             finding, {"so": advice, "not": column("offered")}, reads_on=trials["choice"].nunique() > 2
         )
-    labels, choices = trials[evidence.unread][:2000].apply(as_name), as_label(trials["choice"][:2000])
+    labels, choices = trials[partial.unread][:2000].apply(as_name), as_label(trials["choice"][:2000])
     for columns in places_on_screen(labels, episodes[:2000]):
         labelled = labels[columns]
         holds = labelled.apply(as_label).eq(choices, axis=0)
@@ -320,8 +318,8 @@ def _offered(trials: pd.DataFrame, evidence: PartialTable, episodes: pd.Series) 
             yield _named("offered", finding, ",".join(columns), is_settled=holds.any(axis=1).all())
 
 
-def _losses(trials: pd.DataFrame, evidence: PartialTable) -> Iterator[Doubt]:
-    unread, is_net = evidence.unread, evidence.confirming("reward").key == "reward"
+def _losses(trials: pd.DataFrame, partial: PartialTable) -> Iterator[Doubt]:
+    unread, is_net = partial.unread, partial.confirming("reward").key == "reward"
     rewards, found = trials["reward"].fillna(0), []
     for name in unread:
         if has_word(name, LOSS) and not has_word(name, "p|prob|probability|total|cum|stay|shift|left|right"):
@@ -366,11 +364,11 @@ def _groups(trials: pd.DataFrame, unread: list[str]) -> Iterator[Doubt]:
             yield _named("condition", "put participants in groups, which you may want to compare", name, True)
 
 
-def _halves_of_a_choice(trials: pd.DataFrame, evidence: PartialTable) -> Iterator[Doubt]:
+def _halves_of_a_choice(trials: pd.DataFrame, partial: PartialTable) -> Iterator[Doubt]:
     if "choice" not in trials or facts.is_grid(trials) or "second_choice" in trials:
         return
-    own = evidence.heading("choice")
-    for name in evidence.unread:
+    own = partial.heading("choice")
+    for name in partial.unread:
         for joint in joint_choices({own: trials["choice"], name: trials[name]}):
             answers = {"so": joint.options, f"{name} has no bearing on the reward": [column("ignore", name)]}
             yield Doubt(

@@ -34,7 +34,7 @@ def in_units_of(learner: Learner, task: Task) -> Learner:
 
 
 def constants_by_block_type(
-    learner: Learner, task: Task, stated: Mapping[str, float]
+    learner: Learner, task: Task, of_design: Mapping[str, float]
 ) -> dict[str, dict[str, float]]:
     """Return the learner's constants for each block type.
 
@@ -50,7 +50,7 @@ def constants_by_block_type(
     constants = {}
     for block_type, rewards in paid.items():
         start = task.starting_value(block_type)
-        given = {**stated, **({} if start is None else {"q0": start})}
+        given = {**of_design, **({} if start is None else {"q0": start})}
         constants[block_type] = learner.constants_for(
             Rewards(*np.array(rewards, float).reshape(-1, 2).T), given
         )

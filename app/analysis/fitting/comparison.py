@@ -10,7 +10,7 @@ from scipy import special
 from ...learners.contract import Floats
 from ...learners.learner import TIMES_IN_WORDS
 from ...tables.facts import Flags
-from ..statistics import LEVEL
+from ..statistics import SIGNIFICANCE
 
 ALSO_EXPLAINS = "also_explains"
 TIE = 1e-6
@@ -136,7 +136,7 @@ def gain_beyond_chance(aic: Any, nll: Any, rivals_aic: Any, rivals_nll: Any) -> 
     """
     further = np.round((rivals_aic - aic) / 2 - (rivals_nll - nll))
     return np.asarray(
-        (further > 0) & (2 * (nll - rivals_nll) > special.chdtri(np.maximum(further, 1), LEVEL))
+        (further > 0) & (2 * (nll - rivals_nll) > special.chdtri(np.maximum(further, 1), SIGNIFICANCE))
     )
 
 

@@ -15,9 +15,9 @@ from ..parallel import ALL_CORES, Workers
 from .comparison import ALSO_EXPLAINS
 from .histories import History
 from .latents import estimates_in, trace
+from .maximising import Estimate, Fitter
 from .model import Model, parameter_of
 from .objective import Objective
-from .search import Estimate, Search
 from .selection import Selection
 
 MEASURES = ["model", "n_trials", "n_params", "nll", "aic", "bic", "chance_nll", "pseudo_r2"]
@@ -82,14 +82,14 @@ def _fit_history(
 ) -> list[tuple[str, dict[str, Any]]]:
     history, known = work
     models = [model for model in models if model.learner.needs <= history.provides]
-    search = Search(history, models)
+    fitter = Fitter(history, models)
     for model, values in known:
-        search.remember(model, values)
+        fitter.remember(model, values)
     held_out = _cross_validate(models, history) if cross_validate else [None] * len(models)
     return [
         row
         for model, cv_nll in zip(models, held_out, strict=True)
-        for row in _rows(model, search.objective(model), history, search.best(model), cv_nll)
+        for row in _rows(model, fitter.objective(model), history, fitter.best(model), cv_nll)
     ]
 
 
@@ -165,9 +165,9 @@ def _cross_validate(models: Sequence[Model], history: History) -> list[Floats]:
     scores = [np.full(len(history.trials), np.nan) for _ in models]
     blocks = np.unique(history.blocks[history.is_fitted])
     for block in blocks if len(blocks) > 1 else ():
-        search, held_out = Search(history.keeping(history.blocks != block)), history.blocks == block
+        fitter, held_out = Fitter(history.keeping(history.blocks != block)), history.blocks == block
         for model, model_scores in zip(models, scores, strict=True):
-            values, unseen = search.best(model).values, history.keeping(held_out)
+            values, unseen = fitter.best(model).values, history.keeping(held_out)
             if set(Objective(model, unseen).coding.names) <= values.keys():
                 model_scores[held_out] = trace(unseen, model, values)["nll"]
     return scores

@@ -12,7 +12,7 @@ from ...learners.contract import Rewards
 from ...learners.units import FEW_AMOUNTS, neutral_start, usual_reward
 from ...tables import facts
 
-LEVEL = 0.001
+SIGNIFICANCE = 0.001
 """The p below which groups get different starts. Different starts alone make parameters differ."""
 
 
@@ -26,8 +26,8 @@ def starting_values(trials: pd.DataFrame, by: str, design_of: Callable[[str], De
     firsts: dict[int, tuple[pd.Index, pd.Series]] = {}
     for (condition, block_type, *_), rows in kinds.groupby(list(kinds)).groups.items():
         paid = trials.loc[rows][facts.gives_feedback(trials.loc[rows])]
-        if (stated := stated_start(design_of(condition), block_type)) is not None:
-            starts[rows] = stated
+        if (of_design := start_of_design(design_of(condition), block_type)) is not None:
+            starts[rows] = of_design
         elif facts.choice_rule(trials) == "subset":
             continue
         elif paid["reward"].nunique() <= FEW_AMOUNTS:
@@ -43,7 +43,7 @@ def starting_values(trials: pd.DataFrame, by: str, design_of: Callable[[str], De
     return starts.groupby(episodes).transform("first")
 
 
-def stated_start(design: Design | None, block_type: str) -> float | None:
+def start_of_design(design: Design | None, block_type: str) -> float | None:
     """Return the `q0` that the study states for a type of block, or None if it states none."""
     if not design:
         return None
@@ -71,5 +71,5 @@ def _differ(first: pd.Series, second: pd.Series) -> bool:
     paired = (first - second).dropna()
     with warnings.catch_warnings(action="ignore"):  # SciPy warns when there are too few people for a p
         if len(paired) > min(len(first), len(second)) / 2:
-            return bool(scipy.stats.ttest_1samp(paired, 0).pvalue < LEVEL)
-        return bool(scipy.stats.ttest_ind(first, second, equal_var=False).pvalue < LEVEL)
+            return bool(scipy.stats.ttest_1samp(paired, 0).pvalue < SIGNIFICANCE)
+        return bool(scipy.stats.ttest_ind(first, second, equal_var=False).pvalue < SIGNIFICANCE)

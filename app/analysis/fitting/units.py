@@ -19,7 +19,7 @@ class Units:
     """One condition's reward SD and constants. A `q0` of NaN means each block's own starting value."""
 
     reward_sd: float
-    stated: Mapping[str, float]
+    of_design: Mapping[str, float]
     from_rewards: Mapping[str, float]
 
     def constants(self, learner: Learner) -> dict[str, float]:
@@ -30,7 +30,7 @@ class Units:
             if parameter.constant is not None
         }
         return {
-            name: self.stated.get(name, self.from_rewards[name] if callable(value) else value)
+            name: self.of_design.get(name, self.from_rewards[name] if callable(value) else value)
             for name, value in constants.items()
         }
 
@@ -43,7 +43,7 @@ def rewards_of(trials: pd.DataFrame) -> Rewards:
 
 def find_units(trials: pd.DataFrame, design: Design | None, learners: Iterable[Learner]) -> Units:
     """Return the reward SD and the constants for one condition's trials."""
-    rewards, stated = rewards_of(trials), design.constants if design else _seen_transition(trials)
+    rewards, of_design = rewards_of(trials), design.constants if design else _seen_transition(trials)
     from_rewards = {
         name: parameter.constant_for(rewards)
         for learner in (*map(Learner, BUILT_IN), Learner("rw", tuple(PARTS)), *learners)
@@ -52,8 +52,8 @@ def find_units(trials: pd.DataFrame, design: Design | None, learners: Iterable[L
     }
     block_types = trials["block_type"].unique() if "block_type" in trials else [""]
     if design and any(design.task.starting_value(name) is not None for name in block_types):
-        stated["q0"] = np.nan
-    return Units(rewards.sd, stated, from_rewards | {"q0": np.nan})
+        of_design["q0"] = np.nan
+    return Units(rewards.sd, of_design, from_rewards | {"q0": np.nan})
 
 
 def _seen_transition(trials: pd.DataFrame) -> dict[str, float]:

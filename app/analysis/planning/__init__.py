@@ -34,7 +34,7 @@ def plan(
     study = Plan.of(design, asked, workers, allow_files)
     question: Any = power if isinstance(asked, Power) else recover
     page = side_by_side(
-        study, asked.vary, lambda variant, its_progress: question(variant, asked, its_progress), progress
+        study, asked.vary, lambda varied, its_progress: question(varied, asked, its_progress), progress
     )
     learners = [*study.settings.learners, *study.generators]
     return replace(page, attached=recipe_files(asked, learners, {"study": digest_of_design(design)}))

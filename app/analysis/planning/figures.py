@@ -10,7 +10,7 @@ from ..presentation.drawing import (
     MUTED,
     add_legend,
     draw_curve,
-    draw_level,
+    draw_reference,
     line_style,
     new_figure,
     new_panels,
@@ -70,7 +70,7 @@ def draw_power(table: pd.DataFrame, enough: float) -> Plot:
         for number, (trials, curve) in enumerate(rows.groupby("trials")):
             style = line_style(number) | {"label": f"{trials} trials a block"}
             draw_curve(axes, curve.rename(columns={"power": "mean"}), "participants", **style)
-        draw_level(axes, enough, f"{enough:.0%}")
+        draw_reference(axes, enough, f"{enough:.0%}")
         axes.set_ylim(0, 1.04)
         axes.yaxis.set_major_formatter(PercentFormatter(1))
     add_legend(figure)

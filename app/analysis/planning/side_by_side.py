@@ -10,7 +10,7 @@ from ..presentation.page import Page
 from ..presentation.parts import Plot, Section, Table
 from .figures import draw_designs
 from .simulated_study import Plan
-from .variants import Vary, described, variants
+from .varying import Vary, combinations, described
 
 MEASURES = {
     "identified": "True learner picked",
@@ -23,17 +23,17 @@ MEASURES = {
 def side_by_side(
     plan: Plan, vary: Vary | None, study: Callable[[Plan, Progress], Page], progress: Progress = no_progress
 ) -> Page:
-    """Run `study` on each variant of the design, and return one page that compares them.
+    """Run `study` on each varied design, and return one page that compares them.
 
     `study` makes one design's page, with a table `designs`. Each table gets a column for each setting.
     """
     if not vary:
         return study(plan, progress)
-    changes = variants(vary)
+    changes = combinations(vary)
     plans = [plan.with_settings(change) for change in changes]  # every mistake is found before any work
     pages = [
-        study(variant, its_progress)
-        for variant, its_progress in zip(plans, equal_stages(progress, len(plans)), strict=True)
+        study(varied, its_progress)
+        for varied, its_progress in zip(plans, equal_stages(progress, len(plans)), strict=True)
     ]
     keys = [
         tuple(str(value) if isinstance(value, list | dict) else value for value in change.values())

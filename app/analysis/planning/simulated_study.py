@@ -27,7 +27,7 @@ from ..presentation.parts import listing
 from ..simulation import draw_participants, play, playable_conditions, simulate
 from .pilot import read_pilot
 from .population import Population, usual_population
-from .variants import with_settings
+from .varying import with_settings
 
 PEOPLE_A_PIECE, PEOPLE_A_TABLE = 10, 200
 MAX_TRIALS = 20_000_000
@@ -45,7 +45,7 @@ class Played(NamedTuple):
 class Plan:
     design: Design
     written: Design
-    """The design before any setting is varied. Its pay and duration are scaled to a variant's length."""
+    """The design before any setting is varied. Its pay and duration are scaled to the varied length."""
     settings: FitSettings
     generators: list[Learner]
     seed: int = 0

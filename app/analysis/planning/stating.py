@@ -22,7 +22,7 @@ from ..pooling.rivals import Rivals
 from ..pooling.sampling import Posterior, sample
 from ..pooling.summaries import flat
 from ..pooling.variational import QuickFit
-from ..statistics import LEVEL
+from ..statistics import SIGNIFICANCE
 from .resampling import REDRAWS, Studies
 
 STUDIES_FOR_SDS = 20
@@ -72,7 +72,9 @@ class Stating:
         is_stated = self._t(main, people, luck) * self._of_sampler[redraw] > stats.t.isf(self._tail, freedom)
         for fit in filter(None, (rivals.adding(parts).fit for parts in added)):
             if is_stated.any():
-                is_stated[is_stated] = self._t(fit, people[is_stated], luck) > stats.t.isf(LEVEL / 2, freedom)
+                is_stated[is_stated] = self._t(fit, people[is_stated], luck) > stats.t.isf(
+                    SIGNIFICANCE / 2, freedom
+                )
         return is_stated
 
     def redrawn(self) -> list[Callable[[Studies], NDArray[np.bool_]]]:
@@ -81,7 +83,7 @@ class Stating:
 
     @property
     def _tail(self) -> float:
-        return LEVEL / 2 / len(effects_of(self.population.fit.hierarchy))
+        return SIGNIFICANCE / 2 / len(effects_of(self.population.fit.hierarchy))
 
     @cached_property
     def _of_sampler(self) -> Floats:

@@ -16,7 +16,7 @@ from ...progress import Progress
 from ..fitting import Selection
 from ..parallel import Workers
 from ..presentation.parts import in_condition
-from ..statistics import LEVEL
+from ..statistics import SIGNIFICANCE
 from .effects import Effect, effect_draws, effects_of
 from .hierarchy import Hierarchy
 from .reweighting import Measure
@@ -93,7 +93,7 @@ def measure_of(effect: Effect) -> Measure:
 def _holm(p: pd.Series) -> pd.Series:
     """Return which p values are significant after Holm's (1979) correction for multiple tests."""
     ordered = p.sort_values()
-    return (ordered * np.arange(len(ordered), 0, -1) < LEVEL).cummin().astype(bool)
+    return (ordered * np.arange(len(ordered), 0, -1) < SIGNIFICANCE).cummin().astype(bool)
 
 
 def _verdict(measure: Measure, is_positive: bool, rivals: Rivals, names: list[str]) -> tuple[int, str, str]:
@@ -103,7 +103,8 @@ def _verdict(measure: Measure, is_positive: bool, rivals: Rivals, names: list[st
         fit = rivals.adding(parts).fit
         try:
             return fit and bool(
-                ((measure(fit.hierarchy, fit.population_draws()) > 0) == is_positive).mean() > 1 - LEVEL / 2
+                ((measure(fit.hierarchy, fit.population_draws()) > 0) == is_positive).mean()
+                > 1 - SIGNIFICANCE / 2
             )
         except ValueError:  # a whole group was left out as guessers
             return None

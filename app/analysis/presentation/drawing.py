@@ -191,18 +191,18 @@ def draw_conditions(axes: Axes, curves: pd.DataFrame, x: str, of: Sequence[str] 
         draw_curve(axes, curve, x, label=condition, **line_style(order.index(condition), GROUP_COLOURS))
 
 
-def draw_level(axes: Axes, level: float, label: str, number: int = 0) -> None:
+def draw_reference(axes: Axes, height: float, label: str, number: int = 0) -> None:
     """Draw a grey horizontal reference line, such as chance."""
-    axes.axhline(level, color=MUTED, linewidth=1, linestyle=DASHES[::-1][number], label=label, zorder=1)
+    axes.axhline(height, color=MUTED, linewidth=1, linestyle=DASHES[::-1][number], label=label, zorder=1)
 
 
 def draw_chance(axes: Axes, levels: pd.Series) -> None:
     """Draw one chance line if the groups share their chance level, or else one for each level."""
     if levels.max() - levels.min() < 0.02:
-        draw_level(axes, levels.mean(), "chance")
+        draw_reference(axes, levels.mean(), "chance")
     else:
         for number, (_, alike) in enumerate(levels.groupby(levels.round(2))):
-            draw_level(axes, alike.mean(), f"chance: {', '.join(alike.index)}", number % len(DASHES))
+            draw_reference(axes, alike.mean(), f"chance: {', '.join(alike.index)}", number % len(DASHES))
 
 
 def _sideways(count: int) -> NDArray[np.float64]:

@@ -12,7 +12,7 @@ from ..behaviour import best_arms, binned
 from ..presentation.drawing import INK, add_legend, count_along_x, new_panels
 from ..presentation.parts import Part, Plot, Table, in_condition, listing
 from .learning import bin_note
-from .responding import AFTER, WIN, after_win_or_loss
+from .responding import OUTCOMES, WIN, after_win_or_loss
 from .results import Results
 
 OBSERVED = "participants"
@@ -105,7 +105,7 @@ def _draw_stays(results: Results, stays: pd.DataFrame) -> Plot:
     )
     for axes, (_, rows) in zip(panels, conditions, strict=True):
         for source, source_rows in rows.groupby("source", sort=False):
-            places = source_rows["after"].map(AFTER.index)
+            places = source_rows["after"].map(OUTCOMES.index)
             if source == OBSERVED:
                 axes.hlines(source_rows["mean"], places - 0.4, places + 0.4, color=INK, label=OBSERVED)
             else:
@@ -122,7 +122,7 @@ def _draw_stays(results: Results, stays: pd.DataFrame) -> Plot:
                     fmt="o",
                     **style,
                 )
-        axes.set_xticks(range(len(AFTER)), AFTER)
+        axes.set_xticks(range(len(OUTCOMES)), OUTCOMES)
     add_legend(figure)
     return Plot(
         "fit-check-staying",

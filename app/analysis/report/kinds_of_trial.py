@@ -12,7 +12,7 @@ from ..behaviour import best_by_chance, by_participant, chose_best, offered_mean
 from ..order import order_warning
 from ..presentation.drawing import add_legend, draw_chance, draw_people_by, new_panels
 from ..presentation.parts import Part, Plot, Table, in_condition
-from ..statistics import LEVEL, t_test
+from ..statistics import SIGNIFICANCE, t_test
 from .results import Results
 
 MOST_KINDS = 16
@@ -84,13 +84,15 @@ def by_block_type(results: Results) -> Iterator[Part]:
             tests.append({"condition": condition, "block_type": second, "against": first, **test._asdict()})
             if test.n and len(pairs) <= 3:
                 verdict = (
-                    ("higher" if test.mean > 0 else "lower") if test.p < LEVEL else "not shown to be other"
+                    ("higher" if test.mean > 0 else "lower")
+                    if test.p < SIGNIFICANCE
+                    else "not shown to be other"
                 )
                 yield (
                     f"Within people{in_condition(condition)}, accuracy was {verdict} in {second} blocks "
                     f"than in {first} ones: the difference is {abs(100 * test.mean):.1f} percentage points "
                     f"({test.in_words()})."
-                    + (order_warning(trials, "block_type", (first, second)) if test.p < LEVEL else "")
+                    + (order_warning(trials, "block_type", (first, second)) if test.p < SIGNIFICANCE else "")
                 )
     add_legend(figure)
     yield Plot("block-types", figure, f"Higher is better, but one type of block may simply be harder. {DOTS}")

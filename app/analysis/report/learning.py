@@ -8,7 +8,7 @@ from ...tables import facts
 from ..behaviour import best_by_chance, binned, by_participant, chose_best, over_participants
 from ..presentation.drawing import add_legend, draw_chance, draw_conditions, new_figure, new_panels
 from ..presentation.parts import Part, Plot, Table, in_condition
-from ..statistics import LEVEL, has_enough_events, t_test
+from ..statistics import SIGNIFICANCE, has_enough_events, t_test
 from .results import Results
 
 MOST_CONTEXTS = 4
@@ -81,7 +81,7 @@ def _against_chance(trials: pd.DataFrame, is_subset: bool) -> Iterator[Part]:
             for name in ("best", "against")
         )
         # Not "learned": a habit, or the amounts on the screen, can lead to the best arm too.
-        verdict = "favoured" if test.p < LEVEL and test.mean > 0 else "are not shown to favour"
+        verdict = "favoured" if test.p < SIGNIFICANCE and test.mean > 0 else "are not shown to favour"
         opening = f"People{in_condition(condition)} {verdict} the best arm: it was chosen"
         if pd.isna(test.p):
             opening = f"People{in_condition(condition)} chose the best arm"

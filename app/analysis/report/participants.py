@@ -6,7 +6,7 @@ import pandas as pd
 
 from ..behaviour import earned
 from ..fitting import summarise
-from ..presentation.drawing import INK, MUTED, add_legend, count_along_x, draw_level, new_figure
+from ..presentation.drawing import INK, MUTED, add_legend, count_along_x, draw_reference, new_figure
 from ..presentation.parts import Part, Plot, Table
 from .results import Results
 
@@ -50,7 +50,7 @@ def _draw_clicks(people: pd.DataFrame, threshold: float) -> Plot:
         if rows.any():
             axes.plot(people["clicks_per_trial"][rows], marker, color=shade, label=label, clip_on=False)
     if threshold:
-        draw_level(axes, threshold, f"least allowed ({threshold:g})")
+        draw_reference(axes, threshold, f"least allowed ({threshold:g})")
     axes.set_ylim(bottom=0)
     count_along_x(axes)
     add_legend(figure)

@@ -22,7 +22,7 @@ from .results import Results
 
 MOST_TRIALS, LEAST_PEOPLE = 8000, 12
 """Limits for each learner. With more trials, only a sample of at least LEAST_PEOPLE is replayed."""
-LEVEL = 0.01
+SIGNIFICANCE = 0.01
 """Stricter than the other tests, since this one can reach the report's headline."""
 WORTH_SAYING = 0.05
 """The least gap worth reporting, as a share of best choices or of the rewards' SD."""
@@ -65,7 +65,7 @@ def check(results: Results) -> Iterator[Part]:
         unit = 1 if has_means else tables[OBSERVED]["value"].std()
         if is_made_up:
             yield f"{sentence}. That is not tested, as the table lacks what the other arms would have paid."
-        elif test.p < LEVEL and abs(test.mean) > WORTH_SAYING * unit:
+        elif test.p < SIGNIFICANCE and abs(test.mean) > WORTH_SAYING * unit:
             sentence = f"{sentence} ({test.in_words()}). So it does not account for how well they did."
             yield Finding(sentence) if name == results.ranked[0].name else sentence
         else:

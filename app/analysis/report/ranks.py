@@ -10,7 +10,7 @@ from ...tables import facts
 from ..behaviour import arm_ranks, by_participant, chosen_rank, offered_means, over_participants
 from ..presentation.drawing import add_legend, draw_chance, draw_conditions, new_figure
 from ..presentation.parts import Part, Plot, Table, counted, in_condition
-from ..statistics import LEVEL, MIN_EVENTS, mixed_anova, t_test
+from ..statistics import MIN_EVENTS, SIGNIFICANCE, mixed_anova, t_test
 from .learning import BANDS
 from .results import Results
 
@@ -114,7 +114,7 @@ def _first_tries(trials: pd.DataFrame, episodes: NDArray[np.int64]) -> Iterator[
             has_events=len(condition_rows) >= 2 * MIN_EVENTS,
         )
         tests.append({"condition": condition, **test._asdict()})
-        verdict = "was directed" if test.p < LEVEL and test.mean > 0 else "is not shown to be directed"
+        verdict = "was directed" if test.p < SIGNIFICANCE and test.mean > 0 else "is not shown to be directed"
         yield (
             f"Exploration{in_condition(condition)} {verdict} toward good arms: one that was tried for the "
             f"first time ranked {abs(test.mean):.2f} places {'above' if test.mean > 0 else 'below'} the mean "

@@ -15,7 +15,7 @@ from .kinds_of_trial import DOTS
 from .learning import BANDS, bin_note
 from .results import Results
 
-AFTER = ["a win", "a loss"]
+OUTCOMES = ["a win", "a loss"]
 WIN = (
     "A win is a reward above 0 or, among losses, the loss of nothing. But where nearly all rewards are above "
     "0, or nearly all below, it is one above the median, or above the middle of two or three amounts. That "
@@ -39,7 +39,7 @@ def after_win_or_loss(results: Results) -> tuple[np.ndarray, pd.Series]:
     gains, loses = problems.transform("max") > 0, problems.transform("min") < 0
     are_apart = ~(gains & loses).groupby(groups).transform("any")
     best_loss = paid.groupby([*groups, loses & are_apart]).transform(_best_loss)
-    after = (rewards > best_loss).map(dict(zip([True, False], AFTER, strict=True)))
+    after = (rewards > best_loss).map(dict(zip([True, False], OUTCOMES, strict=True)))
     return weights, after.where(rewards.notna() & best_loss.notna())
 
 
@@ -66,15 +66,17 @@ def staying(results: Results) -> Iterator[Part]:
     )
     tests = []
     for axes, (condition, rows) in zip(panels, conditions, strict=True):
-        draw_people_by(axes, rows, "after", AFTER)
+        draw_people_by(axes, rows, "after", OUTCOMES)
         axes.set_ylim(-0.03, 1.03)
         people = (
-            rows.pivot(index="participant", columns="after", values="value").reindex(columns=AFTER).dropna()
+            rows.pivot(index="participant", columns="after", values="value")
+            .reindex(columns=OUTCOMES)
+            .dropna()
         )
         if len(people):
             stays = stayed[trials["condition"] == condition].dropna()
             test = t_test(
-                people[AFTER[0]] - people[AFTER[1]],
+                people[OUTCOMES[0]] - people[OUTCOMES[1]],
                 has_events=has_enough_events(stays, trials["participant"][stays.index]),
             )
             tests.append({"condition": condition, **test._asdict()})

@@ -22,7 +22,7 @@ from ..presentation.parts import Part, Plot, Table, counted
 from .learning import BANDS
 from .results import Results
 
-BEFORE, AFTER = 5, 15
+TRIALS_BEFORE, TRIALS_AFTER = 5, 15
 TRIAL_ZERO = "Trial 0 is the first under the new means, so only later choices can respond."
 
 
@@ -100,7 +100,7 @@ def align_on_reversals(trials: pd.DataFrame) -> pd.DataFrame:
         best=chose_best(trials), chance=best_by_chance(trials)
     )
     pieces = []
-    for lags, beside in (range(-1, -BEFORE - 1, -1), swap - 1), (range(AFTER + 1), swap):
+    for lags, beside in (range(-1, -TRIALS_BEFORE - 1, -1), swap - 1), (range(TRIALS_AFTER + 1), swap):
         unchanged = np.ones(len(swap), bool)
         for lag in lags:
             row = (swap + lag).clip(0, len(trials) - 1)

@@ -11,7 +11,7 @@ from ..presentation.drawing import (
     colour,
     count_along_x,
     draw_conditions,
-    draw_level,
+    draw_reference,
     new_figure,
     new_panels,
 )
@@ -76,7 +76,7 @@ def _draw_blocks(blocks: pd.DataFrame, levels: pd.DataFrame, name: str, meaning:
     for number, (axes, (condition, rows)) in enumerate(zip(panels, conditions, strict=True)):
         axes.errorbar(rows["block"], rows["mean"], rows["sd"], fmt="o", color=colour(number), capsize=3)
         for style, level in enumerate(levels[levels["condition"] == condition].itertuples()):
-            draw_level(axes, level.expected_reward, level.strategy, style)
+            draw_reference(axes, level.expected_reward, level.strategy, style)
         axes.set_xlim(rows["block"].min() - 0.5, rows["block"].max() + 0.5)
         count_along_x(axes)
     add_legend(figure)

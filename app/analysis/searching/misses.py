@@ -14,7 +14,7 @@ from ...learners.contract import Floats
 from ..fitting import Selection
 from ..fitting.histories import History
 from ..fitting.latents import traces
-from ..statistics import LEVEL, t_test
+from ..statistics import SIGNIFICANCE, t_test
 
 RATES = np.array([1, 0.5, 0.2, 0.05])
 FOLDS, RIDGE = 5, 10.0
@@ -68,7 +68,7 @@ def find_misses(selection: Selection, estimates: pd.DataFrame) -> Misses:
             gains[place] = gain * per_choice / len(people[place].chosen)
     test = t_test(pd.Series(gains))
     return Misses(
-        float(np.mean(explained)), gains.mean(), test.low, test.high, test.mean > 0 and test.p < LEVEL
+        float(np.mean(explained)), gains.mean(), test.low, test.high, test.mean > 0 and test.p < SIGNIFICANCE
     )
 
 

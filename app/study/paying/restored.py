@@ -25,7 +25,7 @@ NUMBERS_A_SECOND = 10
 HIGHEST_FIRST_NUMBER = 900_000_000
 
 
-class Answer(NamedTuple):
+class Testimony(NamedTuple):
     """What the experimenter or Prolific says of one person."""
 
     paid: int | None = None
@@ -118,7 +118,7 @@ def checklist(study: Study) -> Checklist:
     )
 
 
-def record_answers(study: Study, answers: Mapping[int, Answer], who: str, is_on_word: bool = True) -> int:
+def record_answers(study: Study, answers: Mapping[int, Testimony], who: str, is_on_word: bool = True) -> int:
     """Record the answers to the restore's checklist, and return how many were still needed.
 
     `answers` is keyed by the ID of each person's record.
@@ -147,7 +147,7 @@ def record_answers(study: Study, answers: Mapping[int, Answer], who: str, is_on_
     return len(checked)
 
 
-def _record_ending(payee: Payee, answer: Answer) -> None:
+def _record_ending(payee: Payee, answer: Testimony) -> None:
     is_lost = payee.hold == Hold.LOST
     if answer.ending == "finished":
         payee.granted_pennies = max(answer.due, payee.granted_pennies)

@@ -27,7 +27,7 @@ from .holds import prolific_study_ids
 from .on_word import paid_on_word
 from .payments import payees
 from .reconciliation import read_demographics, reconcile
-from .restored import Answer, checklist, is_answered, record_answers
+from .restored import Testimony, checklist, is_answered, record_answers
 
 NOT_OURS = (400, 403, 404)
 """The HTTP statuses that Prolific gives for an unknown study ID. Anyone can make one up in a link."""
@@ -291,11 +291,11 @@ def check_restored(study: Study, who: str) -> int:
         has_landed = payee.restored_at and now() > payee.restored_at + LANDING
         # Only the experimenter can say what is due to someone whose ending was lost and who has had nothing.
         if payee.hold == Hold.LOST:
-            answer = Answer(total, "finished") if total else None
+            answer = Testimony(total, "finished") if total else None
         else:
             # What was paid on someone's word may or may not be in Prolific's total.
             is_whole = has_landed and not paid_on_word(payee)
-            answer = Answer(total) if total >= payee.due_pennies or is_whole else None
+            answer = Testimony(total) if total >= payee.due_pennies or is_whole else None
         if answer and not batches_holding(payee, Delivery.UNKNOWN):
             answers[payee.person_id] = answer
     return record_answers(study, answers, who, is_on_word=False)

@@ -64,7 +64,7 @@ class LastOutcome(Settings):
     events: list[tuple[EventKind, Moment | None]] = Field([], max_length=MAX_EVENTS)
 
 
-class _Answer(NamedTuple):
+class _Write(NamedTuple):
     advance: dict[str, Any]
     trial: dict[str, Any]
     events: list[dict[str, Any]]
@@ -152,13 +152,13 @@ def answer_trial(run_id: int, tab: str, choice: Choice) -> Reply:
     following = _following(run, position)
     changes = _changes_to_run(design, run, step, following) | {"position": position}
     place = {"run_id": run_id, "position": run.position, "stage": run.stage}
-    answer = _Answer(
+    write = _Write(
         changes | {"run_id": run_id, "due": run.position, "held_by": tab},
         _trial_row(run, choice, step),
         [place | {"kind": kind, "ms": ms} for kind, ms in choice.events],
         None if following else design.task,
     )
-    if not commit_with_others(_store, answer):
+    if not commit_with_others(_store, write):
         return answer_trial(run_id, tab, choice)  # another request was first: now a repeat, or another tab's
 
     goes_on = "stage" not in changes
@@ -190,18 +190,18 @@ def _read_runs(run_ids: Sequence[int]) -> list[Row[Any] | None]:
     return [found.get(run_id) for run_id in run_ids]
 
 
-def _store(answers: Sequence[_Answer]) -> bool:
+def _store(writes: Sequence[_Write]) -> bool:
     connection = db.session.connection()
-    advances = sorted((answer.advance for answer in answers), key=itemgetter("run_id"))  # against deadlock
+    advances = sorted((write.advance for write in writes), key=itemgetter("run_id"))  # against deadlock
     for _, same_columns in groupby(advances, key=dict.keys):
         if connection.execute(_ADVANCE_RUN, rows := list(same_columns)).rowcount != len(rows):
             return False
-    connection.execute(_STORE_TRIAL, [answer.trial for answer in answers])
-    if events := [event for answer in answers for event in answer.events]:
+    connection.execute(_STORE_TRIAL, [write.trial for write in writes])
+    if events := [event for write in writes for event in write.events]:
         connection.execute(_STORE_EVENTS, events)
-    for answer in answers:
-        if answer.finished:
-            hold_if_too_fast(answer.trial["run_id"], answer.finished)
+    for write in writes:
+        if write.finished:
+            hold_if_too_fast(write.trial["run_id"], write.finished)
     return True
 
 

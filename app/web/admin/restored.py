@@ -70,30 +70,30 @@ def end_restore() -> ResponseReturnValue:
     return done("The checks after the restore are finished.", ".payments")
 
 
-def _ending(payee: Payee) -> restored.Answer | None:
+def _ending(payee: Payee) -> restored.Testimony | None:
     """Return what the form says of someone who may have finished after the backup."""
     answer, field = text(f"person-{payee.person_id}"), f"due-{payee.person_id}"
     if answer in ("paid", "unpaid"):
         due = _amount(field, f"the bonus of {payee.external_id}", payee.due_pennies)
         paid = max(due, payee.due_pennies) if answer == "paid" else payee.entered_pennies
-        return restored.Answer(paid, "finished", due)
+        return restored.Testimony(paid, "finished", due)
     if text(field):
         raise PolyarmError(
             f"Nothing is saved. {payee.external_id} has a bonus, but is not said to have finished."
         )
     if answer == "stranger":
-        return restored.Answer(ending="stranger")
+        return restored.Testimony(ending="stranger")
     if answer == "unfinished" or ("none-finished" in request.form and payee.is_cut_short):
-        return restored.Answer(ending="unfinished")
+        return restored.Testimony(ending="unfinished")
     return None
 
 
-def _payment(payee: Payee) -> restored.Answer | None:
+def _payment(payee: Payee) -> restored.Testimony | None:
     """Return what the form says of someone who may have been paid after the backup."""
     answer, field = text("everyone") or text(f"person-{payee.person_id}"), f"paid-{payee.person_id}"
     paid = {"paid": payee.due_pennies, "unpaid": payee.entered_pennies}.get(answer)
     if not text(field):
-        return None if paid is None else restored.Answer(paid)
+        return None if paid is None else restored.Testimony(paid)
     in_all = _amount(field, f"what {payee.external_id} has had", payee.due_pennies)
     if in_all < payee.entered_pennies:
         raise PolyarmError(
@@ -102,7 +102,7 @@ def _payment(payee: Payee) -> restored.Answer | None:
         )
     if paid not in (None, in_all):
         raise PolyarmError(f"Nothing is saved. The two answers for {payee.external_id} differ; give one.")
-    return restored.Answer(in_all)
+    return restored.Testimony(in_all)
 
 
 def _amount(field: str, label: str, due: int = 0) -> int:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ....tables.facts import arm_values, is_answered, is_test
 from ...behaviour import by_participant, chosen_rank
-from ...presentation.drawing import MUTED, add_legend, colour, draw_level, draw_people_by, new_panels
+from ...presentation.drawing import MUTED, add_legend, colour, draw_people_by, draw_reference, new_panels
 from ...presentation.parts import Part, Plot, Table, in_condition, listing, p_value
 from ...statistics import correlation, t_test
 from ..results import Results, by_fit
@@ -59,7 +59,7 @@ def _draw_shares(shares: pd.DataFrame) -> Plot:
     figure, panels = new_panels(list(conditions.groups), "Arm chosen", "Share of test choices")
     for axes, (_, rows) in zip(panels, conditions, strict=True):
         draw_people_by(axes, rows, "arm", KINDS)
-        draw_level(axes, CHANCE, "chance")
+        draw_reference(axes, CHANCE, "chance")
         axes.set_ylim(-0.03, 1.03)
     add_legend(figure)
     return Plot(

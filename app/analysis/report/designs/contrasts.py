@@ -6,9 +6,9 @@ from typing import NamedTuple
 import pandas as pd
 
 from ...behaviour import by_participant
-from ...presentation.drawing import add_legend, draw_level, draw_people_by, new_panels
+from ...presentation.drawing import add_legend, draw_people_by, draw_reference, new_panels
 from ...presentation.parts import Finding, Part, Plot, Table, in_condition
-from ...statistics import LEVEL, t_test
+from ...statistics import SIGNIFICANCE, t_test
 from ..kinds_of_trial import DOTS
 from ..results import Results
 
@@ -55,7 +55,7 @@ def draw_cells(name: str, means: pd.DataFrame, order: Sequence[str], y_label: st
     figure, panels = new_panels(list(conditions.groups), "", y_label, sharey=True)
     for axes, (_, rows) in zip(panels, conditions, strict=True):
         draw_people_by(axes, rows, "cell", order)
-        draw_level(axes, 0.5, "chance")
+        draw_reference(axes, 0.5, "chance")
         axes.set_ylim(-0.03, 1.03)
     add_legend(figure)
     return Plot(name, figure, f"{caption} {DOTS}")
@@ -81,7 +81,9 @@ def tested(
                 continue
             test = t_test(cells @ pd.Series(contrast.weights))
             verdict = (
-                ("higher" if test.mean > 0 else "lower") if test.p < LEVEL else "not clearly higher or lower"
+                ("higher" if test.mean > 0 else "lower")
+                if test.p < SIGNIFICANCE
+                else "not clearly higher or lower"
             )
             verdict = "not tested for being higher or lower" if pd.isna(test.p) else verdict
             difference = (f"{test.mean:+z.3g}" if unit else f"{100 * test.mean:+z.1f}").replace("-", "−")
@@ -89,9 +91,9 @@ def tested(
                 f"{contrast.sentence.format(verdict)}{in_condition(str(condition))} "
                 f"({difference} {unit or 'percentage points'}; {test.in_words()})."
             )
-            if contrast.caveat and test.p < LEVEL:
+            if contrast.caveat and test.p < SIGNIFICANCE:
                 sentence += f" {contrast.caveat}"
-            if lacking and contrast.is_main and test.p < LEVEL:
+            if lacking and contrast.is_main and test.p < SIGNIFICANCE:
                 sentence += _beyond(lacking, str(condition), contrast, test.mean)
             yield Finding(sentence) if contrast.is_main and pd.notna(test.p) else sentence
             rows.append({"condition": condition, "contrast": contrast.name, **test._asdict()})
@@ -109,6 +111,6 @@ def _beyond(lacking: Lacking, condition: str, contrast: Contrast, found: float) 
     test = t_test(cells.reindex(columns=list(contrast.weights)).dropna() @ pd.Series(contrast.weights))
     excess = f"by {100 * test.mean:+z.1f} points; {test.in_words()}".replace("-", "−")
     learner, mechanism, _ = lacking
-    if test.p < LEVEL and test.mean * found > 0:
+    if test.p < SIGNIFICANCE and test.mean * found > 0:
         return f" That exceeds what {learner} expects without {mechanism} ({excess})."
     return f" That is no sign of {mechanism}: it is not shown to exceed what {learner} expects ({excess})."

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ....tables import facts
-from ...presentation.drawing import add_legend, draw_level, draw_people_by, new_panels
+from ...presentation.drawing import add_legend, draw_people_by, draw_reference, new_panels
 from ...presentation.parts import Part, Plot
 from ..kinds_of_trial import DOTS
 from ..results import Results
@@ -58,7 +58,7 @@ def distances(results: Results) -> Iterator[Part]:
     figure, panels = new_panels(list(conditions.groups), "", "Tiles moved", sharey=True)
     for axes, (_, rows) in zip(panels, conditions, strict=True):
         draw_people_by(axes, rows[rows["cell"] != CELLS[2]], "cell", CELLS[:2])
-        draw_level(axes, rows["value"][rows["cell"] == CELLS[2]].mean(), CELLS[2])
+        draw_reference(axes, rows["value"][rows["cell"] == CELLS[2]].mean(), CELLS[2])
     add_legend(figure)
     caption = (
         "Steps along rows and columns from the last tile to one not yet tried, allowing for how far such "

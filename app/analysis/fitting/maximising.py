@@ -1,4 +1,4 @@
-"""The search for a model's global maximum likelihood on one history."""
+"""Finding a model's global maximum likelihood on one history."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -13,7 +13,7 @@ from .objective import Objective
 
 
 class Effort(NamedTuple):
-    """The search's effort for one free parameter. Each further one doubles the points and adds starts."""
+    """The effort for one free parameter. Each further one doubles the points and adds starts."""
 
     points: int
     starts: int
@@ -37,7 +37,7 @@ class Estimate(NamedTuple):
     """The estimates of the model's coefficients."""
 
 
-class Search:
+class Fitter:
     """Fits models to one history. It remembers them, as a simpler model's fit starts a richer one's."""
 
     def __init__(self, history: History, models: Sequence[Model] = ()) -> None:

@@ -10,18 +10,18 @@ from ...design.loading import build_design
 from ...design.schema import Design
 from ...errors import Option, PolyarmError
 
-MAX_VARIANTS = 24
+MAX_DESIGNS = 24
 Vary = Mapping[str, str | Sequence[object]]
 """For each setting, such as `task.trials`, a list of values or a text such as "50,100"."""
 
 
-def variants(vary: Vary) -> list[dict[str, object]]:
+def combinations(vary: Vary) -> list[dict[str, object]]:
     """Return every combination of the settings' values."""
     values = {
         key: _read_values(listed) if isinstance(listed, str) else list(listed) for key, listed in vary.items()
     }
-    if not 0 < prod(map(len, values.values())) <= MAX_VARIANTS:
-        raise PolyarmError(Option("vary"), f": give values that make from 1 to {MAX_VARIANTS} designs.")
+    if not 0 < prod(map(len, values.values())) <= MAX_DESIGNS:
+        raise PolyarmError(Option("vary"), f": give values that make from 1 to {MAX_DESIGNS} designs.")
     return [dict(zip(values, combination, strict=True)) for combination in product(*values.values())]
 
 
