@@ -11,6 +11,7 @@ from jinja2 import FileSystemBytecodeCache
 from werkzeug.security import generate_password_hash
 
 from polyarm.config import DATABASE_FILE, Config
+from polyarm.learners.finding import further_parts
 from polyarm.store.base import db
 from polyarm.store.engine import connected
 from polyarm.web import create_app
@@ -18,6 +19,7 @@ from tests.support.manual import save_examples
 from tests.support.people import Experimenter
 from tests.support.postgres import Postgres
 from tests.support.prolific import TOKEN, StandIn
+from tests.support.shortcuts import share_compiled_sql, share_url_builders
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -35,6 +37,8 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"  # its idle threads spin, on cores that
 
 
 def pytest_configure(config):
+    share_compiled_sql()
+    share_url_builders()
     config.addinivalue_line("markers", "sqlite_suffices: nothing that it tests can differ on PostgreSQL")
     config.addinivalue_line("markers", "slow: runs in CI, and elsewhere only with --slow")
 
@@ -129,10 +133,26 @@ def site(config, database, compiled_templates):
         db.engine.dispose()
 
 
-@pytest.fixture
-def ada(site, monkeypatch):
+@pytest.fixture(autouse=True)
+def quick_passwords(monkeypatch):
+    """A server that runs as a real process still hashes them slowly."""
     quick_hash = partial(generate_password_hash, method="pbkdf2:sha256:1")
     monkeypatch.setattr("polyarm.accounts.generate_password_hash", quick_hash)
+
+
+@pytest.fixture(scope="module")
+def one_rival():
+    """A finding is checked against lapses alone, in a tenth of the time. `test_findings.py` tries all."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(
+            "polyarm.analysis.pooling.rivals.further_parts",
+            lambda *arguments: [name for name in further_parts(*arguments) if name == "lapse"],
+        )
+        yield
+
+
+@pytest.fixture
+def ada(site):
     return Experimenter(site).join()
 
 

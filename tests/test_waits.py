@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -9,6 +10,7 @@ import sys
 import psutil
 import pytest
 
+import polyarm
 from polyarm import progress
 from polyarm.config import Config
 from polyarm.store.backup import back_up
@@ -79,13 +81,13 @@ def test_ctrl_c_ends_the_server_and_its_compiling_without_a_traceback(tmp_path):
 
 
 @pytest.mark.slow
-def test_first_report_of_the_first_study_compiles_nothing(tmp_path):
-    def printed(line):
-        command = [sys.executable, "-m", *line.split()]
-        return subprocess.check_output(command, cwd=tmp_path, env=os.environ | variables, text=True)
+def test_first_report_of_the_first_study_needs_only_what_the_server_has_compiled(tmp_path):
+    def compiled_code(line):
+        command, variables = [sys.executable, "-m", *line.split()], os.environ | {"NUMBA_DEBUG_CACHE": "1"}
+        said = subprocess.check_output(command, cwd=tmp_path, env=variables, text=True)
+        return set(re.findall(r"data (?:loaded from|saved to) '(.+?)'", said))
 
-    variables = {"NUMBA_CACHE_DIR": str(tmp_path / "compiled"), "NUMBA_DEBUG_CACHE": "1"}
-    assert "data saved" in printed("polyarm.jobs.compiling combinatorial")
-    printed("polyarm simulate combinatorial --model rw --participants 5 --out trials.csv")
-    said = printed("polyarm report trials.csv --study combinatorial --pool --out report")
-    assert "data loaded" in said and "data saved" not in said
+    polyarm.simulate("combinatorial", "rw", participants=5).to_csv(tmp_path / "trials.csv", index=False)
+    prepared = compiled_code("polyarm.jobs.compiling combinatorial")
+    needed = compiled_code("polyarm report trials.csv --study combinatorial --pool --out report")
+    assert needed and needed <= prepared

@@ -10,7 +10,7 @@ from polyarm.analysis.answers import findings
 from tests.support.programs import program
 from tests.support.tables import delta_learners, diffusing_learners
 
-pytestmark = pytest.mark.filterwarnings("ignore:The LOOIC")
+pytestmark = [pytest.mark.filterwarnings("ignore:The LOOIC"), pytest.mark.usefixtures("one_rival")]
 HELD = {"q0": 0.5, "beta": 5}
 
 

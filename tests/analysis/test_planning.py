@@ -10,6 +10,8 @@ from polyarm.cli import main
 from tests.support.studies import study_file
 from tests.support.wording import wording
 
+pytestmark = pytest.mark.usefixtures("one_rival")
+
 
 @pytest.fixture(scope="module")
 def short_design(tmp_path_factory):

@@ -18,7 +18,7 @@ from polyarm.cli import main
 from tests.support.calibration import calibrate
 from tests.support.tables import delta_learners
 
-pytestmark = pytest.mark.filterwarnings("ignore:The LOOIC")
+pytestmark = [pytest.mark.filterwarnings("ignore:The LOOIC"), pytest.mark.usefixtures("one_rival")]
 HALF = {"q0": 0.5}
 
 

@@ -18,7 +18,7 @@ from polyarm.design.loading import load_design
 from tests.support.manual import save_examples
 from tests.support.tables import delta_learners, diffusing_learners
 
-pytestmark = pytest.mark.filterwarnings("ignore:The LOOIC")
+pytestmark = [pytest.mark.filterwarnings("ignore:The LOOIC"), pytest.mark.usefixtures("one_rival")]
 
 
 def in_two_blocks(first, second, orders, rng, trials=120):

@@ -10,7 +10,7 @@ from scipy.special import expit
 import polyarm
 from tests.support.tables import delta_learners
 
-pytestmark = pytest.mark.filterwarnings("ignore:The LOOIC")
+pytestmark = [pytest.mark.filterwarnings("ignore:The LOOIC"), pytest.mark.usefixtures("one_rival")]
 
 
 def stayers(pay, is_win, arms=2, people=12):

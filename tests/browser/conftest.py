@@ -13,8 +13,9 @@ from tests.support.server import Server
 expect.set_options(timeout=20_000)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser():
+    """It ends with this folder's tests, since its event loop would be in the way of the bots' own."""
     with sync_playwright() as playwright:
         try:
             browser = playwright.chromium.launch(executable_path=system_chromium())

@@ -1,20 +1,29 @@
 """The form of a fit hides nothing: its summary, the card, the command and the Methods say the same."""
 
 import shlex
-import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 from playwright.sync_api import expect
+from sqlalchemy import select
 
+from polyarm.bots import rehearse
 from polyarm.design.presets import preset_names
+from polyarm.jobs import analyses
+from polyarm.jobs.queue import end_job
+from polyarm.progress import no_progress
+from polyarm.store.base import db
+from polyarm.store.jobs import Job
 from polyarm.study.managing.links import rehearsal_link
 from polyarm.study.managing.revisions import current_design
 from tests.support.browsing import check_at_both_widths, follow, press, signed_in
 from tests.support.people import page_of
-from tests.support.server import POLYARM
+from tests.support.server import served_in_a_thread
 from tests.support.studies import opened
 
-A_JOB_MS = 240_000
+pytestmark = [pytest.mark.sqlite_suffices, pytest.mark.usefixtures("one_rival")]
+
 WORRY = {"name": "worry", "items": ["I worry", "I fret"], "options": ["No", "Rarely", "Often", "Always"]}
 
 SHORT = {
@@ -28,25 +37,36 @@ SHORT = {
 
 
 @pytest.fixture
-def page(page, server):
+def server(site, no_processes, monkeypatch):
+    """The test runs its jobs. What they say of themselves needs neither converged chains nor figures."""
+    monkeypatch.setattr("polyarm.analysis.pooling.sampling.TRIES", 1)
+    monkeypatch.setattr("polyarm.analysis.presentation.page.as_file", lambda figure, kind: b"")
+    with served_in_a_thread(site) as address:
+        yield SimpleNamespace(address=address)
+
+
+@pytest.fixture
+def page(server, page):
     return signed_in(page, server)
 
 
 def rehearsed(page, server, preset, **changes):
     study = opened(preset, questionnaires=[WORRY], **changes)
-    subprocess.run(
-        [*POLYARM, "bots", rehearsal_link(server.address, study), "--participants", "6"], check=True
-    )
+    with ThreadPoolExecutor() as beside_playwright:
+        beside_playwright.submit(rehearse, rehearsal_link(server.address, study), 6).result()
     page.goto(server.address + page_of(study, "analysis", "rehearsal"))
     return current_design(study)
 
 
-def fit(page):
+def fit(page, button="Fit models"):
     """Return the card's text, and the words of its command."""
-    press(page, "Fit models")
+    press(page, button)
     card = page.locator("#jobs .card").first
-    expect(card.locator(".verdict, .notice.bad")).to_be_visible(timeout=A_JOB_MS)
-    assert card.locator(".verdict").count(), card.text_content()
+    expect(card.get_by_label("Progress")).to_be_visible()
+    db.session.rollback()
+    job = db.session.scalars(select(Job).filter_by(status="running")).one()
+    end_job(job.id, "done", *analyses.report(job, no_progress))
+    page.reload()
     command = card.get_by_label("In a terminal").text_content()
     return card.text_content().partition("The command and")[0], shlex.split(command)
 
@@ -66,7 +86,7 @@ def test_summary_card_command_and_methods_agree(page, server, preset):
     expect(summary := page.locator("[data-summary]")).to_contain_text("score_worry")
     said = summary.inner_text()
     card, command = fit(page)
-    follow(page, "Open the report")
+    page.get_by_role("link", name="Open the report").click()
     methods = page.locator("section", has=page.get_by_role("heading", name="Methods")).inner_text()
 
     assert (after("--models", command), after("--effect", command)) == ([model], ["score_worry"])
@@ -106,8 +126,7 @@ def test_what_the_design_says_can_be_turned_off_and_nothing_set_stays_hidden(pag
     page.locator("[name=follows-value]").first.select_option("block_type")
     expect(summary).to_contain_text("alpha ~ block_type")
 
-    press(page, "Check recovery on these trials")
-    expect(page.locator("#jobs .card").first.locator(".verdict")).to_be_visible(timeout=A_JOB_MS)
+    fit(page, "Check recovery on these trials")
     page.get_by_role("link", name="Open the report").first.click()
     expect(page.locator("body")).to_contain_text("we simulated 5 studies of 6 participants")
     page.go_back()

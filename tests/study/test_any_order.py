@@ -404,21 +404,16 @@ class Lab:
         self.try_to_delete_the_study()
 
 
-@pytest.fixture(scope="module")
-def empty_database(tmp_path_factory):
-    with connected(config := Config(tmp_path_factory.mktemp("empty"))):
-        return config.data / DATABASE_FILE
-
-
 @pytest.mark.parametrize(
     "seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 8))]
 )
-def test_everyone_ends_with_exactly_what_they_are_owed(tmp_path, empty_database, prolific, monkeypatch, seed):
+def test_everyone_ends_with_exactly_what_they_are_owed(
+    tmp_path, migrated_sqlite, prolific, monkeypatch, seed
+):
     for module in batches, transfers:
         monkeypatch.setattr(module, "LANDING", timedelta(0))  # the experimenter waits for the money herself
     monkeypatch.setattr(restored, "NUMBERS_A_SECOND", 10_000)  # days pass here in a second
-    monkeypatch.setattr("polyarm.accounts.generate_password_hash", lambda password: "unused")
-    lab = Lab((tmp_path / str(number) for number in count()), empty_database, prolific, seed)
+    lab = Lab((tmp_path / str(number) for number in count()), migrated_sqlite, prolific, seed)
     with lab.stack:
         for step in lab.random.choices(list(WEIGHTS), WEIGHTS.values(), k=60):
             print(step)

@@ -11,13 +11,11 @@ from collections import Counter
 from contextlib import ExitStack
 from copy import deepcopy
 from dataclasses import dataclass
-from functools import partial
 from itertools import count
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 from click.testing import CliRunner
-from werkzeug.security import generate_password_hash
 
 from polyarm.cli import main
 from polyarm.config import DATABASE_FILE, WITHDRAWALS_FILE, Config
@@ -408,11 +406,7 @@ class Clinic:
 
 @pytest.mark.parametrize("source", ["lab", "link"])
 @pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 4))])
-def test_nothing_leaks_repeats_remains_or_is_paid_wrongly(
-    tmp_path, migrated_sqlite, monkeypatch, source, seed
-):
-    quick_hash = partial(generate_password_hash, method="pbkdf2:sha256:1")
-    monkeypatch.setattr("polyarm.accounts.generate_password_hash", quick_hash)
+def test_nothing_leaks_repeats_remains_or_is_paid_wrongly(tmp_path, migrated_sqlite, source, seed):
     clinic = Clinic((tmp_path / str(number) for number in count()), migrated_sqlite, source, seed)
     with clinic.stack:
         steps = clinic.random.choices(list(WEIGHTS), WEIGHTS.values(), k=60)

@@ -1,16 +1,29 @@
-"""`polyarm serve` as a real process."""
+"""`polyarm serve` as a real process, or an app in a thread."""
 
 import os
 import signal
 import subprocess
 import sys
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from threading import Thread
 
 import httpx
+from werkzeug.serving import make_server
 
 from .programs import eventually, free_port
 
 POLYARM = [sys.executable, "-m", "polyarm"]
+
+
+@contextmanager
+def served_in_a_thread(site):
+    """Gives the address of a Flask app, for as long as the block lasts."""
+    server = make_server("127.0.0.1", 0, site, threaded=True)
+    Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+    try:
+        yield f"http://127.0.0.1:{server.port}"
+    finally:
+        server.shutdown()
 
 
 class Server:
