@@ -57,6 +57,8 @@ def pytest_collection_modifyitems(items):
         return item.get_closest_marker("sqlite_suffices") and item.callspec.params["config"] == "postgresql"
 
     items[:] = [item for item in items if not is_needless(item)]
+    # Browser tests mostly wait, so at the end they would leave a core idle.
+    items.sort(key=lambda item: item.path.parent.name != "browser")
     gc.freeze()  # all that is imported by now would else be searched for garbage again and again
     gc.set_threshold(100_000)
 
@@ -142,7 +144,7 @@ def quick_passwords(monkeypatch):
 
 @pytest.fixture(scope="module")
 def one_rival():
-    """A finding is checked against lapses alone, in a tenth of the time. `test_findings.py` tries all."""
+    """A finding is checked against lapses alone, which is far quicker. `test_findings.py` tries all."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(
             "polyarm.analysis.pooling.rivals.further_parts",

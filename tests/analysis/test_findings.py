@@ -1,6 +1,7 @@
 """A finding is stated only if no rival explains it. The people here are simulated apart from Polyarm."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import expit, logit
 
@@ -9,6 +10,7 @@ from polyarm.analysis.answers import findings
 from polyarm.analysis.pooling import variational
 from polyarm.analysis.pooling.effects import effect_draws, effects_of
 from tests.support.mechanisms import MECHANISMS, people_with, usual_people
+from tests.support.tables import delta_learners
 from tests.support.unruly_studies import ON_DRUG, with_drug
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:The LOOIC")]
@@ -82,3 +84,19 @@ def test_trait_is_not_stated_as_a_change_within_people():
     moods = rng.normal(trait, 0.4, (4, 40))[trials["block"] - 1, trials["participant"]]
     effects = polyarm.pool(trials.assign(mood=moods), "rw", formula="beta ~ mood").effects
     assert dict(effects[["effect", "stated"]].to_numpy()) == {"mean(mood)": 1, "mood": 0}
+
+
+def test_groups_do_not_differ_because_they_were_given_different_starts():
+    rng = np.random.default_rng(0)
+    groups = {"gain": (0, 0), "loss": (-1, 1)}  # what is added to rewards, and so where 0 lies before that
+    trials = pd.concat(
+        delta_learners(np.full(15, 0.3), 5, 20, rng, start=start)
+        .assign(condition=group, block=block)
+        .eval(f"reward = reward + {shift}")
+        .assign(participant=lambda table, group=group: table["participant"] + group)
+        .drop(columns=["mean_1", "mean_2"])
+        for group, (shift, start) in groups.items()
+        for block in range(1, 9)
+    )
+    effects = polyarm.pool(trials, "rw").effects
+    assert effects["stands_out"].any() and not effects["stated"].any()

@@ -118,6 +118,7 @@ def test_learner_that_only_some_follow_needs_more_people(short_design):
     assert (everyone > 0.8).all() and some.tolist() == pytest.approx([binom.sf(10, 12, 0.7)] * 2, abs=0.06)
 
 
+@pytest.mark.slow
 def test_power_is_that_of_a_false_alarm_without_a_difference_and_grows_with_one(short_design):
     differences = {"rw.beta": 0, "alpha": 0.15}
     page = polyarm.power(

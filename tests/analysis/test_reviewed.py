@@ -215,6 +215,7 @@ def test_separate_fits_that_favour_the_rival_are_said_to():
     assert "By LOOIC, rw+repeat is" in said and "by BIC, rw is the most frequent" in said
 
 
+@pytest.mark.slow
 def test_power_counts_no_study_in_which_a_rival_explains_the_finding(monkeypatch):
     def power():
         options = {"trials": [40], "participants": [60], "population": 60, "differences": {"alpha": 0.25}}

@@ -86,23 +86,6 @@ def test_interaction_names_its_scale_and_gives_the_difference_of_the_changes():
     assert "On the log scale, the change in the inverse temperature" in report.text()
 
 
-@pytest.mark.slow
-def test_groups_do_not_differ_because_they_were_given_different_starts():
-    rng = np.random.default_rng(0)
-    groups = {"gain": (0, 0), "loss": (-1, 1)}  # what is added to rewards, and so where 0 lies before that
-    trials = pd.concat(
-        delta_learners(np.full(15, 0.3), 5, 20, rng, start=start)
-        .assign(condition=group, block=block)
-        .eval(f"reward = reward + {shift}")
-        .assign(participant=lambda table, group=group: table["participant"] + group)
-        .drop(columns=["mean_1", "mean_2"])
-        for group, (shift, start) in groups.items()
-        for block in range(1, 9)
-    )
-    effects = polyarm.pool(trials, "rw").effects
-    assert effects["stands_out"].any() and not effects["stated"].any()
-
-
 def test_horizons_are_those_of_the_design_though_someone_left_within_a_game():
     rng = np.random.default_rng(0)
     trials = pd.DataFrame(

@@ -78,7 +78,11 @@ class Player:
 
 @pytest.mark.parametrize(
     ("kind", "device"),
-    [(Mouse, {}), (Touch, PHONE), (Keyboard, {})],
+    [
+        (Mouse, {}),
+        pytest.param(Touch, PHONE, marks=pytest.mark.slow),
+        pytest.param(Keyboard, {}, marks=pytest.mark.slow),
+    ],
     ids=["mouse", "touch", "keyboard"],
 )
 @pytest.mark.parametrize("name", DESIGNS)
