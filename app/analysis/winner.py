@@ -6,6 +6,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from .analysing import Analysed
+from .fitting import Selection
 from .fitting.comparison import DECISIVE_PXP, Verdict, contests, explained, group_columns, verdict
 from .presentation.parts import counted, in_condition, listing
 
@@ -23,7 +24,8 @@ def headline(analysed: Analysed) -> str:
         said.setdefault(_verdict(analysed, rows), []).append(group_of(rows))
     is_shared = len({tuple(places) for places in said.values()}) == 1
     sentences = []
-    for (claim, reason, everywhere), places in said.items():
+    for (claim, reason, quantifier), places in said.items():
+        everywhere = f" in {quantifier} {kind_of_group(analysed.selection)}"
         where = everywhere if is_shared and len(places) > 1 else in_condition(listing(places))
         sentences.append(f"{claim}{where}{reason}.")
     if "loo_unreliable" in analysed.comparison and len(analysed.selection.models) > 1:
@@ -36,6 +38,12 @@ def headline(analysed: Analysed) -> str:
     return " ".join([*sentences, f"{kept:,} of {counted(everyone, 'participant')} kept."])
 
 
+def kind_of_group(selection: Selection) -> str:
+    """Return the word for what models are compared within: "group", or "session" in a fit by session."""
+    is_only_factor = selection.by == "condition" or selection.kept["condition"].nunique() == 1
+    return selection.by.replace("_", " ") if selection.by and is_only_factor else "group"
+
+
 def group_of(contest: pd.DataFrame) -> str:
     """Return the name of the group to which these rows of a comparison belong."""
     return " / ".join(filter(None, contest[group_columns(contest)].iloc[0]))
@@ -46,7 +54,7 @@ class _Sentence(NamedTuple):
 
     claim: str
     reason: str = ""
-    everywhere: str = " in every group"
+    quantifier: str = "every"
 
 
 def _verdict(analysed: Analysed, rows: pd.DataFrame) -> _Sentence:
@@ -68,7 +76,7 @@ def _verdict(analysed: Analysed, rows: pd.DataFrame) -> _Sentence:
         "test": f"the fitted choices favour {leader}, the test {others}",
     }[doubt]
     claim = "No learner wins" if doubt == "chance" else "No learner clearly wins"
-    return _Sentence(claim + among, f": {reason}", " in any group")
+    return _Sentence(claim + among, f": {reason}", "any")
 
 
 def margins(analysed: Analysed) -> Iterator[str]:

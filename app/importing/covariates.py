@@ -1,6 +1,7 @@
 """A table with a row for each participant, and the values in it that an analysis takes."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from difflib import get_close_matches
 from os import PathLike
 from pathlib import Path
 
@@ -76,12 +77,12 @@ def _first_of_each_person(runs: pd.DataFrame) -> pd.DataFrame:
 
 
 def find_covariates(
-    trials: pd.DataFrame, names: Sequence[str], others: pd.DataFrame | None
+    trials: pd.DataFrame, names: Sequence[str], others: pd.DataFrame | None, of_formulas: Collection[str] = ()
 ) -> tuple[pd.DataFrame, list[str]]:
     """Return a table of the named covariates by participant, and notes of who lacks a value.
 
     Each is looked for in `trials` and then in `others`. A column holds numbers, or levels as text, with NaN
-    where no value is given.
+    where no value is given. A message blames a formula for the names in `of_formulas`.
     """
     people, notes = pd.DataFrame(index=trials["participant"].unique()), list[str]()
     for name in names:
@@ -106,14 +107,10 @@ def find_covariates(
             people[name] = _typed(rows.iloc[:, keys.index(column_key(name))].rename(name))
             rowless = people.index.difference(rows.index, sort=False)
         else:
-            where = ("Name a file that has it with ", Option("covariates", value="FILE"))
-            known = where if others is None else [columns_in_words(list(map(str, others)))]
-            headings = map(str, [*trials, *([] if others is None else others)])
-            if meant := next(
-                (heading for heading in headings if column_key(heading) == f"score_{column_key(name)}"), ""
-            ):
-                known = [f"It may be {meant}"]
-            raise PolyarmError(Option("effects", value=name), ": there is no such column. ", *known, ".")
+            option = Option("formula" if name in of_formulas else "effects", value=name)
+            raise PolyarmError(
+                option, ": there is no such column. ", *_what_there_is(name, trials, others), "."
+            )
         empty = people.index[people[name].isna()].difference(rowless, sort=False)
         for who, lack in (rowless, "a row in the table of participants"), (empty, f"a value of {name}"):
             if len(who):
@@ -122,6 +119,20 @@ def find_covariates(
                     f"Left out of the hierarchical fit for want of {lack}: {count} ({some(who, MOST_NAMED)})."
                 )
     return people, list(dict.fromkeys(notes))
+
+
+def _what_there_is(name: str, trials: pd.DataFrame, others: pd.DataFrame | None) -> list[str | Option]:
+    """Return the end of the message for a missing covariate: a similar column, or where else to look."""
+    headings = {
+        column_key(str(heading)): heading for heading in [*trials, *([] if others is None else others)]
+    }
+    key = column_key(name)
+    for similar in f"score_{key}", *get_close_matches(key, headings, 1, 0.8):
+        if similar in headings:
+            return [f"It may be {headings[similar]}"]
+    if others is None:
+        return ["Name a file that has it with ", Option("covariates", value="FILE")]
+    return [columns_in_words(list(map(str, others)))]
 
 
 def matches_in_words(others: pd.DataFrame, people: pd.Index) -> str:

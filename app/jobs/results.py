@@ -65,9 +65,10 @@ def outdated_by(job: Job) -> str:
         return ""
     if job.kind == "report":
         studies = job.options.get("sessions", [job.study_id])
-        runs = Run.study_id.in_(studies), Run.rehearsal == job.rehearsal, Run.last_seen_at > job.started_at
+        runs = Run.study_id.in_(studies), Run.rehearsal == job.rehearsal, Run.trials > 0
+        played = exists().where(*runs, Run.last_seen_at > job.started_at)
         changed = exists().where(Study.id.in_(studies), Study.changed_at > job.started_at)
-        return "data" if db.session.scalar(select(exists().where(*runs) | changed)) else ""
+        return "data" if db.session.scalar(select(played | changed)) else ""
     revised = exists().where(Revision.study_id == job.study_id, Revision.created_at > job.started_at)
     if db.session.scalars(select(revised)).one():
         return "design"

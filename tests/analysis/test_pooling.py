@@ -191,6 +191,7 @@ def test_conditions_with_other_numbers_of_arms_are_pooled_together():
     [
         ({"effects": "reward"}, "changes within a participant"),
         ({"effects": "age"}, "no such column"),
+        ({"formula": "alpha ~ rewad"}, r"formula.*rewad.*It may be reward\."),
         ({"keep": {"participant": "p0000"}}, "3 participants or more"),
     ],
 )

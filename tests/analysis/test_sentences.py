@@ -137,3 +137,13 @@ def test_study_that_scores_its_test_is_fitted_before_anyone_has_reached_one():
     trials = polyarm.simulate("valence", "rw", participants=1).query("phase == 'training'")
     for table in trials, trials.drop(columns="phase"):
         assert polyarm.fit(table, "rw", study="valence")["n_trials"].tolist() == [len(trials)]
+
+
+def test_sessions_of_the_same_people_are_not_called_groups():
+    rng = np.random.default_rng(0)
+    trials = pd.concat(
+        delta_learners(np.full(4, 0.4), 6, 100, rng).assign(block=number, session=day)
+        for number, day in enumerate(["monday", "friday"], 1)
+    )
+    report = polyarm.report(trials, "rw", by="session")
+    assert "for 4 of 4 in every session." in report.lead

@@ -105,7 +105,7 @@ def test_what_the_design_says_can_be_turned_off_and_nothing_set_stays_hidden(pag
     rehearsed(page, server, "reversal", task={"trials": 24}, analysis={"models": ["rw"]})
     expect(summary := page.locator("[data-summary]")).to_contain_text("Every parameter differs by block_type")
     page.get_by_label("Parameters differ by").select_option("")
-    page.get_by_label("Test whether the groups differ").uncheck()
+    page.get_by_label("Test whether groups or levels differ").uncheck()
     page.get_by_label("Score only the choices with").select_option("block")
     expect(summary).to_contain_text("Nothing yet. block is picked in a menu")
     page.get_by_label("Equal to").fill("2")

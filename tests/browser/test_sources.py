@@ -96,7 +96,7 @@ def fits(page, button="Fit models"):
 
 def separate_fits(page):
     page.goto(f"{page.home}analysis")
-    page.get_by_label("Test whether the groups differ").uncheck()
+    page.get_by_label("Test whether groups or levels differ").uncheck()
     return fits(page)
 
 

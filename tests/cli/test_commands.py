@@ -50,7 +50,7 @@ def test_fit_follows_the_study_file_beside_the_table_and_says_what_it_read(run, 
     (tmp_path / "study.toml").write_text(run("study template combinatorial").stdout)
     run("simulate study.toml --model pg --participants 2 --out trials.csv")
     said = run("fit trials.csv --out fits").stdout
-    assert "Read 2 participants, 4 blocks, 4 arms" in said and "says what is fitted" in said
+    assert "Read 2 participants, 4 blocks, 4 arms" in said and "taken from the study file" in said
     assert pd.read_csv("fits/fits.csv")["n_trials"].tolist() == [180] * 4
     run("fit trials.csv --blocks all --models chance --out fits")
     assert pd.read_csv("fits/fits.csv")["n_trials"].tolist() == [240] * 2

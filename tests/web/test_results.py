@@ -97,6 +97,7 @@ def test_only_a_change_of_design_outdates_a_plan_and_an_outdated_report_says_so(
     def reports():
         return [words(ada.get(f"/admin/jobs/{job_id}/files/report.html")) for job_id in (1, 2)]
 
+    Person(site, study).go_to("instructions")  # someone with no trials changes no result
     assert reports() == ["Back to the dashboard Report"] * 2
     overrule(study, person.run, "excluded", "asleep", "ada")
     assert ["changed since" in each for each in reports()] == [False, True]
@@ -146,3 +147,8 @@ def test_error_page_leads_onward(ada):
 )
 def test_summary_says_why_a_form_cannot_run_and_drops_nothing(ada, picked, problem):
     assert problem in ada.post("/admin/summary/report", {"models": "rw"} | picked).text
+
+
+def test_column_that_is_both_picked_and_typed_is_in_the_formula_once(ada):
+    picked = {"models": "rw", "formula": "alpha ~ block", "follows": "alpha", "follows-value": "block"}
+    assert "alpha ~ block." in words(ada.post("/admin/summary/report", picked))

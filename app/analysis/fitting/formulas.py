@@ -98,7 +98,9 @@ def find_columns(
             " cannot go with a formula of another column that changes within people. Leave it out, and "
             f'write it into the formulas, as in "alpha ~ {" * ".join(within)}".',
         )
-    values, notes = find_covariates(kept, list(dict.fromkeys(between)), covariates)
+    values, notes = find_covariates(
+        kept, list(dict.fromkeys(between)), covariates, set(between) - set(asked.effects)
+    )
     for name in factors.intersection(values):
         values[name] = values[name].map(
             lambda value: f"{value:g}" if isinstance(value, float) else value, "ignore"

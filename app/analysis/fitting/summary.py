@@ -95,7 +95,7 @@ def _people(selection: Selection) -> Iterator[str]:
     if selection.by:
         yield f"Each participant has their own parameters for each {selection.by}: {some(selection.levels)}."
     if carried := carried_over(selection):
-        yield f"What is learned carries over from one {listing(carried, 'or')} to the next within a block."
+        yield f"A change of {listing(carried, 'or')} does not itself start learning afresh."
 
 
 def carried_over(selection: Selection) -> list[str]:
@@ -116,9 +116,9 @@ def summarise_table(selection: Selection) -> list[str]:
 
 def _models(selection: Selection) -> Iterator[str]:
     if design := selection.settings.design:
-        yield f'The study "{design.title}" says what is fitted, where no option says otherwise.'
+        yield f'Whatever was not asked for is taken from the study file of "{design.title}".'
         if selection.settings.asked.only_as_given:
-            yield "As asked, no formula, levels, scored trials or prior are taken from it."
+            yield "As asked, its formulas, levels, scored trials and priors are left out."
     usual = "" if selection.settings.learners else ", the usual ones for such a table"
     names = ", ".join(model.name for model in selection.models)
     yield f"Models: {names}{usual}, on {selection.settings.blocks_in_words()}."

@@ -14,6 +14,7 @@ from ..fitting.summary import carried_over, time_limit_in_words
 from ..pooling.hierarchy import MEAN_PRIOR_SD
 from ..pooling.sampling import CHAINS, DRAWS
 from ..presentation.parts import Part, Table, counted, listing
+from ..winner import kind_of_group
 from . import equations
 from .comparison import rule
 from .designs.task_in_words import task_in_words
@@ -161,7 +162,11 @@ def _fitting(results: Results) -> Iterator[str]:
 
 def _comparing(results: Results) -> Iterator[str]:
     if len(results.model_names) > 1:
-        within = " within each group" if results.fits["condition"].nunique() > 1 else ""
+        within = (
+            f" within each {kind_of_group(results.selection)}"
+            if results.fits["condition"].nunique() > 1
+            else ""
+        )
         yield (
             f"Models were compared{within} by AIC and BIC, and by random-effects model selection on −BIC/2 "
             "with a Dirichlet prior of ones (Rigoux et al., 2014)."

@@ -155,10 +155,10 @@ def _with_picked_terms(formulas: list[str]) -> list[str]:
         own = [
             place for place, formula in enumerate(formulas) if formula.partition("~")[0].strip() == parameter
         ]
-        if own:
-            formulas[own[0]] += f" + {column}"
-        else:
+        if not own:
             formulas.append(f"{parameter} ~ {column}")
+        elif (column,) not in parse_formula(formulas[own[0]]).terms:  # Back restores the menus too
+            formulas[own[0]] += f" + {column}"
     return formulas
 
 
