@@ -134,7 +134,7 @@ class Device:
                 self.click(selector)
 
 
-@pytest.fixture(params=["chromium", "webkit"])
+@pytest.fixture(params=["chromium", pytest.param("webkit", marks=pytest.mark.slow)])
 def device(request, browser, tmp_path):
     if request.param == "webkit":
         with engines.webkit(tmp_path, waits_for_pages=False) as engine:

@@ -114,7 +114,9 @@ def check_design(site, seed):
 
 
 @pytest.mark.sqlite_suffices
-@pytest.mark.parametrize("batch", range(BATCHES))
+@pytest.mark.parametrize(
+    "batch", [0, *(pytest.param(batch, marks=pytest.mark.slow) for batch in range(1, BATCHES))]
+)
 def test_design_is_refused_or_plays_as_it_says_on_the_server_and_in_the_simulator(site, batch):
     accepted = []
     for seed in range(batch, DESIGNS, BATCHES):
