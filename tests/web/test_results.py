@@ -105,6 +105,17 @@ def test_only_a_change_of_design_outdates_a_plan_and_an_outdated_report_says_so(
     assert "older than the design" in words(ada.get(page_of(study, "plan")))
 
 
+@pytest.mark.parametrize("ending", ["failed", "cancelled"])
+def test_fit_that_gave_nothing_leaves_the_last_result_in_view(ada, ending):
+    study = opened()
+    files = {"figures/delta-aic.svg": b"<svg/>", "comparison.csv": b"model,n_participants,aic\nrw,3,100\n"}
+    for job_id, status in enumerate(["done", "done", ending], 1):
+        ada.post(page_of(study, "analysis"), {"models": "rw"})
+        queue.end_job(job_id, status, "It ended.", files if status == "done" else None)
+    page = ada.get(page_of(study, "analysis")).text
+    assert [f"/jobs/{job_id}/files/figures/delta-aic.svg" in page for job_id in (1, 2)] == [False, True]
+
+
 def test_cancelling_a_plan_stays_among_the_rehearsals_and_deleting_asks(ada):
     page = ada.post(page_of(study := opened(), "plan/power", "rehearsal"), {"models": "rw"})
     assert (cancel := "/admin/jobs/1/cancel?view=rehearsal") in page.text
