@@ -70,7 +70,9 @@ def picture_dashboard(page: Page, address: str, study: Study, people: list[Perso
     ada.post(page_of(study, "analysis"), {"models": ["pg", "rw"], "blocks": "2-4"})
     ada.post("/admin/new", {"name": "foxes", "start": "preset:reversal"})
     page.goto(f"{address}/admin/studies/foxes/rehearsal/design?page=task", wait_until="networkidle")
+    page.set_viewport_size({"width": 1000, "height": 1100})  # down to the end of the preview
     page.screenshot(path=IMAGES / "design.png")
+    page.set_viewport_size({"width": 1000, "height": 760})
     for name, path in {
         "launch": "launch",
         "reconcile": "reconcile",
