@@ -22,10 +22,9 @@ export function writtenTotal(points) {
   return written(Math.min(points, display.money.most / display.money.per_point));
 }
 
-/** An outcome's `node` for the screen, and its `text` for a screen reader. */
+/** Draw an outcome as the study's own picture of it, or else as a signed amount. */
 export function drawOutcome(points) {
   const own = display.outcome_pictures.find(({ reward }) => reward === points);
-  if (own) return { node: Object.assign(picture(own.file), { alt: own.alt }), text: own.alt };
-  const text = written(points, { signDisplay: "exceptZero" });
-  return { node: element("bdi", {}, text), text };
+  if (own) return Object.assign(picture(own.file), { alt: own.alt });
+  return element("bdi", {}, written(points, { signDisplay: "exceptZero" }));
 }

@@ -5,11 +5,14 @@ import { element, formatted, say } from "./dom.js";
 
 const URGENT_SHARE = 1 / 3;
 
-/** A grid of buttons, one for each arm. `press` is given the arm, counted from 1, and the event. */
+/**
+ * A grid of buttons, one for each arm. `press` is given the arm, counted from 1, and the event.
+ * A screen reader names a button by what it holds, which at first is an unseen "Square 1" and so on.
+ */
 export function drawBoard(arms, columns, press) {
   const squares = Array.from({ length: arms }, (_, index) => {
-    const name = say("square", { square: index + 1 }).textContent;
-    const square = element("button", { class: "square", type: "button", "aria-label": name });
+    const name = element("span", { class: "unseen" }, say("square", { square: index + 1 }));
+    const square = element("button", { class: "square", type: "button" }, name);
     square.addEventListener("click", (event) => press(index + 1, event));
     return square;
   });
@@ -23,11 +26,17 @@ export function light(squares, arms) {
   for (const [index, square] of squares.entries()) square.classList.toggle("lit", arms.includes(index + 1));
 }
 
+/** Show which key picks a square. It is read out first, so that it cannot be taken for an amount. */
+export function markKey(square, mark) {
+  square.querySelector("kbd")?.remove();
+  square.prepend(element("kbd", {}, mark));
+}
+
 /** Mark each square with its number key, and give those keys' handlers. */
 export function numberKeys(squares, press) {
   const keys = {};
   for (const [index, square] of squares.entries()) {
-    square.append(element("kbd", { "aria-hidden": true }, index + 1));
+    markKey(square, index + 1);
     keys[index + 1] = (event) => press(index + 1, event);
   }
   return keys;
@@ -35,7 +44,7 @@ export function numberKeys(squares, press) {
 
 export function rewardBadge(reward, ...note) {
   const [mood, arrow] = { 1: ["good", "▲"], 0: ["warn", ""], "-1": ["bad", "▼"] }[Math.sign(reward)];
-  const { node } = drawOutcome(reward);
+  const node = drawOutcome(reward);
   if (node.matches("img"))
     return element("span", { class: "reward pictured" }, element("small", {}, ...note), node);
   const sign = element("small", {}, element("span", { "aria-hidden": true }, arrow), " ", ...note);

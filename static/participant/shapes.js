@@ -29,9 +29,9 @@ const SHAPES = {
 
 export const SHAPE_NAMES = Object.keys(SHAPES);
 
-/** Fill an element with a shape, and give what a screen reader says for it. */
+/** Fill an element with a shape, which a screen reader calls by its name. */
 export function drawShape(parent, name) {
   const [colour, path] = SHAPES[name];
-  parent.innerHTML = `<svg viewBox="0 0 100 100" aria-hidden="true"><path fill="${colour}" d="${path}"/></svg>`;
-  return say(`shape_${name}`).textContent;
+  parent.innerHTML = `<svg viewBox="0 0 100 100" role="img"><path fill="${colour}" d="${path}"/></svg>`;
+  parent.firstChild.setAttribute("aria-label", say(`shape_${name}`).textContent);
 }

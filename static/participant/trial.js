@@ -3,7 +3,7 @@
 import { element, say, sleep } from "./dom.js";
 import { FRAME_MS, frameAt, holdUntil, inSight, nextFrame } from "./frames.js";
 import { keyOf } from "./input.js";
-import { rewardBadges, Timer } from "./parts.js";
+import { markKey, rewardBadges, Timer } from "./parts.js";
 
 const MAX_CLICKS = 1000; // as many as the server takes
 const KEY_MARKS = { Space: "␣", ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓" };
@@ -143,8 +143,7 @@ export class Trial {
     const squares = this.drawn.board.querySelectorAll(".square");
     for (const [index, key] of this.settings.response_keys.slice(0, squares.length).entries()) {
       keys[key] = this.drawn.keys?.[index + 1] ?? ((event) => this.pick(index + 1, event));
-      squares[index].querySelector("kbd")?.remove();
-      squares[index].append(element("kbd", { "aria-hidden": true }, KEY_MARKS[key] ?? key.toUpperCase()));
+      markKey(squares[index], KEY_MARKS[key] ?? key.toUpperCase());
     }
     return keys;
   }

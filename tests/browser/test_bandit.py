@@ -12,6 +12,7 @@ from tests.support.browsing import (
     prolific_link,
     see,
     shown_reward,
+    spoken_name,
 )
 from tests.support.hands import Keyboard, Mouse, Touch
 from tests.support.pictures import picture
@@ -34,7 +35,7 @@ def pick(hands):
     place, square = [each for each in enumerate(board.locator(".square").all(), 1) if each[1].is_enabled()][
         -1
     ]
-    name = square.get_attribute("aria-label")
+    name = spoken_name(square)
     hands.pick(place)
     return place, name
 
@@ -83,7 +84,8 @@ def test_preset_is_played_to_its_end_and_the_export_holds_what_was_seen(
     trials = exported(study).astype(object).where(lambda table: table.notna(), None)
     for (place, name, reward), (_, trial) in zip(seen, trials.iterrows(), strict=True):
         assert (trial["choice"], trial["reward"]) == (trial[f"offered_{place}"], reward)
-        assert name.startswith(design.words[f"shape_{trial[f'picture_{trial.choice}']}"])
+        shape = design.words[f"shape_{trial[f'picture_{trial.choice}']}"]
+        assert name.startswith(shape if kind is Touch else f"{place} {shape}")  # a phone shows no keys
 
 
 def test_no_trial_begins_before_its_pictures_have_come_and_full_feedback_shows_both_rewards(page, server):
@@ -102,7 +104,7 @@ def test_no_trial_begins_before_its_pictures_have_come_and_full_feedback_shows_b
         40,
         40,
     ]
-    press(page, "the fox")
+    page.get_by_role("button", name="the fox").click()
     expect(page.locator(".shown")).to_have_count(2)
     on_screen = list(map(int, page.locator(".shown").all_inner_texts()))  # a slow check outlasts them
     check_page(page)

@@ -13,6 +13,7 @@ from tests.support.browsing import (
     prolific_link,
     see,
     shown_number,
+    spoken_name,
     stop_clock,
 )
 from tests.support.hands import Keyboard, Mouse, Touch
@@ -41,7 +42,7 @@ def play(hands, holds_back, check):
     hurry_to(page, OPEN)
     check(page)
     assert page.evaluate("document.documentElement.scrollHeight <= innerHeight")
-    names = page.locator(".board [aria-label]").evaluate_all("(all) => all.map((each) => each.ariaLabel)")
+    names = [spoken_name(each) for each in page.locator(".cue svg, .square").all()]
     place, is_go_no_go = page.locator(".square").count(), page.get_by_text("Press, or wait").count()
     with page.expect_response("**/trial") as replied:
         if is_go_no_go and holds_back:
@@ -105,8 +106,9 @@ def test_preset_is_played_to_its_end_and_the_export_holds_what_was_seen(
         name, shape = (
             (names[0], trial["picture"]) if "picture" in trial else (names[-1], trial[f"picture_{choice}"])
         )
-        amount = f", {trial[f'amount_{choice}']}" if preset == "volatility" else ""
-        assert name == design.words[f"shape_{shape}"] + amount
+        amount = f" {trial[f'amount_{choice}']}" if preset == "volatility" else ""
+        key = "" if kind is Touch or "picture" in trial else f"{place} "  # a phone shows no keys
+        assert name == key + design.words[f"shape_{shape}"] + amount
 
 
 def test_block_waits_for_the_scanner_and_each_screen_comes_at_its_time(page, server):
@@ -128,6 +130,7 @@ def test_block_waits_for_the_scanner_and_each_screen_comes_at_its_time(page, ser
     page.keyboard.press("y")
     after(200, OPEN)
     assert page.locator(".square kbd").all_inner_texts() == ["B", "Y", "G", "R"]
+    assert [spoken_name(each)[:2] for each in page.locator(".square").all()] == ["B ", "Y ", "G ", "R "]
     assert page.locator(".timer, .bar").count() == 0 and "Round" not in page.locator(".game").inner_text()
     page.keyboard.press("1")
     with page.expect_response("**/trial") as replied:
@@ -167,7 +170,7 @@ def test_schedules_cue_labels_and_loss_are_shown_as_money_or_pictures(page, serv
     expect(page.locator(".reward bdi")).to_have_text(["+£1.00", "−£2.50"])
     expect(page.locator(".total strong")).to_have_text("−£1.50")
     page.clock.fast_forward(10_000)
-    expect(page.locator(".cue")).to_have_accessible_name("an owl")
+    expect(page.locator(".cue img")).to_have_accessible_name("an owl")
     check_page(page)
-    press(page, "an owl")
+    page.get_by_role("button", name="an owl").click()
     expect(page.locator(".reward img")).to_have_accessible_name("a smile")

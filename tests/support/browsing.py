@@ -1,5 +1,6 @@
 """What a participant does in a real browser."""
 
+import re
 from pathlib import Path
 
 from axe_playwright_python.sync_playwright import Axe
@@ -55,6 +56,11 @@ def check_page(page):
     found = Axe().run(page, options={"resultTypes": ["violations"], "preload": False})
     assert found.violations_count == 0, f"{page.url}\n{found.generate_report()}"
     assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"], page.url
+
+
+def spoken_name(control):
+    """What a screen reader calls a button or a picture."""
+    return re.search(r'"(.*?)"', control.aria_snapshot())[1]
 
 
 def check_at_both_widths(page):

@@ -19,7 +19,7 @@ export function draw(offer, trial) {
 function drawGoNoGo(offer, trial) {
   const go = (_, event) => trial.pick(GO, event);
   const { board, squares } = drawBoard(1, 1, go);
-  squares[0].setAttribute("aria-label", drawStimulus(squares[0], offer, trial.settings.pictures));
+  drawStimulus(squares[0], offer, trial.settings.pictures);
   const press = (event) => go(1, event);
   // The press counts, as with a key. A touch that is held, slips or ends late makes no click in time.
   squares[0].addEventListener("pointerdown", (event) => event.button === 0 && press(event));
@@ -40,8 +40,8 @@ function drawArms(offer, trial) {
   const columns = arms.length <= 3 ? arms.length : Math.ceil(Math.sqrt(arms.length));
   const { board, squares } = drawBoard(arms.length, columns, pick);
   for (const [place, square] of squares.entries()) {
-    square.setAttribute("aria-label", drawArm(square, offer, place, trial.settings.pictures).join(", "));
-    if (offer.history) square.append(drawHistory(square, offer.history[place]));
+    drawArm(square, offer, place, trial.settings.pictures);
+    if (offer.history) square.append(drawHistory(offer.history[place]));
     if (offer.forced_arm) square.disabled = arms[place] !== offer.forced_arm;
     square.classList.toggle("forced", arms[place] === offer.forced_arm);
   }
@@ -55,9 +55,7 @@ function drawArms(offer, trial) {
     );
     if (Object.keys(shown).length < 2) return;
     for (const [place, square] of squares.entries()) {
-      const { node, text } = drawOutcome(shown[arms[place]]);
-      square.append(element("span", { class: "shown" }, node));
-      square.setAttribute("aria-label", `${square.getAttribute("aria-label")}: ${text}`);
+      square.append(element("span", { class: "shown" }, drawOutcome(shown[arms[place]])));
     }
   }
 
@@ -67,18 +65,15 @@ function drawArms(offer, trial) {
   return { board, control, show, keys, keysText: offer.cued ? "button_keys" : usual };
 }
 
-/** Gives what a screen reader says for each thing on it. */
 function drawArm(square, offer, place, own) {
   const label = offer.labels?.[place];
   const captions = [];
-  const said = [];
-  if (label && Object.hasOwn(own, label)) said.push(drawPicture(square, label, own));
-  else if (offer.cued) said.push(drawPicture(square, String(place + 1), own));
-  else said.push(drawPicture(square, offer.pictures[place], own));
+  if (label && Object.hasOwn(own, label)) drawPicture(square, label, own);
+  else if (offer.cued) drawPicture(square, String(place + 1), own);
+  else drawPicture(square, offer.pictures[place], own);
   if (label && !Object.hasOwn(own, label)) captions.push(element("span", { class: "label" }, label));
   if (offer.amounts) captions.push(element("bdi", { class: "amount" }, written(offer.amounts[place])));
   if (offer.labels || offer.amounts) square.append(element("span", { class: "captions" }, ...captions));
-  return [...said, ...captions.map((each) => each.textContent)];
 }
 
 /** The cue and the rounds that are left. Their room is kept on every trial, so that the arms never move. */
@@ -87,11 +82,7 @@ function drawAbove(board, offer, settings) {
   if (settings.show_horizon) parts.push(drawHorizon(offer));
   if (!settings.withheld && (settings.any_cue || offer.cued)) {
     const cue = element("div", { class: "cue" });
-    const description = offer.cue || offer.cued ? drawStimulus(cue, offer, settings.pictures) : "";
-    if (cue.querySelector("svg, img")) {
-      cue.setAttribute("role", "img");
-      cue.setAttribute("aria-label", description);
-    }
+    if (offer.cue || offer.cued) drawStimulus(cue, offer, settings.pictures);
     board.classList.add(offer.cued ? "responses" : "cued");
     parts.push(cue);
   }
@@ -108,10 +99,9 @@ function drawHorizon({ round = 1, rounds }) {
 }
 
 function drawStimulus(parent, offer, own) {
-  if (!offer.cue) return drawPicture(parent, offer.pictures[0], own);
-  if (Object.hasOwn(own, offer.cue)) return drawPicture(parent, offer.cue, own);
-  parent.append(element("span", { class: "label" }, offer.cue));
-  return offer.cue;
+  if (!offer.cue) drawPicture(parent, offer.pictures[0], own);
+  else if (Object.hasOwn(own, offer.cue)) drawPicture(parent, offer.cue, own);
+  else parent.replaceChildren(element("span", { class: "label" }, offer.cue));
 }
 
 /** An instruction's picture counts places, as it cannot know which arms are on offer. */
@@ -139,22 +129,14 @@ export function introduction({ block, trial, offer }, { rest_every, show_horizon
   return { notice: say("new_game"), more: [length, again?.textContent].filter(Boolean) };
 }
 
-/** Gives what a screen reader says for it. */
-function drawPicture(square, name, own) {
-  let description = name;
-  if (name in own) {
-    description = own[name];
-    square.append(picture(name));
-  } else if (SHAPE_NAMES.includes(name)) {
-    description = drawShape(square, name);
-  } else {
-    square.append(element("span", { class: "letter" }, name));
-  }
-  return description;
+/** Fill an element with one of the study's own pictures, a built-in shape or a letter. */
+function drawPicture(parent, name, own) {
+  if (name in own) parent.replaceChildren(Object.assign(picture(name), { alt: own[name] }));
+  else if (SHAPE_NAMES.includes(name)) drawShape(parent, name);
+  else parent.replaceChildren(element("span", { class: "letter" }, name));
 }
 
-function drawHistory(square, rewards) {
-  const amounts = rewards.map((reward) => written(reward));
-  square.setAttribute("aria-label", [square.getAttribute("aria-label"), ...amounts].join(", "));
-  return element("span", { class: "history" }, ...amounts.map((amount) => element("bdi", {}, amount)));
+function drawHistory(rewards) {
+  const amounts = rewards.map((reward) => element("bdi", {}, written(reward)));
+  return element("span", { class: "history" }, ...amounts);
 }

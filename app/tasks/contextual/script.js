@@ -43,12 +43,12 @@ export function count({ block, trial, offer }, { trials, trials_per_block }) {
 
 function drawLines(square, horizontal, vertical) {
   const path = `M0 ${100 - 100 * vertical}V100H${100 * horizontal}`;
-  square.innerHTML = `<svg viewBox="0 0 100 100" aria-hidden="true"><path d="${path}"/></svg>`;
+  square.insertAdjacentHTML("beforeend", `<svg viewBox="0 0 100 100" role="img"><path d="${path}"/></svg>`);
   const lengths = say("lines", {
     horizontal: Math.round(100 * horizontal),
     vertical: Math.round(100 * vertical),
   });
-  square.setAttribute("aria-label", `${square.getAttribute("aria-label")}, ${lengths.textContent}`);
+  square.lastChild.setAttribute("aria-label", lengths.textContent);
 }
 
 function dismissed(outcome) {

@@ -1,6 +1,5 @@
 // A grid of tiles, on each of which its latest reward stays.
 
-import { written } from "../participant/amounts.js";
 import { element, say } from "../participant/dom.js";
 import { drawBoard, light } from "../participant/parts.js";
 
@@ -24,9 +23,8 @@ export function draw(offer, trial) {
       row: Math.floor(index / width) + 1,
       column: (index % width) + 1,
     }).textContent;
-    tile.setAttribute("aria-label", reward === undefined ? place : `${place}: ${written(reward)}`);
+    tile.replaceChildren(element("span", { class: "unseen" }, place), reward ?? "");
     if (reward === undefined) return;
-    tile.textContent = reward;
     tile.classList.add("open");
     tile.style.setProperty("--worth", Math.min(Math.max((reward - range[0]) / (range[1] - range[0]), 0), 1));
   }

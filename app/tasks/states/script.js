@@ -10,8 +10,8 @@ export function draw(offer, trial) {
   const { board, squares } = drawBoard(arms.length, Math.min(arms.length, arms.length === 4 ? 2 : 3), pick);
   for (const [place, square] of squares.entries()) {
     const letter = offer.letters?.[place];
-    if (letter) square.append(element("span", { class: "letter" }, letter));
-    square.setAttribute("aria-label", letter ?? drawShape(square, SHAPE_NAMES[offer.shapes[place]]));
+    if (letter) square.replaceChildren(element("span", { class: "letter" }, letter));
+    else drawShape(square, SHAPE_NAMES[offer.shapes[place]]);
     if (offer.leads_to) square.append(drawWay(offer.leads_to[place]));
   }
   const keys = numberKeys(squares, pick);
@@ -38,8 +38,8 @@ export function draw(offer, trial) {
 function drawRoom(offer) {
   const heading = element("div", { class: "room" });
   if ("came_by" in offer) {
-    const way = element("span", { role: "img" });
-    way.setAttribute("aria-label", drawShape(way, SHAPE_NAMES[offer.came_by]));
+    const way = element("span");
+    drawShape(way, SHAPE_NAMES[offer.came_by]);
     heading.append(way, element("span", { "aria-hidden": true }, "→"));
   }
   heading.append(element("strong", {}, say("colour" in offer ? `room_${offer.colour + 1}` : "start_state")));
