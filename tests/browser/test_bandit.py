@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -104,7 +106,7 @@ def test_no_trial_begins_before_its_pictures_have_come_and_full_feedback_shows_b
         40,
         40,
     ]
-    page.get_by_role("button", name="the fox").click()
+    press(page, re.compile("^[12] the fox$"))
     expect(page.locator(".shown")).to_have_count(2)
     on_screen = list(map(int, page.locator(".shown").all_inner_texts()))  # a slow check outlasts them
     check_page(page)

@@ -172,5 +172,5 @@ def test_schedules_cue_labels_and_loss_are_shown_as_money_or_pictures(page, serv
     page.clock.fast_forward(10_000)
     expect(page.locator(".cue img")).to_have_accessible_name("an owl")
     check_page(page)
-    page.get_by_role("button", name="an owl").click()
+    press(page, "2 an owl")
     expect(page.locator(".reward img")).to_have_accessible_name("a smile")
