@@ -25,6 +25,6 @@ export function writtenTotal(points) {
 /** Draw an outcome as the study's own picture of it, or else as a signed amount. */
 export function drawOutcome(points) {
   const own = display.outcome_pictures.find(({ reward }) => reward === points);
-  if (own) return Object.assign(picture(own.file), { alt: own.alt });
+  if (own) return picture(own.file, own.alt);
   return element("bdi", {}, written(points, { signDisplay: "exceptZero" }));
 }

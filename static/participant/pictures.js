@@ -37,6 +37,8 @@ async function standstill(ms) {
 }
 
 /** For a task: an image of the file that one of its settings names. Only an instruction may come before it. */
-export function picture(name) {
-  return loaded.get(name)?.cloneNode() ?? element("img", { src: known[name], alt: "" });
+export function picture(name, alt = "") {
+  const image = loaded.get(name)?.cloneNode() ?? element("img", { src: known[name] });
+  image.alt = alt;
+  return image;
 }

@@ -131,7 +131,7 @@ export function introduction({ block, trial, offer }, { rest_every, show_horizon
 
 /** Fill an element with one of the study's own pictures, a built-in shape or a letter. */
 function drawPicture(parent, name, own) {
-  if (name in own) parent.replaceChildren(Object.assign(picture(name), { alt: own[name] }));
+  if (name in own) parent.replaceChildren(picture(name, own[name]));
   else if (SHAPE_NAMES.includes(name)) drawShape(parent, name);
   else parent.replaceChildren(element("span", { class: "letter" }, name));
 }
